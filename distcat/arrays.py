@@ -1,0 +1,25 @@
+"""Names for array types, and the NumPy idioms for ragged arrays."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array: TypeAlias = NDArray[Any]
+
+
+def offsets_of(lengths: ArrayLike) -> Array:
+    """Where each row of a ragged array starts, and the last one ends."""
+    return np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))
+
+
+def rows_of(offsets: Array) -> Array:
+    """The row of each element of a ragged array."""
+    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+
+
+def take_rows(offsets: Array, rows: Array) -> tuple[Array, Array]:
+    """The offsets of a ragged array made of some rows of another, and the old position of each element."""
+    lengths = offsets[rows + 1] - offsets[rows]
+    taken = offsets_of(lengths)
+    return taken, np.arange(taken[-1]) + np.repeat(offsets[rows] - taken[:-1], lengths)

@@ -1,0 +1,1 @@
+"""Word classes from counts: pure functions over arrays."""

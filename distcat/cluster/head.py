@@ -1,0 +1,27 @@
+"""The head: the bounded summary of a corpus that clustering works on."""
+
+from dataclasses import dataclass
+
+import pyarrow as pa
+import scipy.sparse as sp
+
+from distcat.arrays import Array
+
+
+@dataclass(frozen=True)
+class Head:
+    """Items are the most frequent words, by falling count, and then pools of all the other words.
+
+    A pool holds the words that share a shape and a suffix. A small corpus has no pools.
+    """
+
+    words: int  # how many items are words
+    forms: pa.Array  # a word in lower case, or a pool's suffix
+    shapes: Array
+    counts: Array  # tokens
+    types: Array  # distinct words: 1 unless the item is a pool
+    bigrams: sp.csr_array  # int64, left item by right item; the last row and column are the sentence boundary
+
+    @property
+    def items(self) -> int:
+        return len(self.counts)

@@ -1,0 +1,35 @@
+"""How hot loops are compiled. They release the GIL, so the local engine's threads use every core."""
+
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+from distcat.progress import notice
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Sums may be reordered, so that they vectorise; infinities and NaNs keep their meaning.
+_FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use and cache on disk."""
+    return cast(Function, numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function))
+
+
+class _CompileNotice(event.Listener):
+    def __init__(self) -> None:
+        self._unsaid = threading.Lock()
+
+    def on_start(self, _: Any) -> None:
+        if self._unsaid.acquire(blocking=False):
+            notice("Compiling kernels for this machine. They are cached, so later runs start at once.")
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

@@ -1,0 +1,1 @@
+"""Readers, tokenisers, shards and counts."""

@@ -1,0 +1,1 @@
+"""Scores against gold labels, which no other package sees."""

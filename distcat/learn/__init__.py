@@ -1,0 +1,1 @@
+"""Maxent distributions and their trainers; knows no particular model."""

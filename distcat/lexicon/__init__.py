@@ -1,0 +1,1 @@
+"""Reading a published version: queries, exports, differences and the report."""

@@ -1,0 +1,1 @@
+"""Generative models: each is a dynamic program and its features."""
