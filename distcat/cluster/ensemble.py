@@ -1,0 +1,110 @@
+"""Categories from many independent runs of exchange and merge, and their upkeep as the corpus grows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from distcat.arrays import Array
+from distcat.cluster.consensus import consensus
+from distcat.cluster.evidence import Evidence, class_pairs, gather_evidence
+from distcat.cluster.exchange import UNPLACED, exchange
+from distcat.cluster.head import Head
+from distcat.cluster.merge import Merger
+from distcat.cluster.pooling import pool_head
+from distcat.settings.cluster import ClusterSettings
+
+_POOLINGS = ((1, 50), (3, 30), (0, 50))  # words seen this often or less are tied by a suffix with this support
+_MOST_POOLS = 2000
+_INERTIA = 0.5  # nats a token that a word must gain to leave its category on a rerun
+
+
+@dataclass(frozen=True)
+class Shared:
+    """What all runs read."""
+
+    classes: int
+    settings: ClusterSettings
+    words: int
+    counts: Array
+    whole: Evidence
+    poolings: list[tuple[Evidence, Array]]  # with the pooled item of each of the head's items
+    staged: Array | None
+
+
+@dataclass(frozen=True)
+class Run:
+    seed: tuple[int, int]
+    pooling: int
+    from_stages: bool
+
+
+def staged_classes(classes: int) -> int:
+    """How many clusters the NRPMI stages should find."""
+    return classes + ClusterSettings().extra_classes
+
+
+def plan_runs(
+    head: Head, classes: int, settings: ClusterSettings, seed: int, staged: Array | None
+) -> tuple[Shared, list[Run]]:
+    whole = gather_evidence(head, settings)
+    poolings = []
+    for rare, support in _POOLINGS[: settings.runs]:
+        words = min(int((head.counts[: head.words] > rare).sum()), settings.run_words)
+        words = max(words, 4 * (classes + settings.extra_classes))
+        pooled, item_of = pool_head(head, words, max(support, head.counts[words:].sum() / _MOST_POOLS))
+        poolings.append((whole if pooled is head else gather_evidence(pooled, settings), item_of))
+    runs = [
+        Run((seed, number), number % len(poolings), staged is not None and number < len(poolings))
+        for number in range(settings.runs)
+    ]
+    return Shared(classes, settings, head.words, head.counts, whole, poolings, staged), runs
+
+
+def cluster_once(shared: Shared, run: Run) -> Array:
+    """One run's label of every item."""
+    evidence, item_of = shared.poolings[run.pooling]
+    settings, classes = shared.settings, shared.classes
+    fine = min(classes + settings.extra_classes, evidence.items)
+    labels = np.full(evidence.items, UNPLACED)
+    if run.from_stages and shared.staged is not None:
+        labels[item_of[::-1]] = np.where(shared.staged < fine, shared.staged, UNPLACED)[::-1]
+        labels = _fill_classes(labels, fine, evidence.items)
+    else:
+        seeds = np.random.default_rng(run.seed).permutation(min(evidence.items, 2 * fine))
+        labels[seeds] = np.arange(len(seeds)) % fine
+    labels = exchange(evidence, labels, fine, settings.sweeps)
+    merger = Merger(class_pairs(evidence, labels, fine))
+    while merger.classes > classes:
+        low, high, _ = merger.cheapest()
+        merger.join(low, high)
+        labels[labels == high] = low
+        labels[labels == merger.classes] = high
+    labels = exchange(evidence, labels, classes, settings.sweeps // 2)
+    return exchange(shared.whole, labels[item_of], classes, 2)
+
+
+def combine(shared: Shared, results: list[Array]) -> Array:
+    """The category of every item. Each category holds a word, if there are enough words."""
+    return _fill_classes(consensus(results, shared.counts, shared.classes), shared.classes, shared.words)
+
+
+def refine(head: Head, labels: Array, classes: int, settings: ClusterSettings, fixed: Array | None = None) -> Array:
+    """Place the new items (label -1), and move an old one only if it clearly belongs elsewhere and is not fixed."""
+    evidence = gather_evidence(head, settings)
+    fixed = np.zeros(head.items, bool) if fixed is None else fixed & (labels != UNPLACED)
+    labels = _fill_classes(labels, classes, head.words, fixed)
+    labels = exchange(evidence, labels, classes, 4, np.where(fixed, np.inf, _INERTIA * evidence.mass[:-1]))
+    return _fill_classes(labels, classes, head.words, fixed)
+
+
+def _fill_classes(labels: Array, classes: int, words: int, fixed: Array | None = None) -> Array:
+    """Give each class that holds no word the most frequent unplaced word, or else the rarest that can be spared."""
+    labels = labels.astype(np.int32)
+    own = labels[:words] if words >= classes else labels
+    present, firsts = np.unique(own, return_index=True)
+    spare = np.ones(len(own), bool) if fixed is None else ~fixed[: len(own)]
+    spare[firsts] = False
+    donors = np.concatenate((np.flatnonzero(own == UNPLACED), np.flatnonzero(spare & (own != UNPLACED))[::-1]))
+    empty = np.setdiff1d(np.arange(classes), present)[: len(donors)]
+    own[donors[: len(empty)]] = empty
+    return labels

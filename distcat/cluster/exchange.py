@@ -1,0 +1,196 @@
+"""Exchange: move each item in turn to the class that best explains its neighbours and its spelling."""
+
+import numpy as np
+
+from distcat.arrays import Array
+from distcat.cluster.evidence import SMOOTHING, Evidence
+from distcat.compiled import kernel
+
+UNPLACED = -1
+_LANES = 8  # class rows are padded to whole vectors
+_SETTLED = 200  # sweeps end when fewer than one item in this many moves
+
+
+def exchange(evidence: Evidence, labels: Array, classes: int, sweeps: int, inertia: Array | None = None) -> Array:
+    """Better labels. Unplaced items get a class, and no class loses its last item.
+
+    An item leaves its class only for a gain above its `inertia`, in nats.
+    """
+    items = evidence.items
+    boundary, waiting = classes, classes + 1
+    width = -(-(classes + 2) // _LANES) * _LANES
+    placed = np.append(np.where(labels == UNPLACED, waiting, labels), boundary)
+    contexts = np.concatenate((placed, placed + width)).astype(np.uint32)
+    rows = evidence.neighbours
+    table = np.zeros((2 * width, width))
+    spelt = np.zeros((evidence.features, width), np.float32)
+    _tally(rows.indptr, rows.indices, rows.data, evidence.spelling, contexts, table, spelt)
+    totals = np.bincount(placed, evidence.mass, width)
+    types = np.bincount(placed[:items], minlength=width).astype(np.float32)
+    inertia = np.zeros(items, np.float32) if inertia is None else inertia.astype(np.float32)
+    rests = np.zeros(items, np.int32)
+    for _ in range(sweeps):
+        moved = _sweep(
+            *(rows.indptr, rows.indices, rows.data, evidence.mass),
+            *(evidence.spelling, evidence.weights, evidence.sizes),
+            *(classes, contexts, table, totals, spelt, types, inertia, rests),
+        )
+        if moved <= items // _SETTLED:
+            break
+    return contexts[:items].astype(np.int32)
+
+
+@kernel
+def _log(x: np.float32) -> np.float32:
+    """The logarithm of a positive number to 3e-5, in operations that vectorise."""
+    bits = np.float32(x).view(np.int32)
+    exponent = np.int32(bits - 0x3F3504F3) >> 23
+    t = np.int32(bits - (exponent << 23)).view(np.float32) - np.float32(1)
+    series = np.float32(0.2193103) - np.float32(0.1431991) * t
+    series = np.float32(0.3324739) + t * (np.float32(-0.2543336) + t * series)
+    series = np.float32(1.0000128) + t * (np.float32(-0.4998505) + t * series)
+    return np.float32(np.int32(exponent)) * np.float32(0.6931472) + t * series
+
+
+@kernel
+def _growth(x: np.float32, a: np.float32) -> np.float32:
+    """(x + a) log(x + a) - x log x - a, to within a / 50.
+
+    That is `a` times the logarithm of a point between x and x + a: one logarithm, and nothing to cancel.
+    """
+    share = (np.float32(0.5) * x + np.float32(0.0736) * a) / (x + np.float32(0.2) * a)
+    return a * _log(x + share * a)
+
+
+@kernel
+def _tally(
+    offsets: Array, neighbours: Array, counts: Array, spelling: Array, contexts: Array, table: Array, spelt: Array
+) -> None:
+    for item in range(len(offsets) - 1):
+        own = contexts[item]
+        for j in range(offsets[item], offsets[item + 1]):
+            table[contexts[neighbours[j]], own] += counts[j]
+    for item in range(len(spelling)):
+        for t in range(spelling.shape[1]):
+            if spelling[item, t] >= 0:
+                spelt[spelling[item, t], contexts[item]] += 1
+
+
+@kernel
+def _sweep(
+    offsets: Array,
+    neighbours: Array,
+    counts: Array,
+    mass: Array,
+    spelling: Array,
+    weights: Array,
+    sizes: Array,
+    classes: int,
+    contexts: Array,
+    table: Array,
+    totals: Array,
+    spelt: Array,
+    types: Array,
+    inertia: Array,
+    rests: Array,
+) -> int:
+    """One pass over the items; returns how many moved.
+
+    A context is a class on the right or, `width` further on, on the left. `table` is context by class, so each
+    class bigram stands in it twice and both sides of an item read whole rows.
+    """
+    items, width = len(spelling), len(totals)
+    seen, touched = np.zeros(2 * width), np.zeros(2 * width + 1, np.int64)
+    gain = np.zeros(width, np.float32)
+    moved = 0
+    for item in range(items):
+        old = np.int64(contexts[item])
+        if old < classes and (types[old] == 1 or inertia[item] == np.inf):
+            continue
+        if rests[item] > 0:
+            rests[item] -= 1
+            continue
+        found, loop = 0, 0.0
+        for j in range(np.uint64(offsets[item]), np.uint64(offsets[item + 1])):
+            neighbour = np.uint32(neighbours[j])
+            if neighbour == item:
+                loop = counts[j]
+            elif neighbour != item + items + 1:
+                context = contexts[neighbour]
+                touched[np.uint64(found)] = context
+                found += seen[context] == 0
+                seen[context] += counts[j]
+
+        _shift(item, old, -1.0, seen, touched, found, loop, mass, spelling, table, totals, spelt, types)
+        own = np.float32(mass[item])
+        for c in range(width):
+            gain[c] = _log(types[c] + np.float32(0.5)) - np.float32(2) * _growth(np.float32(totals[c]), own)
+        for t in range(len(weights)):
+            if spelling[item, t] >= 0:
+                row, weight, unseen = spelt[spelling[item, t]], weights[t], np.float32(SMOOTHING * sizes[t])
+                for c in range(width):
+                    gain[c] += weight * _log((row[c] + np.float32(SMOOTHING)) / (types[c] + unseen))
+        for i in range(found):
+            cells, amount = table[touched[i]], np.float32(seen[touched[i]])
+            for c in range(width):
+                gain[c] += _growth(np.float32(cells[c]), amount)
+        # Neighbours on both sides within the item's own class all land in one cell.
+        for i in range(classes if loop > 0 else found):
+            c = i if loop > 0 else touched[i]
+            if c < classes and (loop > 0 or seen[width + c] > 0):
+                cell, after, before = np.float32(table[c, c]), np.float32(seen[c]), np.float32(seen[width + c])
+                gain[c] += _growth(cell, np.float32(after + before + loop))
+                gain[c] -= (_growth(cell, after) if after else 0) + (_growth(cell, before) if before else 0)
+
+        if old < classes:
+            gain[old] += inertia[item]
+        new, best, second = 0, -np.inf, -np.inf
+        for c in range(classes):
+            if gain[c] > best:
+                new, best, second = c, gain[c], best
+            elif gain[c] > second:
+                second = gain[c]
+        _shift(item, new, 1.0, seen, touched, found, loop, mass, spelling, table, totals, spelt, types)
+        for i in range(found):
+            seen[touched[i]] = 0
+        if new != old:
+            contexts[item], contexts[item + items + 1] = new, new + width
+            moved += 1
+        else:
+            rests[item] = min(3.0, (best - second) / (1.0 + 0.1 * own))  # a clear winner is not asked again at once
+    return moved
+
+
+@kernel
+def _shift(
+    item: int,
+    label: int,
+    sign: float,
+    seen: Array,
+    touched: Array,
+    found: int,
+    loop: float,
+    mass: Array,
+    spelling: Array,
+    table: Array,
+    totals: Array,
+    spelt: Array,
+    types: Array,
+) -> None:
+    """Add an item's counts to a class, or take them away."""
+    width = len(totals)
+    for i in range(found):
+        context = touched[i]
+        amount = sign * seen[context]
+        table[context, label] += amount
+        if context < width:
+            table[width + label, context] += amount
+        else:
+            table[label, context - width] += amount
+    table[label, label] += sign * loop
+    table[width + label, label] += sign * loop
+    totals[label] += sign * mass[item]
+    types[label] += sign
+    for t in range(spelling.shape[1]):
+        if spelling[item, t] >= 0:
+            spelt[spelling[item, t], label] += sign

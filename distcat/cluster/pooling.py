@@ -1,0 +1,47 @@
+"""Smaller heads for single runs: rare words tied by shape and suffix."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import scipy.sparse as sp
+
+from distcat.arrays import Array
+from distcat.cluster.head import Head
+from distcat.corpus.spelling import SHAPES, suffixes
+
+_LONGEST_SUFFIX = 3
+
+
+def pool_head(head: Head, words: int, support: float) -> tuple[Head, Array]:
+    """Keep the first `words` words, and tie the rest by the longest suffix that `support` of their tokens share.
+
+    Returns the smaller head, and the new item of each old one.
+    """
+    if words >= head.words:
+        return head, np.arange(head.items)
+    forms, shapes, counts = head.forms[words:], head.shapes[words:], head.counts[words:]
+    keys = np.full(len(counts), -1)
+    endings: list[pa.Array] = []
+    for length in range(_LONGEST_SUFFIX, -1, -1):
+        encoded = suffixes(forms, length).dictionary_encode()
+        key = (encoded.indices.to_numpy().astype(np.int64) + sum(map(len, endings))) * SHAPES + shapes
+        chosen = (keys < 0) & ((np.bincount(key, counts)[key] >= support) | (length == 0))
+        keys[chosen] = key[chosen]
+        endings.append(encoded.dictionary)
+    pools, pool_of = np.unique(keys, return_inverse=True)
+    item_of = np.concatenate((np.arange(words), words + pool_of))
+    items = words + len(pools)
+    with_boundary = np.append(item_of, items).astype(np.int32)
+    old = np.arange(head.items + 1, dtype=np.int32)
+    join = sp.csr_array((np.ones(len(old), np.int64), (with_boundary, old)))
+    bigrams = head.bigrams
+    renamed = sp.csr_array((bigrams.data, with_boundary[bigrams.indices], bigrams.indptr), (len(old), items + 1))
+    pooled = Head(
+        words=words,
+        forms=pa.concat_arrays([head.forms[:words], pc.take(pa.concat_arrays(endings), pools // SHAPES)]),
+        shapes=np.concatenate((head.shapes[:words], (pools % SHAPES).astype(head.shapes.dtype))),
+        counts=np.bincount(item_of, head.counts).astype(np.int64),
+        types=np.bincount(item_of, head.types).astype(np.int64),
+        bigrams=join @ renamed,
+    )
+    return pooled, item_of

@@ -1,0 +1,129 @@
+"""Scoring any word, on its own, against finished categories."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import scipy.sparse as sp
+
+from distcat.arrays import Array
+from distcat.cluster.evidence import SMOOTHING, count_scale, spelling_templates, template_weights
+from distcat.cluster.head import Head
+from distcat.compiled import kernel
+from distcat.corpus.spelling import shapes
+from distcat.settings.cluster import ClusterSettings
+
+_CONTEXT_SMOOTHING = 0.4
+
+
+@dataclass(frozen=True)
+class Frozen:
+    """Naive Bayes tables. Each has a column of log probabilities for each class."""
+
+    labels: Array  # of the items, and the boundary's last
+    contexts: Array  # a row for each class on the left, then for each on the right
+    values: list[pa.Array]  # of each spelling template
+    spelling: Array  # a row for each template's values, each template ending in a row for all other values
+    prior: Array
+    damping: float
+
+
+def freeze(head: Head, labels: Array, classes: int, settings: ClusterSettings) -> Frozen:
+    with_boundary = np.append(labels, classes).astype(np.int32)
+    bigrams = head.bigrams
+    damped = (bigrams.data * count_scale(head)).astype(np.float32) ** np.float32(settings.damping)
+    cells = np.repeat(with_boundary * (classes + 1), np.diff(bigrams.indptr)) + with_boundary[bigrams.indices]
+    pairs = np.bincount(cells, damped, (classes + 1) ** 2).reshape(classes + 1, -1)
+    sides = [side[:, :classes] + _CONTEXT_SMOOTHING for side in (pairs, pairs.T)]
+    contexts = np.concatenate([np.log(side / side.sum(0)) for side in sides])
+
+    types = np.bincount(labels, minlength=classes)
+    values, tables = [], []
+    for column, weight in zip(spelling_templates(head.forms, head.shapes), template_weights(settings), strict=True):
+        encoded = column.dictionary_encode()
+        size = len(encoded.dictionary)
+        spelt = np.bincount(encoded.indices.to_numpy() * classes + labels, minlength=(size + 1) * classes)
+        shares = (spelt.reshape(-1, classes) + SMOOTHING) / (types + SMOOTHING * size)
+        values.append(encoded.dictionary)
+        tables.append(weight * np.log(shares.astype(np.float32)))
+    prior = np.log(types + 0.5).astype(np.float32)
+    return Frozen(with_boundary, contexts.astype(np.float32), values, np.concatenate(tables), prior, settings.damping)
+
+
+def score_words(
+    frozen: Frozen, words: pa.Array, left: sp.csr_array, right: sp.csr_array, best: int
+) -> tuple[Array, Array]:
+    """Each word's `best` classes (all, if there are fewer), falling, and their probabilities.
+
+    `left` and `right` count its neighbours, word by item, with the boundary last.
+    """
+    rows, start = [], 0
+    for column, known in zip(spelling_templates(pc.utf8_lower(words), shapes(words)), frozen.values, strict=True):
+        rows.append(start + pc.index_in(column, known.cast(column.type)).fill_null(len(known)).to_numpy())
+        start += len(known) + 1
+    best = min(best, len(frozen.prior))
+    top, probabilities = np.zeros((len(words), best), np.int32), np.zeros((len(words), best), np.float32)
+    both = sp.hstack([left, right], format="csr")
+    _score(
+        *(both.indptr.astype(np.int64), both.indices.astype(np.int32, copy=False)),
+        both.data.astype(np.float32) ** np.float32(frozen.damping),
+        np.concatenate((frozen.labels, frozen.labels + np.int32(len(frozen.prior) + 1))),
+        *(frozen.contexts, np.stack(rows, 1).astype(np.int32), frozen.spelling, frozen.prior, top, probabilities),
+    )
+    return top, probabilities
+
+
+@kernel
+def _score(
+    offsets: Array,
+    neighbours: Array,
+    counts: Array,
+    context_of: Array,
+    contexts: Array,
+    features: Array,
+    spelling: Array,
+    prior: Array,
+    top: Array,
+    probabilities: Array,
+) -> None:
+    classes, best = len(prior), top.shape[1]
+    scores, kept = np.zeros(classes, np.float32), np.zeros(best)
+    seen, touched = np.zeros(len(contexts)), np.zeros(len(contexts) + 1, np.int64)
+    for word in range(len(top)):
+        found, mass = 0, 0.0
+        for j in range(offsets[word], offsets[word + 1]):
+            if counts[j] > 0:
+                context = context_of[neighbours[j]]
+                touched[found] = context
+                found += seen[context] == 0
+                seen[context] += counts[j]
+                mass += counts[j] / 2
+        for c in range(classes):
+            scores[c] = prior[c]
+        for t in range(features.shape[1]):
+            row = spelling[features[word, t]]
+            for c in range(classes):
+                scores[c] += row[c]
+        for i in range(found):
+            row, amount = contexts[touched[i]], np.float32(seen[touched[i]])
+            seen[touched[i]] = 0
+            for c in range(classes):
+                scores[c] += amount * row[c]
+
+        for place in range(best):
+            kept[place] = -np.inf
+        for c in range(classes):
+            if scores[c] > kept[best - 1]:
+                place = best - 1
+                while place > 0 and scores[c] > kept[place - 1]:
+                    kept[place], top[word, place] = kept[place - 1], top[word, place - 1]
+                    place -= 1
+                kept[place], top[word, place] = scores[c], c
+        # A word's tokens are not independent witnesses, so certainty grows with the root of their number.
+        temperature, highest, total = np.sqrt(max(mass, 1.0)), kept[0], 0.0
+        for place in range(best):
+            kept[place] = np.exp((kept[place] - highest) / temperature)
+            total += kept[place]
+        for place in range(best):
+            probabilities[word, place] = kept[place] / total
