@@ -1,0 +1,27 @@
+"""distcat learns the grammar of unlabelled text. Names load on first use, so importing it is quick."""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "DistcatError": "errors",
+    "UserError": "errors",
+    "Execution": "engines.execution",
+    "align": "pipelines.align",
+    "evaluate": "pipelines.evaluate",
+    "induce": "pipelines.induce",
+    "load": "pipelines.load",
+    "parse": "pipelines.parse",
+    "segment": "pipelines.segment",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'distcat' has no attribute {name!r}")
+    return getattr(import_module(f"distcat.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -19,3 +19,21 @@ class DamagedFileError(UserError):
 
     def __str__(self) -> str:
         return f"{self.url} is damaged: {self.reason}"
+
+
+class StorageError(DistcatError):
+    """A disk or an object store failed. The same command may succeed later."""
+
+
+class BadRowError(UserError):
+    """Input that cannot be read, at a known line of a text file or row of a table."""
+
+    def __init__(self, source: str, line: int, reason: str, unit: str = "line") -> None:
+        super().__init__(source, line, reason, unit)
+        self.source = source
+        self.line = line
+        self.reason = reason
+        self.unit = unit
+
+    def __str__(self) -> str:
+        return f"{self.source}, {self.unit} {self.line}: {self.reason}"

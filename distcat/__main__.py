@@ -1,0 +1,3 @@
+from distcat.cli.main import main
+
+main()

@@ -1,0 +1,5 @@
+"""Commands that learn and apply word categories."""
+
+from collections.abc import Callable
+
+COMMANDS: list[Callable[..., None]] = []

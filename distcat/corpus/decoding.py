@@ -1,0 +1,114 @@
+"""From a piece of a file to text, a bounded chunk at a time."""
+
+import codecs
+import io
+import lzma
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from distcat.corpus.pieces import Reading
+from distcat.corpus.sentences import STRING
+from distcat.corpus.sources import STANDARD_INPUT
+from distcat.errors import UserError
+
+LINE_BREAK, BLANK_LINE = rb"\n", rb"\n\r?\n"
+LONGEST_RECORD = 64 << 20  # characters in a line of JSON or a CoNLL-U sentence
+CHUNK = 4 << 20
+
+_UNREADABLE = re.compile("[\0\ud800-\udfff]")
+
+
+class Chunk(NamedTuple):
+    text: str
+    first_line: int
+
+    def lines(self) -> pa.Array:
+        return pc.split_pattern(pa.array([self.text.removesuffix("\n")], STRING), "\n").flatten()
+
+
+@contextmanager
+def opened(reading: Reading, separator: bytes = LINE_BREAK) -> Iterator[Callable[[int], bytes]]:
+    """A function that reads the piece's bytes, decompressed. It returns as soon as a pipe has any."""
+    piece, source = reading.piece, reading.piece.source
+    try:
+        with ExitStack() as stack:
+            file: Any
+            if source.is_pipe:
+                is_standard = source.location.url == STANDARD_INPUT
+                file = sys.stdin.buffer if is_standard else stack.enter_context(Path(source.location.url).open("rb"))
+            else:
+                file = stack.enter_context(source.location.open())
+            if piece.start or piece.end:
+                start, end = piece.aligned(file, separator)
+                file = file.get_stream(start, end - start)
+            if source.compression == "xz":
+                yield stack.enter_context(lzma.LZMAFile(file)).read
+            elif source.compression:
+                yield pa.CompressedInputStream(file, source.compression).read
+            else:
+                yield file.read1 if source.is_pipe else file.read
+    except (OSError, EOFError, lzma.LZMAError, pa.ArrowInvalid) as error:
+        source.check_unchanged()
+        raise UserError(f"{source.label} cannot be read, and may be truncated: {error}") from None
+    source.check_unchanged()
+
+
+def decode(reading: Reading, separator: bytes = LINE_BREAK) -> Iterator[str]:
+    """The text, cut anywhere, with every line break as a line feed. Undecodable bytes become lone surrogates."""
+    encoding = reading.settings.encoding
+    characters = codecs.getincrementaldecoder(encoding)("surrogateescape")
+    decoder = io.IncrementalNewlineDecoder(characters, translate=True)
+    with opened(reading, separator) as read:
+        while True:
+            data = read(CHUNK)
+            try:
+                decoded = decoder.decode(data, final=not data)
+            except UnicodeError as error:
+                raise UserError(f"{reading.piece.source.label} is not {encoding} ({error}); see --encoding") from None
+            yield decoded.replace("\ufeff", "")  # files joined with `cat` have byte-order marks in the middle too
+            if not data:
+                return
+
+
+def chunks(reading: Reading, cut: Callable[[str], int], separator: bytes = LINE_BREAK) -> Iterator[Chunk]:
+    """Checked text. `cut` says how much of the text so far forms whole records; the rest waits for more."""
+
+    def checked(text: str) -> Chunk:
+        chunk = Chunk(text, reading.lines + 1)
+        reading.lines += text.count("\n")
+        is_clean = "\0" not in text and (text.isascii() or not _UNREADABLE.search(text))
+        return chunk if is_clean else _without_unreadable_lines(chunk, reading)
+
+    waiting = ""
+    for text in decode(reading, separator):
+        waiting += text
+        if end := cut(waiting):
+            whole, waiting = waiting[:end], waiting[end:]
+            yield checked(whole)
+        elif len(waiting) > LONGEST_RECORD:
+            where = f"{reading.piece.source.label} has a record"
+            raise UserError(f"{where} of more than {LONGEST_RECORD:,} characters, which is the limit")
+    if waiting:
+        yield checked(waiting if waiting.endswith("\n") else waiting + "\n")
+
+
+def whole_lines(reading: Reading) -> Iterator[Chunk]:
+    return chunks(reading, lambda text: text.rfind("\n") + 1)
+
+
+def _without_unreadable_lines(chunk: Chunk, reading: Reading) -> Chunk:
+    lines = chunk.text.split("\n")
+    for index, line in enumerate(lines):
+        if found := _UNREADABLE.search(line):
+            byte, place = ord(found[0]) & 0xFF, f"at character {found.start() + 1}"
+            problem = f"byte 0x{byte:02x} {place} is not {reading.settings.encoding} text"
+            reading.reject(chunk.first_line + index, f"{problem}; if the file is text, name its --encoding")
+            lines[index] = ""
+    return Chunk("\n".join(lines), chunk.first_line)

@@ -1,0 +1,119 @@
+"""Any input format as blocks of sentences, spelt as in the file."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from distcat.arrays import Array, rows_of
+from distcat.corpus.conllu import Conllu, read_conllu
+from distcat.corpus.decoding import BLANK_LINE, CHUNK, LINE_BREAK, chunks, decode
+from distcat.corpus.pieces import Piece, Reading
+from distcat.corpus.records import Records, read_records
+from distcat.corpus.sentences import STRING, Sentences, numbers
+from distcat.corpus.sources import Source
+from distcat.corpus.tokenizers import choose_tokenizer, prose_sentences, split_on_spaces, split_prose
+from distcat.settings.text import InputSettings, TextSettings, Tokenizer
+
+LONGEST_TOKEN = 100_000  # characters
+
+_SAMPLE_CHARACTERS = 100_000
+_SAMPLE_FILES = 16
+_THROUGH_LAST_SPACE = re.compile(r"(?s).*\s")
+
+
+@dataclass(frozen=True)
+class Block:
+    sentences: Sentences
+    lines: Array  # the line or row at which each sentence starts
+    is_open: bool = False  # the last sentence was too long for one block, and goes on in the next
+    conllu: Conllu | None = None
+    records: Records | None = None
+
+
+def read_blocks(reading: Reading, settings: TextSettings, keep_columns: bool = False) -> Iterator[Block]:
+    format = reading.piece.source.format
+    if format == "conllu":
+        blocks = (Block(c.sentences(), c.word_lines[c.offsets[:-1]], conllu=c) for c in read_conllu(reading))
+    elif format != "text":
+        tables = read_records(reading, [reading.settings.column], keep_columns)
+        blocks = (_tokenise_records(records, settings) for records in tables)
+    else:
+        return _checked(_prose(reading, settings) if settings.tokenizer == "unicode" else _lines(reading), reading)
+    return _checked(blocks, reading)
+
+
+def _checked(blocks: Iterator[Block], reading: Reading) -> Iterator[Block]:
+    for block in blocks:
+        sentences = block.sentences
+        if (is_long := numbers(pc.utf8_length(sentences.words)) > LONGEST_TOKEN).any():
+            sentence = rows_of(sentences.offsets)
+            bad = np.unique(sentence[is_long[sentences.ids]])
+            for line in block.lines[bad]:
+                reading.reject(line, f"a token is longer than the limit of {LONGEST_TOKEN:,} characters")
+            block = replace(block, sentences=sentences.keep_tokens(~np.isin(sentence, bad)))
+        yield block
+
+
+def _whole_lines_or_words(waiting: str) -> int:
+    if len(waiting) < CHUNK or "\n" in waiting:
+        return waiting.rfind("\n") + 1
+    # The space stays behind, so that the line still has an end if nothing else follows.
+    return (found.end() - 1 if (found := _THROUGH_LAST_SPACE.match(waiting)) else 0) or len(waiting) - 1
+
+
+def _lines(reading: Reading) -> Iterator[Block]:
+    for chunk in chunks(reading, _whole_lines_or_words):
+        sentences = split_on_spaces(chunk.lines())
+        yield Block(sentences, np.arange(len(sentences)) + chunk.first_line, not chunk.text.endswith("\n"))
+
+
+def _prose(reading: Reading, settings: TextSettings) -> Iterator[Block]:
+    unfinished = ""
+    for chunk in chunks(reading, _whole_lines_or_words, BLANK_LINE if settings.unwrap else LINE_BREAK):
+        prose = unfinished + chunk.text
+        sentences = prose_sentences(prose, settings)
+        is_finished = re.search(r"\n\s*\n\Z" if settings.unwrap else r"\n\Z", prose[-80:])
+        unfinished = sentences.pop() if sentences and not is_finished and len(sentences[-1]) < CHUNK else ""
+        yield _prose_block(sentences, chunk.text, chunk.first_line, settings)
+    yield _prose_block([unfinished] * bool(unfinished), "", reading.lines, settings)
+
+
+def _prose_block(sentences: list[str], prose: str, first_line: int, settings: TextSettings) -> Block:
+    lines = np.full(len(sentences), first_line)
+    for index, sentence in enumerate(sentences):
+        if len(sentence) > LONGEST_TOKEN:  # no other sentence can be refused, so no other needs its own line
+            lines[index] += prose.count("\n", 0, max(0, prose.find(max(sentence.split(), key=len)[:1000])))
+    return Block(split_prose(sentences, settings), lines)
+
+
+def _tokenise_records(records: Records, settings: TextSettings) -> Block:
+    """Every record gives at least one sentence, if only an empty one."""
+    column = records.texts[0]
+    if column.type != STRING:
+        return Block(Sentences.from_lists(column), records.lines, records=records)
+    texts = pc.replace_substring(column.fill_null(""), "\ufeff", "")
+    texts = pc.replace_substring(pc.replace_substring(texts, "\r\n", "\n"), "\r", "\n")
+    if settings.tokenizer == "unicode":
+        each = [prose_sentences(prose, settings) or [""] for prose in texts.to_pylist()]
+        sentences, counts = split_prose([one for some in each for one in some], settings), list(map(len, each))
+    else:
+        lines = pc.split_pattern(pc.utf8_rtrim_whitespace(texts), "\n")
+        sentences, counts = split_on_spaces(lines.flatten()), numbers(pc.list_value_length(lines)).tolist()
+    return Block(sentences, np.repeat(records.lines, counts), records=records)
+
+
+def detect_tokenizer(sources: list[Source], settings: InputSettings) -> Tokenizer:
+    """Judge by the start of a few files from all over the corpus."""
+    untokenised = [source for source in sources if source.format != "conllu" and source.size]
+    samples = []
+    for source in untokenised[:: max(1, len(untokenised) // _SAMPLE_FILES)]:
+        reading = Reading(Piece(source), settings.model_copy(update={"skip_bad_rows": True}))
+        if source.format == "text":
+            samples.append(next(decode(reading), "")[:_SAMPLE_CHARACTERS])
+        elif (records := next(read_records(reading, [settings.column]), None)) and records.texts[0].type == STRING:
+            samples.append("\n".join(pa.array(records.texts[0]).drop_null()[:2000].to_pylist())[:_SAMPLE_CHARACTERS])
+    return choose_tokenizer("\n".join(samples))

@@ -1,0 +1,161 @@
+"""Tables of text: Parquet and JSON Lines."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from distcat.arrays import Array
+from distcat.corpus.decoding import CHUNK, opened, whole_lines
+from distcat.corpus.pieces import Reading
+from distcat.corpus.sentences import STRING
+from distcat.errors import UserError
+
+_USUAL_NAMES = ("tokens", "words", "text", "sentence", "content")
+
+
+class Records(NamedTuple):
+    texts: list[pa.Array]  # for each column asked for: strings, or lists of tokens
+    lines: Array  # each record's line or row number
+    table: pa.Table | None  # all the columns, on request
+
+
+def read_records(reading: Reading, columns: Sequence[str | None], keep_all: bool = False) -> Iterator[Records]:
+    """A column given as None is found by its type and name."""
+    read = _read_parquet if reading.piece.source.format == "parquet" else _read_json_lines
+    return read(reading, columns, keep_all)
+
+
+def _choose(wanted: str | None, is_text: Mapping[str, bool]) -> str:
+    """Raises ValueError, with the columns listed, where there is no one answer."""
+    texts = [name for name in is_text if is_text[name]]
+    usual = [name for name in texts if name.lower() in _USUAL_NAMES]
+    choices = [name for name in texts if name == wanted] if wanted else usual or texts
+    if len(choices) == 1:
+        return choices[0]
+    problem = f"there is no text column {wanted!r}" if wanted else "the text column is unclear"
+    raise ValueError(f"{problem}; name it with --text-column. The columns are: {', '.join(is_text) or 'none'}")
+
+
+def _plain_type(kind: pa.DataType) -> pa.DataType | None:
+    """The type that a column of text or of token lists is read as."""
+    if pa.types.is_dictionary(kind):
+        return _plain_type(kind.value_type)
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
+        is_tokens = pa.types.is_null(kind.value_type) or _plain_type(kind.value_type) == STRING
+        return pa.large_list(STRING) if is_tokens else None
+    return STRING if kind in (pa.string(), STRING, pa.string_view()) else None
+
+
+def _read_parquet(reading: Reading, columns: Sequence[str | None], keep_all: bool) -> Iterator[Records]:
+    piece, source = reading.piece, reading.piece.source
+    try:
+        with ExitStack() as stack:
+            if source.compression or source.is_pipe:  # the footer comes last, and these cannot seek to it
+                with opened(reading) as read:
+                    content = pa.BufferReader(b"".join(iter(lambda: read(CHUNK), b"")))
+            else:
+                content = stack.enter_context(source.location.open())
+            file = pq.ParquetFile(content, buffer_size=CHUNK, pre_buffer=False, page_checksum_verification=True)
+            if not file.metadata.num_rows:
+                return
+            schema = file.schema_arrow
+            # A column of nothing but nulls has no type of its own.
+            types = {field.name: _plain_type(field.type) for field in schema}
+            types |= {f.name: STRING for f in schema if f.type == pa.null() and f.name in (*_USUAL_NAMES, *columns)}
+            try:
+                names = [
+                    _choose(column, {name: bool(kind is not None) for name, kind in types.items()})
+                    for column in columns
+                ]
+            except ValueError as error:
+                raise UserError(f"{source.label}: {error}") from None
+            count = file.num_row_groups
+            for index in range(count):
+                group = file.metadata.row_group(index)
+                if not piece.start <= source.size * index // count < (piece.end or source.size + 1):
+                    continue
+                rows = max(1, min(1 << 16, CHUNK * group.num_rows // max(group.total_byte_size, 1)))
+                for batch in file.iter_batches(rows, [index], None if keep_all else names, use_threads=False):
+                    texts = [batch[name].cast(types[name]) for name in names]
+                    for column in texts:
+                        column.validate(full=True)
+                    lines = np.arange(len(batch)) + reading.lines + 1
+                    reading.lines += len(batch)
+                    yield Records(texts, lines, pa.table(batch) if keep_all else None)
+    except (OSError, pa.ArrowException) as error:
+        source.check_unchanged()
+        raise UserError(f"{source.label} is not whole, valid Parquet: {str(error).splitlines()[0]}") from None
+    source.check_unchanged()
+
+
+def _is_text(value: Any) -> bool:
+    return isinstance(value, str) or (isinstance(value, list) and set(map(type, value)) <= {str, type(None)})
+
+
+def _read_json_lines(reading: Reading, columns: Sequence[str | None], keep_all: bool) -> Iterator[Records]:
+    names: list[str] = []  # the first record with any text settles them for the file
+
+    def parse(line: str) -> tuple[dict[str, Any], list[Any]]:
+        try:
+            record = json.loads(line)
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise ValueError(f"not one JSON value a line ({getattr(error, 'msg', 'nested too deeply')})") from None
+        if record is None or _is_text(record):
+            record = {} if record is None else {columns[0] or "text": record}
+        if not isinstance(record, dict):
+            raise ValueError("each line must be a JSON object, a string or a list of tokens")
+        if not names and any(value is not None for value in record.values()):
+            known = (*_USUAL_NAMES, *columns)
+            is_text = {key: _is_text(value) or (value is None and key in known) for key, value in record.items()}
+            names.extend([_choose(column, is_text) for column in columns])
+        texts = [record.get(name) for name in names] or [None] * len(columns)
+        for name, value in zip(names, texts, strict=False):
+            if name not in record and any(key.lower() in _USUAL_NAMES for key in record):
+                raise ValueError(f"the key {name!r} of earlier lines is missing; this has {', '.join(record)}")
+            if value is not None and not _is_text(value):
+                raise ValueError(f"{name!r} is neither a string nor a list of strings")
+        if "\\ud" in line.lower():
+            json.dumps(texts, ensure_ascii=False).encode()  # refuses an escape for half a surrogate pair
+        return record, texts
+
+    for chunk in whole_lines(reading):
+        rows: list[tuple[int, dict[str, Any], list[Any]]] = []
+        for number, line in enumerate(chunk.text.split("\n"), chunk.first_line):
+            try:
+                if line.strip():
+                    rows.append((number, *parse(line)))
+            except ValueError as error:
+                reading.reject(number, str(error))
+        for run in _runs_of_one_type(rows):
+            numbers, records, texts = zip(*run, strict=True)
+            arrays = [_text_array(column) for column in zip(*texts, strict=True)]
+            yield Records(arrays, np.array(numbers), _as_table(records, reading) if keep_all else None)
+
+
+def _runs_of_one_type(rows: list[Any]) -> Iterator[list[Any]]:
+    """An Arrow array cannot hold both strings and lists; nulls go with either."""
+    start, kinds = 0, set()
+    for index, (*_, texts) in enumerate(rows):
+        own = {(column, type(value)) for column, value in enumerate(texts) if value is not None}
+        kinds |= own
+        if len(kinds) > len(dict(kinds)):
+            yield rows[start:index]
+            start, kinds = index, own
+    if rows:
+        yield rows[start:]
+
+
+def _text_array(values: Sequence[Any]) -> pa.Array:
+    return pa.array(values, pa.large_list(STRING) if list in set(map(type, values)) else STRING)
+
+
+def _as_table(records: Sequence[dict[str, Any]], reading: Reading) -> pa.Table:
+    try:
+        return pa.Table.from_struct_array(pa.array(records))
+    except (pa.ArrowException, OverflowError) as error:
+        raise UserError(f"{reading.piece.source.label}: its keys do not form typed columns: {error}") from None

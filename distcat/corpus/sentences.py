@@ -1,0 +1,109 @@
+"""Sentences as flat arrays: a dictionary, token ids and offsets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from distcat.arrays import Array, offsets_of, take_rows
+
+STRING = pa.large_string()
+
+
+def text(value: str) -> pa.Scalar:
+    """A constant to join with large strings, which Arrow will not mix with plain ones."""
+    return pa.scalar(value, STRING)
+
+
+def numbers(column: pa.Array | pa.ChunkedArray) -> Array:
+    """An Arrow column as a NumPy array that kernels accept."""
+    whole = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+    return whole.to_numpy(zero_copy_only=False, writable=True)
+
+
+def grouped(values: pa.Array | Array, offsets: Array) -> pa.Array:
+    return pa.LargeListArray.from_arrays(offsets, values)
+
+
+def joined(strings: pa.Array, offsets: Array, separator: str) -> pa.Array:
+    """Each row of a ragged array of strings as one string."""
+    return pc.binary_join(grouped(strings.cast(STRING), offsets), text(separator))
+
+
+def as_lines(strings: pa.Array) -> bytes:
+    """UTF-8, with a line break after each string."""
+    return joined(strings, np.array([0, len(strings)]), "\n")[0].as_buffer().to_pybytes() + b"\n" * bool(len(strings))
+
+
+@dataclass(frozen=True)
+class Sentences:
+    """A sentence may be empty; a word never is."""
+
+    words: pa.Array  # distinct
+    ids: Array  # int32, into `words`
+    offsets: Array  # int64
+
+    @classmethod
+    def from_lists(cls, lists: pa.Array) -> "Sentences":
+        """From an Arrow array of token lists. Null rows become empty; null and empty tokens are left out."""
+        encoded = lists.flatten().cast(STRING).fill_null("").dictionary_encode()
+        offsets = offsets_of(numbers(pc.list_value_length(lists).fill_null(0)))
+        return cls(encoded.dictionary, numbers(encoded.indices), offsets).without_empty_words()
+
+    @classmethod
+    def of(cls, sentences: Sequence[Sequence[str]]) -> "Sentences":
+        return cls.from_lists(pa.array(sentences, pa.large_list(STRING)))
+
+    @classmethod
+    def join(cls, parts: Sequence["Sentences"]) -> "Sentences":
+        if len(parts) == 1:
+            return parts[0]
+        encoded = pa.concat_arrays([part.words for part in parts]).dictionary_encode()
+        renumbering = np.split(numbers(encoded.indices), np.cumsum([len(part.words) for part in parts]))
+        ids = np.concatenate([new[part.ids] for new, part in zip(renumbering, parts, strict=False)])
+        return cls(encoded.dictionary, ids, offsets_of(np.concatenate([part.lengths for part in parts])))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> Array:
+        return np.diff(self.offsets)
+
+    def tokens(self) -> pa.Array:
+        return self.words.take(self.ids)
+
+    def to_lists(self) -> list[list[str]]:
+        return grouped(self.tokens(), self.offsets).to_pylist()
+
+    def take(self, rows: Array) -> "Sentences":
+        offsets, positions = take_rows(self.offsets, rows)
+        return Sentences(self.words, self.ids[positions], offsets)
+
+    def keep_tokens(self, kept: Array) -> "Sentences":
+        dropped = np.flatnonzero(~kept)
+        return Sentences(self.words, self.ids[kept], self.offsets - np.searchsorted(dropped, self.offsets))
+
+    def without_empty_words(self) -> "Sentences":
+        if (empty := pc.index(self.words, text("")).as_py()) < 0:
+            return self
+        kept = self.keep_tokens(self.ids != empty)
+        words = pa.concat_arrays([self.words[:empty], self.words[empty + 1 :]])
+        return Sentences(words, kept.ids - (kept.ids > empty), kept.offsets)
+
+    def respelt(self, spellings: pa.Array) -> "Sentences":
+        """With another spelling for each word; words that now look alike become one."""
+        if spellings.equals(self.words):
+            return self
+        encoded = spellings.dictionary_encode()
+        return Sentences(encoded.dictionary, numbers(encoded.indices)[self.ids], self.offsets)
+
+    def sorted(self) -> "Sentences":
+        """With the dictionary in code point order, and holding only the words in use."""
+        used = np.flatnonzero(np.bincount(self.ids, minlength=len(self.words)))
+        order = used[numbers(pc.sort_indices(self.words.take(used)))]
+        rank = np.zeros(len(self.words), np.int32)
+        rank[order] = np.arange(len(order))
+        return Sentences(self.words.take(order), rank[self.ids], self.offsets)

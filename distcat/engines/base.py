@@ -1,0 +1,38 @@
+"""What pipelines ask of an engine. Tasks are picklable, and may run more than once."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, Protocol, TypeVar
+
+from distcat.learn.model import Expectation, ShardPool
+from distcat.progress import activity
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class BatchEngine(Protocol):
+    def map(self, task: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+        """The results in the items' order. Bind what all items share with `functools.partial`: it is sent once."""
+
+    def shuffle(
+        self,
+        split: Callable[[Item], Sequence[Any]],
+        merge: Callable[[int, Iterable[Any]], Result],
+        items: Sequence[Item],
+        partitions: int,
+    ) -> Iterator[Result]:
+        """Sum by key: `split` cuts an item into a piece for each partition; `merge` sums one's pieces, in any order."""
+
+
+class TrainingEngine(BatchEngine, Protocol):
+    def pool(self, expectation: Expectation, shards: Sequence[Any]) -> AbstractContextManager[ShardPool]:
+        """Workers that hold the shards and run E-steps until the block ends."""
+
+
+def tracked(title: str, results: Iterable[Result], sizes: Sequence[float], unit: str) -> Iterator[Result]:
+    """Show progress as results arrive, each worth its size."""
+    with activity(title, sum(sizes), unit) as advance:
+        for result, size in zip(results, sizes, strict=True):
+            advance(size)
+            yield result

@@ -1,0 +1,61 @@
+"""Where a job runs. None of this changes its result."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from distcat.engines.base import BatchEngine, TrainingEngine
+from distcat.engines.local import LocalEngine
+from distcat.errors import UserError
+
+
+@dataclass(frozen=True)
+class Execution:
+    workers: int | None = None  # local threads or Ray actors; by default one for each core
+    spark: Any = None  # a master URL or a SparkSession
+    ray: str | None = None  # an address, or "local"
+    worker_memory: int = 1024  # megabytes of shards that the local engine, or one Ray actor, may hold
+
+    def __post_init__(self) -> None:
+        if self.workers is not None and self.workers < 1:
+            raise UserError(f"workers must be at least 1, not {self.workers}")
+        for extra, package, wanted in (("spark", "pyspark", self.spark), ("ray", "ray", self.ray)):
+            if wanted is not None and not find_spec(package):
+                raise UserError(f"--{extra} needs the {extra} extra: in the distcat folder, pip install '.[{extra}]'")
+
+
+class Engines:
+    """A cluster is joined when it is first needed, so a run with nothing to do never waits for one."""
+
+    def __init__(self, execution: Execution, stack: ExitStack) -> None:
+        self._execution, self._stack = execution, stack
+        self.local = LocalEngine(execution.workers, execution.worker_memory << 20)
+
+    @cached_property
+    def tables(self) -> BatchEngine:
+        """For the steps that map over partitions: Spark, else Ray, else local threads."""
+        if self._execution.spark is None:
+            return self.compute
+        return self._stack.enter_context(import_module("distcat.engines.spark").connect(self._execution.spark))
+
+    @cached_property
+    def compute(self) -> TrainingEngine:
+        """For clustering runs and E-steps: Ray, else local threads."""
+        execution = self._execution
+        if execution.ray is None:
+            return self.local
+        connect = import_module("distcat.engines.ray").connect
+        return self._stack.enter_context(connect(execution.ray, execution.workers, execution.worker_memory << 20))
+
+
+@contextmanager
+def open_engines(execution: Execution) -> Iterator[Engines]:
+    # The engines own the cores. A threaded BLAS would also add numbers up in an order that depends on the machine.
+    with threadpool_limits(1), ExitStack() as stack:
+        yield Engines(execution, stack)

@@ -1,0 +1,35 @@
+"""A worker's shards: kept in memory while they fit, read again each round when they do not."""
+
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from distcat.arrays import Array
+from distcat.learn.model import Batch, Expectation, Expected
+
+
+class Holding:
+    def __init__(self, expectation: Expectation, shards: Sequence[Any], memory_bytes: int) -> None:
+        self.expectation = expectation
+        self.shards = shards
+        self.held: dict[int, list[Batch]] = {}
+        self._room = memory_bytes
+        self._lock = threading.Lock()
+
+    def batches(self, index: int) -> list[Batch]:
+        if index in self.held:
+            return self.held[index]
+        batches = self.expectation.prepare(self.shards[index])
+        size = sum(getattr(part, "nbytes", 0) for batch in batches for part in batch)
+        with self._lock:
+            if size <= self._room:
+                self._room -= size
+                self.held[index] = batches
+        return batches
+
+    def expect(self, batches: Iterable[Batch], probabilities: Mapping[str, Array], hard: bool) -> Expected:
+        counts = {name: np.zeros(table.shape, np.int64) for name, table in probabilities.items()}
+        likelihood = sum(int(self.expectation.expect(batch, probabilities, hard, counts)) for batch in batches)
+        return Expected(counts, likelihood)

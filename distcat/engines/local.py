@@ -1,0 +1,118 @@
+"""Threads on this machine. Kernels and Arrow release the GIL, so they run side by side."""
+
+import os
+import pickle
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from itertools import chain
+from tempfile import TemporaryFile, gettempdir
+from typing import IO, Any, TypeVar
+
+from distcat.arrays import Array
+from distcat.engines.holding import Holding
+from distcat.learn.model import Batch, Expectation, Expected, ShardPool, total
+from distcat.store.backends import explained
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_SHUFFLE_MEMORY = 256 << 20
+
+
+class LocalEngine:
+    def __init__(self, workers: int | None = None, memory_bytes: int = 1 << 30) -> None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        self.workers = workers or cores or 1
+        self._memory_bytes = memory_bytes
+
+    def map(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        if self.workers == 1:
+            yield from map(task, items)
+            return
+        threads = ThreadPoolExecutor(self.workers)
+        pending: deque[Future[Result]] = deque()
+        try:
+            for item in items:
+                pending.append(threads.submit(task, item))
+                if len(pending) > 2 * self.workers:  # finished results must not pile up
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+
+    def shuffle(
+        self,
+        split: Callable[[Item], Sequence[Any]],
+        merge: Callable[[int, Iterable[Any]], Result],
+        items: Sequence[Item],
+        partitions: int,
+    ) -> Iterator[Result]:
+        with TemporaryFile(buffering=0) as file:
+            spill = _Spill(file, partitions)
+            deque(self.map(lambda item: spill.add(split(item)), items), maxlen=0)
+            yield from self.map(lambda partition: merge(partition, spill.take(partition)), range(partitions))
+
+    @contextmanager
+    def pool(self, expectation: Expectation, shards: Sequence[Any]) -> Iterator[ShardPool]:
+        yield _ThreadPool(self, Holding(expectation, shards, self._memory_bytes))
+
+
+class _Spill:
+    """A shuffle's pieces by partition: in memory at first, then in a scratch file."""
+
+    def __init__(self, file: IO[bytes], partitions: int) -> None:
+        self._file = file
+        self._pieces: list[deque[bytes | tuple[int, int]]] = [deque() for _ in range(partitions)]
+        self._room = _SHUFFLE_MEMORY
+        self._lock = threading.Lock()
+
+    def add(self, pieces: Sequence[Any]) -> None:
+        for kept, piece in zip(self._pieces, pieces, strict=True):
+            content = pickle.dumps(piece, protocol=5)
+            with self._lock, explained(gettempdir()):
+                self._room -= len(content)
+                kept.append(content if self._room >= 0 else (self._file.tell(), len(content)))
+                unwritten = memoryview(b"" if self._room >= 0 else content)
+                while unwritten:
+                    unwritten = unwritten[self._file.write(unwritten) :]
+
+    def take(self, partition: int) -> Iterator[Any]:
+        while self._pieces[partition]:
+            piece = self._pieces[partition].popleft()
+            yield pickle.loads(piece if isinstance(piece, bytes) else os.pread(self._file.fileno(), piece[1], piece[0]))
+
+
+class _ThreadPool:
+    def __init__(self, engine: LocalEngine, holding: Holding) -> None:
+        self._engine, self._holding = engine, holding
+
+    def expect(self, probabilities: Mapping[str, Array], hard: bool) -> Expected:
+        holding = self._holding
+        # Held shards are shared out batch by batch, so that even a single shard keeps every thread busy.
+        unread = deque(index for index in range(len(holding.shards)) if index not in holding.held)
+        ready = deque(chain.from_iterable(holding.held.values()))
+
+        def next_batches() -> Iterator[Batch]:
+            while True:
+                try:
+                    yield ready.popleft()
+                    continue
+                except IndexError:
+                    pass
+                try:
+                    index = unread.popleft()
+                except IndexError:
+                    return
+                ready.extend(holding.batches(index))
+
+        work = partial(holding.expect, probabilities=probabilities, hard=hard)
+        try:
+            return total(self._engine.map(work, [next_batches() for _ in range(self._engine.workers)]))
+        finally:
+            unread.clear()  # after an error or an interrupt, the other threads stop too
+            ready.clear()

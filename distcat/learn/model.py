@@ -1,0 +1,59 @@
+"""What a model gives the trainers: its distributions, a start, and an E-step."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+from distcat.arrays import Array
+from distcat.learn.distribution import Distribution
+
+# Expected counts and log-likelihoods are whole numbers of 1/UNIT, so sums do not depend on their order.
+# A count of 10^12 still fits in an int64.
+UNIT = 1 << 22
+
+Batch = tuple[Any, ...]
+
+
+class Expectation(Protocol):
+    """The half of a model that runs on the workers. It is pickled and sent to each of them once."""
+
+    def prepare(self, shard: Any) -> list[Batch]:
+        """Read a shard into tuples of arrays, cut by the data alone. Threads share the batches out."""
+
+    def expect(self, batch: Any, probabilities: Mapping[str, Array], hard: bool, counts: dict[str, Array]) -> int:
+        """Add the batch's expected counts to `counts` and return its log-likelihood, both in UNITs.
+
+        With `hard`, both are those of the best analysis only. `counts` has the shapes of `probabilities`.
+        """
+
+
+class Expected(NamedTuple):
+    counts: dict[str, Array]
+    likelihood: int
+
+
+def total(parts: Iterable[Expected]) -> Expected:
+    first, *rest = parts
+    counts = {name: sum((part.counts[name] for part in rest), table) for name, table in first.counts.items()}
+    return Expected(counts, first.likelihood + sum(part.likelihood for part in rest))
+
+
+class ShardPool(Protocol):
+    def expect(self, probabilities: Mapping[str, Array], hard: bool) -> Expected:
+        """One E-step over every shard, each counted exactly once."""
+
+
+@dataclass(frozen=True)
+class Model:
+    """The half that stays on the driver, with the other."""
+
+    distributions: Mapping[str, Distribution]
+    start: Mapping[str, Array]  # each distribution's first weights
+    expectation: Expectation
+
+    def probabilities(self, weights: Mapping[str, Array]) -> dict[str, Array]:
+        return {name: table.probabilities(weights[name]) for name, table in self.distributions.items()}
+
+    def adjust(self, counts: dict[str, Array]) -> dict[str, Array]:
+        """A subclass may change the expected counts before EM's M-step, and so give up its rising likelihood."""
+        return counts

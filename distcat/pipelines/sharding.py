@@ -1,0 +1,115 @@
+"""The first step of every learning command: input files to shards, reading only the packs that changed."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+import pyarrow as pa
+
+from distcat.corpus.pieces import Pack, Reading, plan_packs
+from distcat.corpus.shards import Columns, ShardFormat, gather, write_shard
+from distcat.corpus.sources import Source
+from distcat.engines.base import BatchEngine, tracked
+from distcat.errors import BadRowError
+from distcat.settings.text import InputSettings
+from distcat.store.location import Location
+from distcat.store.work import Step, Work
+
+Result = TypeVar("Result")
+BAD_ROWS = pa.schema({"file": pa.string(), "line": pa.int64(), "reason": pa.string()})
+
+
+@dataclass(frozen=True)
+class Shard:
+    location: Location
+    sentences: int
+    tokens: int  # of the first column
+    facts: dict[str, Any]  # from ShardFormat.summarise
+
+
+@dataclass(frozen=True)
+class Sharded:
+    steps: list[Step]  # these name the corpus in the digests of later steps
+    shards: list[Shard]  # in the order of the input
+    bad_rows: pa.Table
+
+    @property
+    def locations(self) -> list[Location]:
+        return [shard.location for shard in self.shards]
+
+    @property
+    def tokens(self) -> int:
+        return sum(shard.tokens for shard in self.shards)
+
+    @property
+    def sentences(self) -> int:
+        return sum(shard.sentences for shard in self.shards)
+
+
+def plan_steps(work: Work, sources: list[Source], settings: InputSettings, identity: Any) -> list[tuple[Pack, Step]]:
+    how = settings.model_dump(exclude={"where"}), identity
+    return [(pack, work.step("shards", [p.identity for p in pack], how)) for pack in plan_packs(sources, settings)]
+
+
+def read_packs(
+    title: str,
+    engine: Callable[[], BatchEngine],
+    plan: list[tuple[Pack, Step]],
+    settings: InputSettings,
+    consume: Callable[[list[Reading], Step], Any],
+) -> tuple[list[Any], pa.Table]:
+    """What `consume` returns for each pack, now or in an earlier run, and the rows set aside."""
+    results = [step.stored() for _, step in plan]
+    if missing := [index for index, result in enumerate(results) if result is None]:
+        fresh = engine().map(partial(_read_pack, settings, consume), [plan[index] for index in missing])
+        sizes = [sum(piece.size for piece in plan[index][0]) / 1000 for index in missing]
+        try:
+            for index, result in zip(missing, tracked(title, fresh, sizes, "kB"), strict=True):
+                results[index] = result
+        except BadRowError as error:
+            # Results come in order, so the earlier ranges of the same file have been counted.
+            earlier = zip(plan[: results.index(None)], results, strict=False)
+            lines = sum(done["lines"][0] for (pack, _), done in earlier if pack[0].source.label == error.source)
+            raise BadRowError(error.source, lines + error.line, error.reason, error.unit) from None
+    bad_rows, lines_before = [], 0
+    for (pack, _), result in zip(plan, results, strict=True):
+        for piece, lines, rows in zip(pack, result["lines"], result["bad_rows"], strict=True):
+            lines_before = lines_before if piece.start else 0
+            bad_rows += [{"file": piece.source.label, "line": lines_before + n, "reason": why} for n, why in rows]
+            lines_before += lines
+    return [result["output"] for result in results], pa.Table.from_pylist(bad_rows, BAD_ROWS)
+
+
+def _read_pack(settings: InputSettings, consume: Callable[[list[Reading], Step], Any], task: tuple[Pack, Step]) -> Any:
+    pack, step = task
+
+    def read() -> dict[str, Any]:
+        readings = [Reading(piece, settings) for piece in pack]
+        output = consume(readings, step)
+        return {"output": output, "lines": [r.lines for r in readings], "bad_rows": [r.bad_rows for r in readings]}
+
+    return step.result(read)
+
+
+def _write_shards(format: ShardFormat, readings: list[Reading], step: Step) -> list[Any]:
+    def blocks() -> Iterator[Columns]:
+        for reading in readings:
+            yield from format.read(reading)
+
+    written = []
+    for number, columns in enumerate(gather(blocks(), readings[0].settings.shard_bytes // 4)):
+        write_shard(location := step / f"shard-{number:05}.parquet", columns)
+        first = next(iter(columns.values()))
+        written.append([location.name, len(first), len(first.ids), format.summarise(columns, location)])
+    return written
+
+
+def make_shards(
+    work: Work, engine: Callable[[], BatchEngine], sources: list[Source], settings: InputSettings, format: ShardFormat
+) -> Sharded:
+    plan = plan_steps(work, sources, settings, format.identity)
+    outputs, bad_rows = read_packs("Reading", engine, plan, settings, partial(_write_shards, format))
+    steps = [step for _, step in plan]
+    shards = [Shard(step / name, *rest) for step, output in zip(steps, outputs, strict=True) for name, *rest in output]
+    return Sharded(steps, shards, bad_rows)

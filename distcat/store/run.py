@@ -1,0 +1,170 @@
+"""A run folder and its published versions. A version exists once its manifest does."""
+
+import os
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from distcat.errors import DamagedFileError, DistcatError, UserError
+from distcat.progress import notice
+from distcat.store.location import Location
+from distcat.store.work import Work, digest
+
+FORMAT = 1
+MARKER = "distcat.json"
+LEXICON = "lexicon.parquet"
+
+RunPath = str | os.PathLike[str] | Location
+
+
+class Manifest(BaseModel):
+    format: int = FORMAT
+    kind: str  # categories, alignment, segmentation or dependency
+    number: int
+    created: str
+    folder: str  # of the version's files, within the run folder
+    files: dict[str, str]  # name -> SHA-256
+    requests: list[str]  # digests of the inputs and settings that this version answers
+    settings: dict[str, Any]
+    facts: dict[str, Any]  # what the learning command measured
+    work: list[str]  # the steps that a rerun or a query can use
+    restored: int | None = None  # the version that a rollback copied
+
+
+@dataclass(frozen=True)
+class Version:
+    run: "Run"
+    manifest: Manifest
+
+    @property
+    def number(self) -> int:
+        return self.manifest.number
+
+    def file(self, name: str) -> Location:
+        return self.run.folder / self.manifest.folder / name
+
+    def verified(self, name: str) -> Location:
+        """A file of this version, once all of it has been checked against the manifest."""
+        file = self.file(name)
+        if not file.stat():
+            raise DamagedFileError(file.url, "it is missing")
+        if file.checksum() != self.manifest.files[name]:
+            raise DamagedFileError(file.url, "its checksum differs from the manifest's")
+        return file
+
+    @property
+    def is_pruned(self) -> bool:
+        return self.run.tombstone(self.number).stat() is not None
+
+
+class Run:
+    def __init__(self, path: RunPath) -> None:
+        self.folder = Location.of(path)
+        self.work = Work(self.folder / "work")
+        self.leases = self.folder / "running"
+
+    def check_ownership(self, kind: str) -> bool:
+        """Whether this is already a run folder. A folder that holds anything else is refused."""
+        if self.folder.stat():
+            raise UserError(f"{self.folder} is a file, not a folder")
+        present = [child.name for child in self.folder.children()]
+        if MARKER in present:
+            marker = self._read_current(self.folder / MARKER)
+            if marker.get("kind") != kind:
+                raise UserError(f"{self.folder} holds a {marker.get('kind')} model; choose another folder for {kind}")
+            return True
+        if others := [name for name in present if name not in (".DS_Store", "lost+found")]:
+            raise UserError(f"{self.folder} holds other files ({others[0]}); choose a new or empty folder")
+        return False
+
+    def claim(self, kind: str) -> None:
+        if not self.check_ownership(kind) and not (self.folder / MARKER).create_json({"format": FORMAT, "kind": kind}):
+            self.check_ownership(kind)
+
+    def numbers(self) -> list[int]:
+        stems = (child.name.removesuffix(".json") for child in (self.folder / "manifests").children())
+        return [int(stem) for stem in stems if stem.isdigit()]
+
+    def _manifest_file(self, number: int) -> Location:
+        return self.folder / "manifests" / f"{number:06}.json"
+
+    def tombstone(self, number: int) -> Location:
+        return self.folder / "pruned" / f"{number:06}.json"
+
+    @staticmethod
+    def _read_current(file: Location) -> dict[str, Any]:
+        content = file.read_json()
+        if not isinstance(content, dict) or not isinstance(content.get("format"), int):
+            raise DamagedFileError(file.url, "it names no format")
+        if content["format"] > FORMAT:
+            raise UserError(f"{file} has format {content['format']}, newer than {FORMAT}: upgrade distcat to read it")
+        return content
+
+    def _read(self, number: int) -> Version:
+        file = self._manifest_file(number)
+        content = self._read_current(file)
+        try:
+            if content.pop("checksum", None) == digest(content):
+                return Version(self, Manifest.model_validate(content))
+        except ValidationError:
+            pass
+        raise DamagedFileError(file.url, "it differs from what was written")
+
+    def versions(self) -> list[Version]:
+        """Every version ever published, oldest first, pruned ones too."""
+        return [self._read(number) for number in self.numbers()]
+
+    def newest(self) -> Version | None:
+        return self._read(numbers[-1]) if (numbers := self.numbers()) else None
+
+    def version(self, number: int | None = None, kind: str | None = None) -> Version:
+        """A version to read: the newest unless a number is given."""
+        if not (numbers := self.numbers()):
+            is_run = (self.folder / MARKER).stat()
+            raise UserError(f"{self.folder} " + ("has no published version yet" if is_run else "is not a run folder"))
+        if number is not None and number not in numbers:
+            raise UserError(f"{self.folder} has no version {number}; the newest is {numbers[-1]}")
+        version = self._read(number or numbers[-1])
+        if number and version.is_pruned:
+            raise UserError(f"version {number} of {self.folder} was pruned")
+        if kind and version.manifest.kind != kind:
+            raise UserError(f"{self.folder} holds a {version.manifest.kind} model; this needs a {kind} model")
+        return version
+
+    def stage(self, write: Callable[[Location], None]) -> tuple[str, dict[str, str]]:
+        """Write a version's files where no one else will, and return their folder and checksums."""
+        name = f"versions/{uuid.uuid4().hex[:16]}"
+        folder = self.folder / name
+        write(folder)
+        return name, {entry.location.relative_to(folder): entry.location.checksum() for entry in folder.files()}
+
+    def commit(self, parent: Version | None, **fields: Any) -> Version:
+        """Publish the version after `parent`. Of two overlapping runs one wins."""
+        created = datetime.now(UTC).isoformat(timespec="milliseconds")
+        manifest = Manifest.model_validate(fields | {"number": parent.number + 1 if parent else 1, "created": created})
+        content = manifest.model_dump(mode="json")
+        if not self._manifest_file(manifest.number).create_json(content | {"checksum": digest(content)}):
+            winner = self._read(manifest.number).manifest
+            if winner.requests != manifest.requests:
+                raise DistcatError(f"another run published version {winner.number} first; run again to build on it")
+            notice(f"Another run published the same result as version {winner.number}.")
+            manifest = winner
+        self.repair()
+        return Version(self, manifest)
+
+    def repair(self) -> None:
+        """Make RUN/lexicon.parquet a copy of the newest version's."""
+        copy = self.folder / LEXICON
+
+        def newest_unless_copied() -> Location | None:
+            newest = self.newest()
+            if not newest or LEXICON not in newest.manifest.files:
+                return None
+            is_copied = copy.stat() and copy.checksum() == newest.manifest.files[LEXICON]
+            return None if is_copied else newest.verified(LEXICON)
+
+        copy.replace_with(newest_unless_copied)

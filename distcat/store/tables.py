@@ -1,0 +1,88 @@
+"""Parquet files with checksums: tables, and named arrays."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from distcat.errors import DamagedFileError
+from distcat.store.location import Location
+
+
+def write_table(location: Location, table: pa.Table, **options: Any) -> None:
+    sink = pa.BufferOutputStream()
+    pq.write_table(table, sink, write_page_checksum=True, **options)
+    location.write(memoryview(sink.getvalue()).cast("B"))
+
+
+def write_tables(location: Location, schema: pa.Schema, tables: Iterable[pa.Table], rows_per_group: int) -> None:
+    """Write one file from more rows than memory holds."""
+    with Location.scratch() as scratch:
+        with pq.ParquetWriter(scratch, schema, write_page_checksum=True) as writer:
+            for table in filter(len, tables):
+                writer.write_table(table, row_group_size=rows_per_group)
+        location.write(scratch)
+
+
+@contextmanager
+def open_table(location: Location, whole: bool = False, **options: Any) -> Iterator[pq.ParquetFile]:
+    """Open a file that distcat wrote. Whatever is wrong with it surfaces as a DamagedFileError."""
+    try:
+        with pa.BufferReader(location.read()) if whole else location.open() as file:
+            yield pq.ParquetFile(file, page_checksum_verification=True, **options)
+    except FileNotFoundError:
+        raise DamagedFileError(location.url, "it is missing") from None
+    except (OSError, pa.ArrowInvalid, UnicodeDecodeError) as error:
+        raise DamagedFileError(location.url, str(error).splitlines()[0]) from None
+
+
+def read_table(location: Location, columns: Sequence[str] | None = None, **options: Any) -> pa.Table:
+    with open_table(location, whole=columns is None, **options) as file:
+        return file.read(columns, use_threads=False)
+
+
+def write_arrays(location: Location, values: Mapping[str, Any]) -> None:
+    """Store NumPy arrays, Arrow arrays, CSR matrices and JSON values by name, as one row of list columns."""
+    columns: dict[str, Any] = {}
+    layout: dict[str, Any] = {}
+    for name, value in values.items():
+        if isinstance(value, np.ndarray):
+            layout[name], columns[name] = ["numpy", value.shape], value.ravel()
+        elif isinstance(value, pa.Array):
+            layout[name], columns[name] = ["arrow", None], value
+        elif getattr(value, "format", None) == "csr":
+            layout[name] = ["csr", value.shape]
+            columns |= {f"{name}.{part}": getattr(value, part) for part in ("data", "indices", "indptr")}
+        else:
+            layout[name] = ["json", value]
+    row = {name: pa.LargeListArray.from_arrays([0, len(column)], column) for name, column in columns.items()}
+    table = pa.table({"layout": [json.dumps(layout)], **row})
+    whole_numbers = [f"{name}.list.element" for name in row if not pa.types.is_floating(row[name].type.value_type)]
+    compression = dict.fromkeys(whole_numbers, "snappy")  # floats do not compress
+    write_table(location, table, use_dictionary=False, write_statistics=False, compression=compression)
+
+
+def read_arrays(location: Location) -> dict[str, Any]:
+    table = read_table(location)
+
+    def numbers(name: str) -> Any:
+        # Copied, because kernels compile a second time for read-only arrays.
+        return table[name][0].values.to_numpy(zero_copy_only=False, writable=True)
+
+    def restore(name: str, kind: str, detail: Any) -> Any:
+        if kind == "csr":
+            from scipy.sparse import csr_array
+
+            return csr_array(tuple(numbers(f"{name}.{part}") for part in ("data", "indices", "indptr")), tuple(detail))
+        if kind == "numpy":
+            return numbers(name).reshape(detail)
+        return table[name][0].values if kind == "arrow" else detail
+
+    try:
+        return {name: restore(name, *how) for name, how in json.loads(table["layout"][0].as_py()).items()}
+    except (KeyError, IndexError, ValueError):
+        raise DamagedFileError(location.url, "its columns do not match its layout") from None

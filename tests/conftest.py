@@ -1,0 +1,35 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="session")
+def data_folder():
+    """The gold corpora, which are not part of the repository."""
+    folder = Path(os.environ.get("DISTCAT_DATA", ROOT.parent / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("needs the gold corpora; set DISTCAT_DATA to their folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def distcat():
+    """Run the command in a process of its own, and check its exit status."""
+
+    def run(*arguments, status=0, input=None, **options):
+        command = [sys.executable, "-m", "distcat", *map(str, arguments)]
+        done = subprocess.run(command, input=input, capture_output=True, encoding="utf-8", check=False, **options)
+        assert done.returncode == status, done.stderr
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    return run
