@@ -1,0 +1,35 @@
+"""Small two-column tables that users write by hand or save from a spreadsheet: seeds, dictionaries, symbol classes."""
+
+import re
+import unicodedata
+
+from distcat.corpus.decoding import whole_lines
+from distcat.corpus.pieces import Piece, Reading
+from distcat.corpus.sources import PathLike, find_sources
+from distcat.errors import UserError
+from distcat.settings.text import InputSettings
+
+_QUOTED = re.compile(r'"((?:[^"]|"")+)"')
+
+
+def read_pairs(path: PathLike, settings: InputSettings, what: str) -> list[tuple[str, str]]:
+    """The rows, in NFC. `what` describes one, as in "word, tab, category name". No line is a comment."""
+    plain = InputSettings(format="text", encoding=settings.encoding)
+    pairs = []
+    for source in find_sources([path], plain):
+        reading = Reading(Piece(source), plain)
+        for chunk in whole_lines(reading):
+            for number, line in enumerate(unicodedata.normalize("NFC", chunk.text).split("\n"), chunk.first_line):
+                cells = [_unquoted(cell.strip()) for cell in line.split("\t") if cell.strip()]
+                if len(cells) == 2:
+                    pairs.append((cells[0], cells[1]))
+                elif cells:
+                    reading.reject(number, f"expected {what}; found {len(cells)} tab-separated column(s)")
+    if not pairs:
+        raise UserError(f"{path} is empty; each line should be {what}")
+    return pairs
+
+
+def _unquoted(cell: str) -> str:
+    """Spreadsheets quote a cell that holds a quotation mark, and some quote every cell."""
+    return found[1].replace('""', '"') if (found := _QUOTED.fullmatch(cell)) else cell
