@@ -6,16 +6,16 @@ import numpy as np
 
 from distcat.arrays import Array
 from distcat.cluster.consensus import consensus
-from distcat.cluster.evidence import Evidence, class_pairs, gather_evidence
+from distcat.cluster.evidence import GRAINS, Evidence, class_pairs, gather_evidence
 from distcat.cluster.exchange import UNPLACED, exchange
 from distcat.cluster.head import Head
-from distcat.cluster.merge import Merger
+from distcat.cluster.likeness import Traits, gather_traits, join_alike
 from distcat.cluster.pooling import pool_head
 from distcat.settings.cluster import ClusterSettings
 
-_POOLINGS = ((1, 50), (3, 30), (0, 50))  # words seen this often or less are tied by a suffix with this support
+_POOLINGS = ((8, 15), (3, 30), (20, 15))  # words seen this often or less are tied by a suffix with this support
 _MOST_POOLS = 2000
-_INERTIA = 0.5  # nats a token that a word must gain to leave its category on a rerun
+_INERTIA = 1.2  # nats a token that a word must gain to leave its category on a rerun
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Shared:
     classes: int
     settings: ClusterSettings
     words: int
-    counts: Array
+    traits: Traits
     whole: Evidence
     poolings: list[tuple[Evidence, Array]]  # with the pooled item of each of the head's items
     staged: Array | None
@@ -57,7 +57,7 @@ def plan_runs(
         Run((seed, number), number % len(poolings), staged is not None and number < len(poolings))
         for number in range(settings.runs)
     ]
-    return Shared(classes, settings, head.words, head.counts, whole, poolings, staged), runs
+    return Shared(classes, settings, head.words, gather_traits(head), whole, poolings, staged), runs
 
 
 def cluster_once(shared: Shared, run: Run) -> Array:
@@ -73,19 +73,14 @@ def cluster_once(shared: Shared, run: Run) -> Array:
         seeds = np.random.default_rng(run.seed).permutation(min(evidence.items, 2 * fine))
         labels[seeds] = np.arange(len(seeds)) % fine
     labels = exchange(evidence, labels, fine, settings.sweeps)
-    merger = Merger(class_pairs(evidence, labels, fine))
-    while merger.classes > classes:
-        low, high, _ = merger.cheapest()
-        merger.join(low, high)
-        labels[labels == high] = low
-        labels[labels == merger.classes] = high
-    labels = exchange(evidence, labels, classes, settings.sweeps // 2)
-    return exchange(shared.whole, labels[item_of], classes, 2)
+    labels = exchange(shared.whole, labels[item_of], fine, 2)
+    # No exchange follows the joins: likelihood would take back what they gain.
+    return join_alike(shared.traits, class_pairs(shared.whole, labels, fine), labels, classes)
 
 
 def combine(shared: Shared, results: list[Array]) -> Array:
     """The category of every item. Each category holds a word, if there are enough words."""
-    return _fill_classes(consensus(results, shared.counts, shared.classes), shared.classes, shared.words)
+    return _fill_classes(consensus(results, shared.traits.counts, shared.classes), shared.classes, shared.words)
 
 
 def refine(head: Head, labels: Array, classes: int, settings: ClusterSettings, fixed: Array | None = None) -> Array:
@@ -93,7 +88,7 @@ def refine(head: Head, labels: Array, classes: int, settings: ClusterSettings, f
     evidence = gather_evidence(head, settings)
     fixed = np.zeros(head.items, bool) if fixed is None else fixed & (labels != UNPLACED)
     labels = _fill_classes(labels, classes, head.words, fixed)
-    labels = exchange(evidence, labels, classes, 4, np.where(fixed, np.inf, _INERTIA * evidence.mass[:-1]))
+    labels = exchange(evidence, labels, classes, 4, np.where(fixed, np.inf, _INERTIA / GRAINS * evidence.mass[:-1]))
     return _fill_classes(labels, classes, head.words, fixed)
 
 

@@ -4,17 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from distcat.arrays import Array
 from distcat.cluster.head import Head
 from distcat.compiled import kernel
-from distcat.corpus.spelling import suffixes
+from distcat.corpus.spelling import prefixes, suffixes
 from distcat.settings.cluster import ClusterSettings
 
-SMOOTHING = 0.1  # added to the count of each spelling feature in each class
-_GRAIN = 2.0**-16  # weights are multiples of this, so adding and removing them leaves no rounding error
-_MOST_TOKENS = 2e6  # a larger corpus is scaled down to this, or contexts would drown spelling
+SMOOTHING = 0.2  # added to the count of each spelling feature in each class
+EMPHASIS = 0.22  # a word's spelling counts its mass to this power, so frequent words do not ignore theirs
+GRAINS = 512  # damped counts are whole numbers of these parts of a token, so sums of them are exact
+_LONG_WORD = 8
+_MOST_MASS = 1.5e6  # a larger corpus is scaled down to this many damped tokens, or contexts would drown spelling
 
 
 @dataclass(frozen=True)
@@ -34,30 +37,40 @@ class Evidence:
         return int(self.sizes.sum())
 
 
-def spelling_templates(forms: pa.Array, shapes: Array) -> list[pa.Array]:
-    """The value of each template for each lower-case form."""
-    return [pa.array(shapes, pa.uint8()), suffixes(forms, 2), suffixes(forms, 3)]
+def whole_words(forms: pa.Array, words: int) -> pa.Array:
+    """The forms, with null for each pool: its suffix says nothing of how its words begin or how long they are."""
+    return pa.concat_arrays([forms[:words], pa.nulls(len(forms) - words, forms.type)])
+
+
+def spelling_templates(forms: pa.Array, shapes: Array, words: int) -> list[pa.Array]:
+    """Each template's value for lower-case forms, of which the first `words` are whole words and the rest suffixes."""
+    whole = whole_words(forms, words)
+    lengths = pc.min_element_wise(pc.utf8_length(whole), _LONG_WORD, skip_nulls=False)
+    return [pa.array(shapes, pa.uint8()), *(suffixes(forms, n) for n in (1, 2, 3)), prefixes(whole, 2), lengths]
 
 
 def template_weights(settings: ClusterSettings) -> Array:
-    return (settings.spelling_weight * np.array([1.0, 0.5, 0.5])).astype(np.float32)
+    return (settings.spelling_weight * np.array([2.0, 0.5, 0.5, 0.3, 0.3, 0.5])).astype(np.float32)
 
 
-def count_scale(head: Head) -> float:
-    return min(1.0, _MOST_TOKENS / max(int(head.counts.sum()), 1))
+def damp(bigrams: sp.csr_array, damping: float) -> sp.csr_array:
+    """Counts raised to a power, in grains; their sum fits 32 bits."""
+    damped = bigrams.data.astype(np.float32) ** np.float32(damping)
+    damped *= np.float32(GRAINS * min(1.0, _MOST_MASS / max(damped.sum(dtype=np.float64), 1.0)))
+    return sp.csr_array(
+        (np.maximum(damped.round(), 1).astype(np.int32), bigrams.indices, bigrams.indptr), bigrams.shape
+    )
 
 
 def gather_evidence(head: Head, settings: ClusterSettings) -> Evidence:
-    bigrams = head.bigrams
-    damped = (bigrams.data * count_scale(head)).astype(np.float32) ** np.float32(settings.damping)
-    damped = np.maximum(np.round(damped / _GRAIN), 1) * np.float32(_GRAIN)
-    right = sp.csr_array((damped, bigrams.indices, bigrams.indptr), bigrams.shape)
+    right = damp(head.bigrams, settings.damping)
     neighbours = sp.hstack([right, right.T.tocsr()], format="csr")
     neighbours.indices, neighbours.indptr = neighbours.indices.astype(np.int32), neighbours.indptr.astype(np.int32)
-    mass = np.maximum(neighbours @ np.full(neighbours.shape[1], 0.5), _GRAIN)
-    columns = [values.dictionary_encode() for values in spelling_templates(head.forms, head.shapes)]
+    mass = np.maximum(neighbours.sum(1) // 2, 1).astype(np.int32)
+    columns = [values.dictionary_encode() for values in spelling_templates(head.forms, head.shapes, head.words)]
     sizes = np.array([len(column.dictionary) for column in columns])
-    spelling = np.stack([column.indices.to_numpy() for column in columns], 1) + (np.cumsum(sizes) - sizes)
+    values = np.stack([column.indices.fill_null(-1).to_numpy() for column in columns], 1)
+    spelling = np.where(values < 0, -1, values + (np.cumsum(sizes) - sizes))
     return Evidence(neighbours, mass, spelling.astype(np.int32), template_weights(settings), sizes)
 
 
@@ -65,7 +78,7 @@ def class_pairs(evidence: Evidence, labels: Array, classes: int) -> Array:
     """Damped class-bigram counts, the boundary last."""
     pairs, rows = np.zeros((classes + 1, classes + 1)), evidence.neighbours
     _add_pairs(rows.indptr, rows.indices, rows.data, np.append(labels, classes).astype(np.int32), pairs)
-    return pairs
+    return pairs / GRAINS
 
 
 @kernel

@@ -3,7 +3,7 @@
 import numpy as np
 
 from distcat.arrays import Array
-from distcat.cluster.evidence import SMOOTHING, Evidence
+from distcat.cluster.evidence import EMPHASIS, GRAINS, SMOOTHING, Evidence
 from distcat.compiled import kernel
 
 UNPLACED = -1
@@ -22,10 +22,10 @@ def exchange(evidence: Evidence, labels: Array, classes: int, sweeps: int, inert
     placed = np.append(np.where(labels == UNPLACED, waiting, labels), boundary)
     contexts = np.concatenate((placed, placed + width)).astype(np.uint32)
     rows = evidence.neighbours
-    table = np.zeros((2 * width, width))
+    table = np.zeros((2 * width, width), np.int32)
     spelt = np.zeros((evidence.features, width), np.float32)
     _tally(rows.indptr, rows.indices, rows.data, evidence.spelling, contexts, table, spelt)
-    totals = np.bincount(placed, evidence.mass, width)
+    totals = np.bincount(placed, evidence.mass, width).astype(np.int32)
     types = np.bincount(placed[:items], minlength=width).astype(np.float32)
     inertia = np.zeros(items, np.float32) if inertia is None else inertia.astype(np.float32)
     rests = np.zeros(items, np.int32)
@@ -42,13 +42,12 @@ def exchange(evidence: Evidence, labels: Array, classes: int, sweeps: int, inert
 
 @kernel
 def _log(x: np.float32) -> np.float32:
-    """The logarithm of a positive number to 3e-5, in operations that vectorise."""
+    """The logarithm of a positive number to 3e-4, in operations that vectorise."""
     bits = np.float32(x).view(np.int32)
     exponent = np.int32(bits - 0x3F3504F3) >> 23
     t = np.int32(bits - (exponent << 23)).view(np.float32) - np.float32(1)
-    series = np.float32(0.2193103) - np.float32(0.1431991) * t
-    series = np.float32(0.3324739) + t * (np.float32(-0.2543336) + t * series)
-    series = np.float32(1.0000128) + t * (np.float32(-0.4998505) + t * series)
+    series = np.float32(0.355656) - np.float32(0.225818) * t
+    series = np.float32(0.999489) + t * (np.float32(-0.502300) + t * series)
     return np.float32(np.int32(exponent)) * np.float32(0.6931472) + t * series
 
 
@@ -100,7 +99,7 @@ def _sweep(
     class bigram stands in it twice and both sides of an item read whole rows.
     """
     items, width = len(spelling), len(totals)
-    seen, touched = np.zeros(2 * width), np.zeros(2 * width + 1, np.int64)
+    seen, touched = np.zeros(2 * width, np.int32), np.zeros(2 * width + 1, np.uint32)
     gain = np.zeros(width, np.float32)
     moved = 0
     for item in range(items):
@@ -110,7 +109,7 @@ def _sweep(
         if rests[item] > 0:
             rests[item] -= 1
             continue
-        found, loop = 0, 0.0
+        found, loop = 0, 0
         for j in range(np.uint64(offsets[item]), np.uint64(offsets[item + 1])):
             neighbour = np.uint32(neighbours[j])
             if neighbour == item:
@@ -121,76 +120,58 @@ def _sweep(
                 found += seen[context] == 0
                 seen[context] += counts[j]
 
-        _shift(item, old, -1.0, seen, touched, found, loop, mass, spelling, table, totals, spelt, types)
-        own = np.float32(mass[item])
-        for c in range(width):
-            gain[c] = _log(types[c] + np.float32(0.5)) - np.float32(2) * _growth(np.float32(totals[c]), own)
-        for t in range(len(weights)):
-            if spelling[item, t] >= 0:
-                row, weight, unseen = spelt[spelling[item, t]], weights[t], np.float32(SMOOTHING * sizes[t])
+        label = old
+        for sign in (-1, 1):  # out of the old class, then into the best
+            if sign > 0:
                 for c in range(width):
-                    gain[c] += weight * _log((row[c] + np.float32(SMOOTHING)) / (types[c] + unseen))
-        for i in range(found):
-            cells, amount = table[touched[i]], np.float32(seen[touched[i]])
-            for c in range(width):
-                gain[c] += _growth(np.float32(cells[c]), amount)
-        # Neighbours on both sides within the item's own class all land in one cell.
-        for i in range(classes if loop > 0 else found):
-            c = i if loop > 0 else touched[i]
-            if c < classes and (loop > 0 or seen[width + c] > 0):
-                cell, after, before = np.float32(table[c, c]), np.float32(seen[c]), np.float32(seen[width + c])
-                gain[c] += _growth(cell, np.float32(after + before + loop))
-                gain[c] -= (_growth(cell, after) if after else 0) + (_growth(cell, before) if before else 0)
+                    gain[c] = np.float32(-2) * _growth(np.float32(totals[c]), np.float32(mass[item]))
+                for i in range(found):
+                    context = touched[i]
+                    amount = np.float32(seen[context])
+                    for c in range(width):
+                        gain[c] += _growth(np.float32(table[context, c]), amount)
+                # Neighbours on both sides within the item's own class all land in one cell.
+                for i in range(classes if loop else found):
+                    c = i if loop else np.int64(touched[i])
+                    if c < classes and (loop or seen[width + c]):
+                        cell, after, before = np.float32(table[c, c]), np.float32(seen[c]), np.float32(seen[width + c])
+                        gain[c] += _growth(cell, after + before + np.float32(loop))
+                        gain[c] -= (_growth(cell, after) if after else 0) + (_growth(cell, before) if before else 0)
+                emphasis = np.float32(max(1.0, mass[item] / GRAINS)) ** np.float32(EMPHASIS)
+                for c in range(width):
+                    gain[c] = gain[c] * np.float32(1 / GRAINS) + emphasis * _log(types[c] + np.float32(0.5))
+                for t in range(len(weights)):
+                    feature, weight, unseen = spelling[item, t], emphasis * weights[t], np.float32(SMOOTHING * sizes[t])
+                    if feature >= 0:
+                        for c in range(width):
+                            gain[c] += weight * _log((spelt[feature, c] + np.float32(SMOOTHING)) / (types[c] + unseen))
+                if old < classes:
+                    gain[old] += inertia[item]
+                best, second = -np.inf, -np.inf
+                for c in range(classes):
+                    if gain[c] > second:
+                        if gain[c] > best:
+                            label, best, second = c, gain[c], best
+                        else:
+                            second = gain[c]
+                if label == old:  # a clear winner is not asked again at once
+                    rests[item] = min(3.0, (best - second) / (1.0 + 0.1 / GRAINS * mass[item]))
 
-        if old < classes:
-            gain[old] += inertia[item]
-        new, best, second = 0, -np.inf, -np.inf
-        for c in range(classes):
-            if gain[c] > best:
-                new, best, second = c, gain[c], best
-            elif gain[c] > second:
-                second = gain[c]
-        _shift(item, new, 1.0, seen, touched, found, loop, mass, spelling, table, totals, spelt, types)
+            for i in range(found):
+                context = touched[i]
+                change, left = sign * seen[context], np.int64(context >= width)
+                table[context, np.uint64(label)] += change
+                table[np.uint64(label + width - left * width), np.uint64(context - left * width)] += change
+            table[label, label] += sign * loop
+            table[width + label, label] += sign * loop
+            totals[label] += sign * mass[item]
+            types[label] += sign
+            for t in range(len(weights)):
+                if spelling[item, t] >= 0:
+                    spelt[spelling[item, t], label] += sign
+
         for i in range(found):
             seen[touched[i]] = 0
-        if new != old:
-            contexts[item], contexts[item + items + 1] = new, new + width
-            moved += 1
-        else:
-            rests[item] = min(3.0, (best - second) / (1.0 + 0.1 * own))  # a clear winner is not asked again at once
+        contexts[item], contexts[item + items + 1] = label, label + width
+        moved += label != old
     return moved
-
-
-@kernel
-def _shift(
-    item: int,
-    label: int,
-    sign: float,
-    seen: Array,
-    touched: Array,
-    found: int,
-    loop: float,
-    mass: Array,
-    spelling: Array,
-    table: Array,
-    totals: Array,
-    spelt: Array,
-    types: Array,
-) -> None:
-    """Add an item's counts to a class, or take them away."""
-    width = len(totals)
-    for i in range(found):
-        context = touched[i]
-        amount = sign * seen[context]
-        table[context, label] += amount
-        if context < width:
-            table[width + label, context] += amount
-        else:
-            table[label, context - width] += amount
-    table[label, label] += sign * loop
-    table[width + label, label] += sign * loop
-    totals[label] += sign * mass[item]
-    types[label] += sign
-    for t in range(spelling.shape[1]):
-        if spelling[item, t] >= 0:
-            spelt[spelling[item, t], label] += sign

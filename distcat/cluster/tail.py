@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from distcat.arrays import Array
-from distcat.cluster.evidence import SMOOTHING, count_scale, spelling_templates, template_weights
+from distcat.cluster.evidence import EMPHASIS, GRAINS, SMOOTHING, damp, spelling_templates, template_weights
 from distcat.cluster.head import Head
 from distcat.compiled import kernel
 from distcat.corpus.spelling import shapes
@@ -32,7 +32,7 @@ class Frozen:
 def freeze(head: Head, labels: Array, classes: int, settings: ClusterSettings) -> Frozen:
     with_boundary = np.append(labels, classes).astype(np.int32)
     bigrams = head.bigrams
-    damped = (bigrams.data * count_scale(head)).astype(np.float32) ** np.float32(settings.damping)
+    damped = damp(bigrams, settings.damping).data / GRAINS
     cells = np.repeat(with_boundary * (classes + 1), np.diff(bigrams.indptr)) + with_boundary[bigrams.indices]
     pairs = np.bincount(cells, damped, (classes + 1) ** 2).reshape(classes + 1, -1)
     sides = [side[:, :classes] + _CONTEXT_SMOOTHING for side in (pairs, pairs.T)]
@@ -40,10 +40,13 @@ def freeze(head: Head, labels: Array, classes: int, settings: ClusterSettings) -
 
     types = np.bincount(labels, minlength=classes)
     values, tables = [], []
-    for column, weight in zip(spelling_templates(head.forms, head.shapes), template_weights(settings), strict=True):
-        encoded = column.dictionary_encode()
+    templates = spelling_templates(head.forms, head.shapes, head.words)
+    for column, weight in zip(templates, template_weights(settings), strict=True):
+        encoded = column.drop_null().dictionary_encode()
         size = len(encoded.dictionary)
-        spelt = np.bincount(encoded.indices.to_numpy() * classes + labels, minlength=(size + 1) * classes)
+        spelt = np.bincount(
+            encoded.indices.to_numpy() * classes + labels[: len(encoded)], minlength=(size + 1) * classes
+        )
         shares = (spelt.reshape(-1, classes) + SMOOTHING) / (types + SMOOTHING * size)
         values.append(encoded.dictionary)
         tables.append(weight * np.log(shares.astype(np.float32)))
@@ -59,7 +62,8 @@ def score_words(
     `left` and `right` count its neighbours, word by item, with the boundary last.
     """
     rows, start = [], 0
-    for column, known in zip(spelling_templates(pc.utf8_lower(words), shapes(words)), frozen.values, strict=True):
+    templates = spelling_templates(pc.utf8_lower(words), shapes(words), len(words))
+    for column, known in zip(templates, frozen.values, strict=True):
         rows.append(start + pc.index_in(column, known.cast(column.type)).fill_null(len(known)).to_numpy())
         start += len(known) + 1
     best = min(best, len(frozen.prior))
@@ -105,6 +109,9 @@ def _score(
             row = spelling[features[word, t]]
             for c in range(classes):
                 scores[c] += row[c]
+        emphasis = np.float32(max(mass, 1.0) ** EMPHASIS)
+        for c in range(classes):
+            scores[c] *= emphasis
         for i in range(found):
             row, amount = contexts[touched[i]], np.float32(seen[touched[i]])
             seen[touched[i]] = 0
