@@ -12,6 +12,9 @@ _HOMES = {
     "induce": "pipelines.induce",
     "load": "pipelines.load",
     "parse": "pipelines.parse",
+    "plan_induction": "pipelines.dry_run",
+    "tag_corpus": "pipelines.tag_corpus",
+    "tag_files": "pipelines.tag",
     "segment": "pipelines.segment",
 }
 __all__ = sorted(_HOMES)

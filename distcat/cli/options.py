@@ -9,6 +9,9 @@ _LEARNING, _INPUT, _ENGINES = "Learning", "Input", "Where it runs"
 RunArgument = Annotated[str, Argument(metavar="RUN", help="A run folder or its URL.", show_default=False)]
 VersionOption = Annotated[int | None, Option("--version", min=1, help="Read this version, not the newest.")]
 JsonOption = Annotated[bool, Option("--json", help="Print JSON.")]
+TrustTemplatesOption = Annotated[
+    bool, Option("--trust-templates", help="Run the feature templates that the model names, for unseen words.")
+]
 OutOption = Annotated[str | None, Option("--out", metavar="RUN", help="Learn, and store the model in this folder.")]
 ModelOption = Annotated[str | None, Option("--model", metavar="RUN", help="Apply this stored model.")]
 
@@ -43,6 +46,7 @@ WorkerMemoryOption = Annotated[
 
 _SETTING_OF_OPTION = {
     "classes": "classes",
+    "max_drift": "max_drift",
     "seed": "seed",
     "trainer": "train.trainer",
     "tokenizer": "text.tokenizer",

@@ -91,19 +91,21 @@ def _prose_block(sentences: list[str], prose: str, first_line: int, settings: Te
 
 
 def _tokenise_records(records: Records, settings: TextSettings) -> Block:
-    """Every record gives at least one sentence, if only an empty one."""
-    column = records.texts[0]
+    sentences, counts = tokenise(records.texts[0], settings)
+    return Block(sentences, np.repeat(records.lines, counts), records=records)
+
+
+def tokenise(column: pa.Array, settings: TextSettings) -> tuple[Sentences, Array]:
+    """A column of text or of token lists as sentences, and how many each row gave: at least one, if only an empty one."""
     if column.type != STRING:
-        return Block(Sentences.from_lists(column), records.lines, records=records)
+        return Sentences.from_lists(column), np.ones(len(column), int)
     texts = pc.replace_substring(column.fill_null(""), "\ufeff", "")
     texts = pc.replace_substring(pc.replace_substring(texts, "\r\n", "\n"), "\r", "\n")
     if settings.tokenizer == "unicode":
         each = [prose_sentences(prose, settings) or [""] for prose in texts.to_pylist()]
-        sentences, counts = split_prose([one for some in each for one in some], settings), list(map(len, each))
-    else:
-        lines = pc.split_pattern(pc.utf8_rtrim_whitespace(texts), "\n")
-        sentences, counts = split_on_spaces(lines.flatten()), numbers(pc.list_value_length(lines)).tolist()
-    return Block(sentences, np.repeat(records.lines, counts), records=records)
+        return split_prose([one for some in each for one in some], settings), np.array(list(map(len, each)), int)
+    lines = pc.split_pattern(pc.utf8_rtrim_whitespace(texts), "\n")
+    return split_on_spaces(lines.flatten()), numbers(pc.list_value_length(lines))
 
 
 def detect_tokenizer(sources: list[Source], settings: InputSettings) -> Tokenizer:

@@ -51,6 +51,18 @@ def _plain_type(kind: pa.DataType) -> pa.DataType | None:
     return STRING if kind in (pa.string(), STRING, pa.string_view()) else None
 
 
+def text_columns(schema: pa.Schema, wanted: Sequence[str | None], label: str) -> list[tuple[str, pa.DataType]]:
+    """Each wanted column's name, and the type to read it as."""
+    types = {field.name: _plain_type(field.type) for field in schema}
+    # A column of nothing but nulls has no type of its own.
+    types |= {f.name: STRING for f in schema if f.type == pa.null() and f.name in (*_USUAL_NAMES, *wanted)}
+    try:
+        names = [_choose(column, {name: kind is not None for name, kind in types.items()}) for column in wanted]
+    except ValueError as error:
+        raise UserError(f"{label}: {error}") from None
+    return [(name, types[name]) for name in names]
+
+
 def _read_parquet(reading: Reading, columns: Sequence[str | None], keep_all: bool) -> Iterator[Records]:
     piece, source = reading.piece, reading.piece.source
     try:
@@ -63,17 +75,8 @@ def _read_parquet(reading: Reading, columns: Sequence[str | None], keep_all: boo
             file = pq.ParquetFile(content, buffer_size=CHUNK, pre_buffer=False, page_checksum_verification=True)
             if not file.metadata.num_rows:
                 return
-            schema = file.schema_arrow
-            # A column of nothing but nulls has no type of its own.
-            types = {field.name: _plain_type(field.type) for field in schema}
-            types |= {f.name: STRING for f in schema if f.type == pa.null() and f.name in (*_USUAL_NAMES, *columns)}
-            try:
-                names = [
-                    _choose(column, {name: bool(kind is not None) for name, kind in types.items()})
-                    for column in columns
-                ]
-            except ValueError as error:
-                raise UserError(f"{source.label}: {error}") from None
+            chosen = text_columns(file.schema_arrow, columns, source.label)
+            names = [name for name, _ in chosen]
             count = file.num_row_groups
             for index in range(count):
                 group = file.metadata.row_group(index)
@@ -81,7 +84,7 @@ def _read_parquet(reading: Reading, columns: Sequence[str | None], keep_all: boo
                     continue
                 rows = max(1, min(1 << 16, CHUNK * group.num_rows // max(group.total_byte_size, 1)))
                 for batch in file.iter_batches(rows, [index], None if keep_all else names, use_threads=False):
-                    texts = [batch[name].cast(types[name]) for name in names]
+                    texts = [batch[name].cast(kind) for name, kind in chosen]
                     for column in texts:
                         column.validate(full=True)
                     lines = np.arange(len(batch)) + reading.lines + 1

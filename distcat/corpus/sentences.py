@@ -37,6 +37,14 @@ def as_lines(strings: pa.Array) -> bytes:
     return joined(strings, np.array([0, len(strings)]), "\n")[0].as_buffer().to_pybytes() + b"\n" * bool(len(strings))
 
 
+def in_order(words: pa.Array) -> tuple[pa.Array, Array]:
+    """The words in code point order, and where each went."""
+    order = numbers(pc.sort_indices(words))
+    rank = np.empty(len(order), np.int32)
+    rank[order] = np.arange(len(order))
+    return words.take(order), rank
+
+
 @dataclass(frozen=True)
 class Sentences:
     """A sentence may be empty; a word never is."""
@@ -100,10 +108,16 @@ class Sentences:
         encoded = spellings.dictionary_encode()
         return Sentences(encoded.dictionary, numbers(encoded.indices)[self.ids], self.offsets)
 
+    def compacted(self) -> "Sentences":
+        """With only the words in use in the dictionary."""
+        is_used = np.zeros(len(self.words), bool)
+        is_used[self.ids] = True
+        if is_used.all():
+            return self
+        return Sentences(self.words.filter(is_used), (np.cumsum(is_used, dtype=np.int32) - 1)[self.ids], self.offsets)
+
     def sorted(self) -> "Sentences":
-        """With the dictionary in code point order, and holding only the words in use."""
-        used = np.flatnonzero(np.bincount(self.ids, minlength=len(self.words)))
-        order = used[numbers(pc.sort_indices(self.words.take(used)))]
-        rank = np.zeros(len(self.words), np.int32)
-        rank[order] = np.arange(len(order))
-        return Sentences(self.words.take(order), rank[self.ids], self.offsets)
+        """Compacted, and with the dictionary in code point order."""
+        compact = self.compacted()
+        words, rank = in_order(compact.words)
+        return Sentences(words, rank[compact.ids], self.offsets)

@@ -16,6 +16,7 @@ from distcat.store.run import MARKER
 
 PathLike = str | os.PathLike[str]
 STANDARD_INPUT = "-"
+TAGGED_MARKER = "_distcat.json"  # in a folder that `tag --out` wrote
 
 _COMPRESSIONS = {"gz": "gzip", "bz2": "bz2", "zst": "zstd", "zstd": "zstd", "xz": "xz"}
 _FORMATS = {"conllu": "conllu", "conll": "conllu", "parquet": "parquet", "pq": "parquet"}
@@ -103,14 +104,15 @@ def _glob(folder: Location, pattern: list[str]) -> list[Entry]:
         return fnmatch.fnmatchcase(parts[0], rest[0]) and matches(parts[1:], rest[1:])
 
     def is_wanted(file: Location) -> bool:
-        return file.name == MARKER or matches(file.relative_to(folder).split("/"), pattern)
+        return file.name in (MARKER, TAGGED_MARKER) or matches(file.relative_to(folder).split("/"), pattern)
 
     return [entry for entry in folder.files() if is_wanted(entry.location)]
 
 
 def _corpus_files(root: Location, entries: list[Entry], without: Location | None) -> list[Entry]:
     """Leave out hidden files, markers such as _SUCCESS, and whatever distcat itself wrote."""
-    ours = [entry.location.parent for entry in entries if entry.location.name == MARKER] + [without] * bool(without)
+    markers = [entry.location for entry in entries if entry.location.name in (MARKER, TAGGED_MARKER)]
+    ours = [without, *(marker.parent for marker in markers if marker != root / TAGGED_MARKER)]
 
     def is_corpus(file: Location) -> bool:
         parts = file.relative_to(root).split("/")

@@ -31,3 +31,19 @@ def suffixes(words: pa.Array, length: int) -> pa.Array:
 
 def prefixes(words: pa.Array, length: int) -> pa.Array:
     return pc.utf8_slice_codeunits(words, 0, length)
+
+
+def endings(forms: pa.Array, flags: Array, length: int) -> pa.Array:
+    """A key for each lower-case form: a letter for its shape, then its suffix."""
+    letters = pa.array(list("abcdefghijklmnop"), forms.type).take(flags)
+    return pc.binary_join_element_wise(letters, suffixes(forms, length), pa.scalar("", forms.type))
+
+
+def longest_ending(keys: pa.Array, forms: pa.Array, flags: Array, longest: int) -> Array:
+    """For each form, the index of its longest ending among the keys, or -1."""
+    found, unmatched = np.full(len(forms), -1), np.arange(len(forms))
+    for length in range(longest, -1, -1):
+        index = pc.index_in(endings(forms.take(unmatched), flags[unmatched], length), keys)
+        found[unmatched] = index.fill_null(-1).to_numpy()
+        unmatched = unmatched[found[unmatched] < 0]
+    return found

@@ -66,11 +66,11 @@ class Job:
         """The sources, with every pipe stored in the run folder."""
         return [store_pipe(source, self.run.work, settings) if source.is_pipe else source for source in sources]
 
-    def is_answered(self, sources: list[Source], *other_inputs: Any) -> bool:
+    def is_answered(self, sources: list[Source], *other_inputs: Any, anew: bool = False) -> bool:
         """Whether the newest version already answers these inputs and settings. Call this before any step."""
         self._request = request_of(self.settings, sources, *other_inputs)
         self.summary["inputs"] = [{"file": source.label, "bytes": source.size} for source in sources]
-        if not self.parent or self._request not in self.parent.manifest.requests:
+        if anew or not self.parent or self._request not in self.parent.manifest.requests:
             return False
         restored = f", a rollback to version {self.parent.manifest.restored}," if self.parent.manifest.restored else ""
         notice(f"Nothing has changed: version {self.parent.number}{restored} is up to date.")

@@ -46,3 +46,7 @@ class ReadingSettings(Section):
     """What a command that applies a stored model can set."""
 
     input: InputSettings = InputSettings()
+
+
+class TaggingSettings(ReadingSettings):
+    text: TextSettings = TextSettings()

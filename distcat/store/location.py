@@ -171,6 +171,10 @@ class Location:
                     obstore.put(self._store, self._key, source.read(), mode=mode)
                     return
 
+    def move_to(self, target: "Location") -> None:
+        with explained(self.url):
+            obstore.rename(self._store, self._key, target._key)
+
     def delete(self) -> None:
         with suppress(FileNotFoundError), explained(self.url):
             obstore.delete(self._store, self._key)

@@ -71,6 +71,7 @@ class Step:
     def reopen(self) -> None:
         """Have the step done again."""
         self._marker.delete()
+        (self / "_arrays.parquet").delete()
 
 
 class Work:

@@ -1,0 +1,142 @@
+"""Staged clustering: frequent words first, and each stage's clusters as the next one's contexts."""
+
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+import scipy.sparse as sp
+
+from distcat.arrays import Array
+from distcat.cluster.distances import agglomerate, distances_to
+from distcat.cluster.guesser import Guesser
+from distcat.cluster.head import Head
+from distcat.cluster.membership import best_of, from_labels, fuzzy_memberships, smallest_distance, strongest
+from distcat.cluster.profiles import Sides, Totals, bounds_from, centroids_of, profiles_of, summed_counts
+from distcat.cluster.schedule import stage_ends
+from distcat.settings.stages import Profile, StageSettings
+
+_CELLS_AT_ONCE = 4_000_000
+
+
+class Targets(Protocol):
+    """A stage's new words, wherever their counts lie. The last stage also has every word beyond the head."""
+
+    def totals(self, bounds: sp.csr_array) -> Totals: ...
+
+    def profiles(self, bounds: sp.csr_array, totals: Totals, kind: Profile) -> Sides:
+        """The rows of those that are in the head, by rank."""
+
+
+class HeldTargets:
+    """Targets whose counts are in memory."""
+
+    def __init__(self, contexts: Sides) -> None:
+        self._contexts = contexts
+
+    def totals(self, bounds: sp.csr_array) -> Totals:
+        return Totals.of(self._contexts.over(bounds))
+
+    def profiles(self, bounds: sp.csr_array, totals: Totals, kind: Profile) -> Sides:
+        return profiles_of(self._contexts.over(bounds), totals, kind)
+
+
+def first_stage_size(clusters: int, settings: StageSettings) -> int:
+    return settings.first if settings.first > clusters else 2 * clusters
+
+
+def schedule(words: int, clusters: int, settings: StageSettings) -> list[int]:
+    return stage_ends(words, first_stage_size(clusters, settings), settings.count)
+
+
+class Stages:
+    """Each method returns the memberships of the words clustered so far; the last stage's cover the pools too."""
+
+    def __init__(self, head: Head, clusters: int, settings: StageSettings) -> None:
+        self._head, self._clusters, self._settings = head, min(clusters, head.words), settings
+        self._best = settings.best or int(np.clip(round(clusters / 12), 1, 4))
+
+    @cached_property
+    def contexts(self) -> Sides:
+        return Sides(self._head.bigrams.T.tocsr(), self._head.bigrams)
+
+    def advance(self, old: sp.csr_array | None, targets: Targets) -> sp.csr_array:
+        head, settings = self._head, self._settings
+        if old is None:
+            first = min(first_stage_size(self._clusters, settings), head.words)
+            bounds = bounds_from(from_labels(np.arange(first), first), head.items)
+            totals = targets.totals(bounds)
+            new = self._with_pools(targets.profiles(bounds, totals, settings.profile), 0, bounds, totals)
+            centroids = self._agglomerate(new.take(slice(min(max(first, settings.largest), head.words))))[1]
+            return self._with_guesses(self._attach(new, centroids))
+
+        bounds = bounds_from(old, head.items)
+        counts = self.contexts.take(slice(old.shape[0])).over(bounds)
+        reclusters = settings.newcomers == "recluster"
+        counts = summed_counts(counts, old) if reclusters else counts
+        totals = Totals.of(counts) + targets.totals(bounds)
+        known, new = profiles_of(counts, totals, settings.profile), targets.profiles(bounds, totals, settings.profile)
+        if not reclusters:
+            centroids = centroids_of(known, best_of(old), self._clusters)
+        elif new.rows > settings.largest:
+            centroids = centroids_of(known, np.arange(self._clusters), self._clusters)
+        else:
+            labels, centroids = self._agglomerate(Sides.stack([known, new.take(np.flatnonzero(~_is_empty(new)))]))
+            old = old @ from_labels(labels[: self._clusters], self._clusters)  # merged clusters' memberships add
+        new = self._with_pools(new, old.shape[0], bounds, totals)
+        return self._with_guesses(sp.vstack([old, self._attach(new, centroids)], format="csr"))
+
+    def extend(self, labels: Array, targets: Targets) -> Array:
+        """A rerun's only stage: the last categories are the bounds, and items without one join the nearest."""
+        bounds = bounds_from(from_labels(labels, self._clusters), self._head.items)
+        totals = targets.totals(bounds)
+        profiles = self._with_pools(targets.profiles(bounds, totals, self._settings.profile), 0, bounds, totals)
+        old, new = np.flatnonzero(labels >= 0), np.flatnonzero(labels < 0)
+        centroids = centroids_of(profiles.take(old), labels[old], self._clusters)
+        extended = labels.copy()
+        extended[new] = best_of(self._attach(profiles.take(new), centroids))
+        return extended
+
+    def _with_pools(self, new: Sides, start: int, bounds: sp.csr_array, totals: Totals) -> Sides:
+        if start + new.rows < self._head.words:
+            return new
+        pools = self.contexts.take(slice(self._head.words, self._head.items)).over(bounds)
+        return Sides.stack([new, profiles_of(pools, totals, self._settings.profile)])
+
+    def _agglomerate(self, profiles: Sides) -> tuple[Array, Array]:
+        labels = agglomerate(profiles, self._clusters, self._settings.profile, self._settings.linkage)
+        return labels, centroids_of(profiles, labels, self._clusters)
+
+    def _attach(self, profiles: Sides, centroids: Array) -> sp.csr_array:
+        """A word with no clustered neighbour gets an empty row."""
+        size = max(1, _CELLS_AT_ONCE // centroids.shape[1])
+        blocks = [profiles.take(slice(start, start + size)) for start in range(0, max(profiles.rows, 1), size)]
+        is_unused = centroids.sum(1) == 0
+        distances = [distances_to(block, centroids, self._settings.profile) for block in blocks]
+        for block, rows in zip(blocks, distances, strict=True):
+            rows[_is_empty(block)] = rows[:, is_unused] = np.inf
+        smallest = min(map(smallest_distance, distances))
+        return sp.vstack([fuzzy_memberships(rows, smallest, self._best) for rows in distances], format="csr")
+
+    def _with_guesses(self, memberships: sp.csr_array) -> sp.csr_array:
+        """Fill the empty rows from spelling."""
+        is_empty = np.diff(memberships.indptr) == 0
+        if not is_empty.any():
+            return memberships
+        head, placed, empty = self._head, np.flatnonzero(~is_empty), np.flatnonzero(is_empty)
+        guesser = Guesser.learn(head.forms.take(placed), head.shapes[placed], memberships[placed])
+        guesses = strongest(guesser.guess(head.forms.take(empty), head.shapes[empty]), self._best)
+        return sp.vstack([memberships[placed], guesses], format="csr")[np.argsort(np.concatenate((placed, empty)))]
+
+
+def _is_empty(profiles: Sides) -> Array:
+    return np.diff(profiles.left.indptr) + np.diff(profiles.right.indptr) == 0
+
+
+def stage_head(head: Head, clusters: int, settings: StageSettings) -> list[sp.csr_array]:
+    """The memberships after each stage, computed in memory from the head alone."""
+    stages, history, start = Stages(head, clusters, settings), list[sp.csr_array](), 0
+    for end in schedule(head.words, clusters, settings):
+        targets = HeldTargets(stages.contexts.take(slice(start, end)))
+        history.append(stages.advance(history[-1] if history else None, targets))
+        start = end
+    return history

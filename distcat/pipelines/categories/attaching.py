@@ -1,0 +1,78 @@
+"""The lexicon, partition by partition: the head's words as learnt, and each tail word scored on its own."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import scipy.sparse as sp
+
+from distcat.arrays import Array
+from distcat.cluster.membership import falling, from_columns
+from distcat.cluster.tail import Frozen, score_words
+from distcat.corpus.sentences import numbers
+from distcat.engines.base import tracked
+from distcat.lexicon.schema import LEXICON_SCHEMA, MEMBERSHIP
+from distcat.models.hmm.model import LEAST_SHARE
+from distcat.pipelines.categories.contexts import Contexts
+from distcat.pipelines.categories.counting import Counted
+from distcat.pipelines.job import Job
+from distcat.store.location import Location
+from distcat.store.tables import write_table
+from distcat.store.work import Step
+
+_TAIL_CANDIDATES = 4
+
+
+@dataclass(frozen=True)
+class Attachment:
+    counted: Counted
+    contexts: Contexts
+    words: pa.Array  # of the head
+    memberships: sp.csr_array
+    frozen: Frozen | None  # None where there is no tail
+    paths: list[str]
+
+    def lexicon(self, part: int) -> pa.Table:
+        vocabulary = self.counted.vocabulary(part)
+        ranks = numbers(pc.index_in(vocabulary["word"], self.words).fill_null(-1))
+        memberships = self.memberships
+        if self.frozen is not None:
+            tail = self.contexts.read(part, self.contexts.tail)
+            top, shares = score_words(self.frozen, tail.words, *tail.neighbours, _TAIL_CANDIDATES)
+            ranks[ranks < 0] = memberships.shape[0] + np.arange(len(top))
+            scored = falling(from_columns(top, shares, len(self.paths)), LEAST_SHARE)
+            memberships = sp.vstack([memberships, scored], format="csr")
+        return _rows(vocabulary, memberships[ranks], self.paths)
+
+
+def _rows(vocabulary: pa.Table, memberships: sp.csr_array, paths: list[str]) -> pa.Table:
+    categories, shares = memberships.indices.astype(np.int32), memberships.data.astype(np.float32)
+    entries = pa.StructArray.from_arrays([categories, shares], fields=list(MEMBERSHIP))
+    first: Array = memberships.indptr[:-1]
+    lists = pa.ListArray.from_arrays(memberships.indptr.astype(np.int32), entries)
+    columns = [*vocabulary.columns, categories[first], shares[first], lists, pa.array(paths).take(categories[first])]
+    return pa.table(columns, schema=LEXICON_SCHEMA)
+
+
+def _write_part(attachment: Attachment, step: Step, part: int) -> None:
+    write_table(_file(step, part), attachment.lexicon(part), use_dictionary=False, write_statistics=False)
+
+
+def _file(step: Step, part: int) -> Location:
+    return step / f"part-{part:05}.parquet"
+
+
+def attach_tail(job: Job, step: Step, attachment: Attachment) -> list[Location]:
+    """The lexicon's parts, in order."""
+    counted = attachment.counted
+
+    def compute() -> Any:
+        written = job.engines.tables.map(partial(_write_part, attachment, step), counted.parts)
+        return len(
+            list(tracked("Lexicon", written, [counted.words / len(counted.parts)] * len(counted.parts), "words"))
+        )
+
+    return [_file(step, part) for part in range(step.result(compute))]

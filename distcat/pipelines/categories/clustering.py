@@ -1,0 +1,50 @@
+"""A category for every item: by consensus of many runs, or by carrying the last version's forward."""
+
+from functools import partial
+from typing import Any
+
+from distcat.arrays import Array
+from distcat.cluster.ensemble import cluster_once, combine, plan_runs, refine
+from distcat.cluster.head import Head
+from distcat.cluster.seeding import Seeds, gather_around_seeds
+from distcat.engines.base import tracked
+from distcat.pipelines.job import Job
+from distcat.settings.categories import CategorySettings
+from distcat.store.work import Step
+
+_SPARE_CLASSES = 36  # with seeds, finer classes are found first, so that each name can claim its own
+
+
+def classes_to_find(settings: CategorySettings, words: int, is_seeded: bool) -> int:
+    return min(settings.classes + _SPARE_CLASSES * is_seeded, words)
+
+
+def cluster_afresh(
+    job: Job, after: Step, head: Head, staged: Array | None, seeds: Seeds, settings: CategorySettings
+) -> tuple[Step, Array]:
+    step = job.step("clusters", after, settings.classes, settings.seed, settings.cluster, seeds.identity)
+
+    def compute() -> dict[str, Any]:
+        classes = classes_to_find(settings, head.words, bool(seeds.names))
+        shared, runs = plan_runs(head, classes, settings.cluster, settings.seed, staged)
+        results = job.engines.compute.map(partial(cluster_once, shared), runs)
+        labels = combine(shared, list(tracked("Clustering", results, [1] * len(runs), "runs")))
+        if seeds.names:
+            labels = gather_around_seeds(head, labels, seeds, settings.classes)
+            labels = refine(head, labels, settings.classes, settings.cluster, seeds.mask(head.items))
+        return {"labels": labels}
+
+    return step, step.arrays(compute)["labels"]
+
+
+def cluster_again(
+    job: Job, after: Step, head: Head, parent: str, labels: Array, seeds: Seeds, settings: CategorySettings
+) -> tuple[Step, Array]:
+    step = job.step("clusters", after, parent, settings.cluster, seeds.identity)
+
+    def compute() -> dict[str, Any]:
+        pinned = labels.copy()
+        pinned[seeds.items] = seeds.categories
+        return {"labels": refine(head, pinned, settings.classes, settings.cluster, seeds.mask(head.items))}
+
+    return step, step.arrays(compute)["labels"]

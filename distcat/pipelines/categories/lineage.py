@@ -1,0 +1,78 @@
+"""What a run takes over from the version before it: the tokenizer, the categories, and their numbers."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from distcat.arrays import Array
+from distcat.cluster.head import Head
+from distcat.corpus.items import Items
+from distcat.corpus.readers import detect_tokenizer
+from distcat.corpus.sentences import numbers
+from distcat.corpus.sources import Source
+from distcat.lexicon.schema import HEAD
+from distcat.progress import notice
+from distcat.settings.categories import CategorySettings
+from distcat.settings.text import TextSettings
+from distcat.store.run import Version
+from distcat.store.tables import read_arrays
+
+_SHAPING_SETTINGS = ("classes", "seed", "start", "text", "head", "stages", "cluster")
+_LEAST_SHARE_KNOWN = 0.5
+
+
+def text_settings(sources: list[Source], settings: CategorySettings, parent: Version | None) -> TextSettings:
+    """The tokenizer is chosen once for a corpus."""
+    tokenizer, reason = settings.text.tokenizer, "as asked"
+    if tokenizer == "auto" and parent:
+        tokenizer, reason = parent.manifest.facts["text"]["tokenizer"], f"as in version {parent.number}"
+    elif tokenizer == "auto":
+        tokenizer = detect_tokenizer(sources, settings.input)
+        reason = "since the text is raw prose" if tokenizer == "unicode" else "since the text is already tokenised"
+    notice(f"Tokenizer: {tokenizer}, {reason}.")
+    return settings.text.model_copy(update={"tokenizer": tokenizer})
+
+
+def obstacle(parent: Version, settings: CategorySettings, seeds_digest: str) -> str | None:
+    """Why the parent's categories do not answer what is now asked, if they do not."""
+    now, before = settings.model_dump(mode="json"), parent.manifest.settings | {"text": parent.manifest.facts["text"]}
+    if settings.text.tokenizer == "auto":
+        now["text"]["tokenizer"] = before["text"]["tokenizer"]
+    if changed := [name for name in _SHAPING_SETTINGS if now[name] != before.get(name)]:
+        return f"the setting {changed[0]} changed"
+    if seeds_digest != parent.manifest.facts["seeds"]:
+        return "the seeds changed"
+    # Training on from the last model would add to the rounds of a random or a staged start every night.
+    return None if settings.start == "consensus" else f"start is {settings.start!r}"
+
+
+def can_carry_on(parent: Version, items: Items, settings: CategorySettings, seeds_digest: str) -> bool:
+    is_known = old_categories(parent, items.words[: max(200, 4 * settings.classes)], "labels") >= 0
+    reason = "most frequent words are new" if is_known.mean() < _LEAST_SHARE_KNOWN else None
+    if reason := obstacle(parent, settings, seeds_digest) or reason:
+        notice(f"Clustering afresh, since {reason}.")
+    return not reason
+
+
+def old_categories(parent: Version, words: pa.Array, which: str) -> Array:
+    """The clustering's `labels` or the lexicon's `categories` of words in the parent's head, and -1 for others."""
+    stored = read_arrays(parent.verified(HEAD))
+    return np.append(stored[which][: len(stored["words"])], -1)[
+        numbers(pc.index_in(words, stored["words"]).fill_null(-1))
+    ]
+
+
+def inherited_labels(parent: Version, items: Items) -> Array:
+    return np.pad(old_categories(parent, items.words, "labels"), (0, len(items.pools)), constant_values=-1)
+
+
+def numbering(head: Head, items: Items, categories: Array, classes: int, parent: Version | None) -> Array:
+    """The number to publish each new category under: the parent's that it shares most tokens with, or else by size."""
+    if parent is None:
+        return np.argsort(np.argsort(-np.bincount(categories, head.counts, classes), kind="stable"))
+    from scipy.optimize import linear_sum_assignment  # slow to import
+
+    old = old_categories(parent, items.words, "categories")
+    both = np.flatnonzero((old >= 0) & (old < classes))
+    shared = np.bincount(categories[both] * classes + old[both], head.counts[both], classes**2).reshape(classes, -1)
+    return linear_sum_assignment(shared, maximize=True)[1]

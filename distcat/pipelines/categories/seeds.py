@@ -1,0 +1,48 @@
+"""From a user's file of seed words to items of the head."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from distcat.cluster.seeding import Seeds
+from distcat.corpus.items import Items
+from distcat.corpus.pairs import read_pairs
+from distcat.corpus.sentences import STRING
+from distcat.corpus.sources import PathLike
+from distcat.errors import UserError
+from distcat.progress import notice
+from distcat.settings.categories import CategorySettings
+
+
+def read_seeds(path: PathLike | None, settings: CategorySettings) -> dict[str, str]:
+    """Each seed word's category name."""
+    if path is None:
+        return {}
+    if settings.start != "consensus" or not settings.hmm.candidates:
+        raise UserError(
+            "seeds need start = 'consensus' and hmm.candidates above 0, as the default and fast presets have"
+        )
+    seeds: dict[str, str] = {}
+    for word, name in read_pairs(path, settings.input, "word, tab, category name"):
+        word = pc.utf8_lower(word).as_py() if settings.text.fold_case else word
+        if seeds.setdefault(word, name) != name:
+            raise UserError(f"{path}: {word!r} is given as both {seeds[word]} and {name}; a seed has one category")
+        if name.isdigit():
+            raise UserError(f"{path}: {name!r} would be taken for a category's number; choose another name")
+    if (names := len(set(seeds.values()))) > settings.classes:
+        raise UserError(f"{path} names {names} categories, more than the {settings.classes} classes asked for")
+    return dict(sorted(seeds.items()))
+
+
+def place_seeds(seeds: dict[str, str], items: Items, numbers: dict[str, int] | None) -> Seeds:
+    """`numbers` are the names' categories in the last version, if this run carries them on."""
+    places = pc.index_in(pa.array(seeds, STRING), items.words).to_pylist()
+    present = {place: name for place, name in zip(places, seeds.values(), strict=True) if place is not None}
+    if absent := [word for word, place in zip(seeds, places, strict=True) if place is None]:
+        if not present:
+            raise UserError(f"none of the seed words is in the corpus; the first is {absent[0]!r}")
+        notice(f"{len(absent)} seed words are not in the corpus, and have no effect: {', '.join(absent[:10])}")
+    if numbers is None:
+        numbers = {name: number for number, name in enumerate(sorted(set(present.values())))}
+    present = {place: name for place, name in present.items() if name in numbers}
+    return Seeds(numbers, np.array(list(present), int), np.array([numbers[name] for name in present.values()], int))

@@ -1,0 +1,59 @@
+"""Spark DataFrames in and out. Rows go from executors to storage and back, never through the driver."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import pyarrow as pa
+
+from distcat.arrays import offsets_of
+from distcat.corpus.readers import tokenise
+from distcat.corpus.records import text_columns
+from distcat.corpus.sources import Source, describe
+from distcat.corpus.streams import store_tables
+from distcat.engines.spark import arrow_schema, check_shared, map_batches
+from distcat.errors import UserError
+from distcat.lexicon.names import category_labels, category_names
+from distcat.pipelines.tag_corpus import with_tags
+from distcat.pipelines.tagger import Tagger
+from distcat.settings.text import InputSettings
+from distcat.store.location import Location
+from distcat.store.work import Work
+
+_STORED = pa.schema({"url": pa.string(), "size": pa.int64(), "stamp": pa.string()})
+_LABEL = "the DataFrame"
+
+
+def _store(work: Work, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    if (first := next(batches, None)) is not None:
+        source = store_tables(map(pa.table, chain([first], batches)), first.schema, _LABEL, work)
+        yield pa.record_batch([[source.location.url], [source.size], [source.stamp]], schema=_STORED)
+
+
+def store_dataframe(dataframe: Any, work: Work, settings: InputSettings) -> list[Source]:
+    """A Parquet file for each partition, named by its content."""
+    ((name, _),) = text_columns(arrow_schema(dataframe), [settings.column], _LABEL)
+    check_shared(dataframe.sparkSession, work.folder.parent)
+    column = dataframe.select("`" + name.replace("`", "``") + "`")
+    if not (rows := map_batches(column, partial(_store, work), _STORED).collect()):
+        raise UserError("the corpus is empty: the DataFrame has no rows")
+    sources = (describe(Location(url), url.split("/")[-2], size, stamp, InputSettings()) for url, size, stamp in rows)
+    return [replace(source, label=_LABEL) for source in sources]
+
+
+def tag_dataframe(tagger: Tagger, dataframe: Any, column: str | None) -> Any:
+    schema = arrow_schema(dataframe)
+    ((name, kind),) = text_columns(schema, [column], _LABEL)
+    labels = category_labels(tagger.version) if category_names(tagger.version) else None
+
+    def tag(table: pa.Table) -> pa.Table:
+        sentences, counts = tokenise(table[name].combine_chunks().cast(kind), tagger.text)
+        return with_tags(tagger, labels, sentences, offsets_of(counts)[:-1], table)
+
+    def tag_all(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            yield from tag(pa.table(batch)).to_batches()
+
+    return map_batches(dataframe, tag_all, tag(schema.empty_table()).schema)

@@ -1,0 +1,96 @@
+"""`tag`: files of text to tagged text, a block at a time."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from distcat.arrays import Array
+from distcat.corpus.conllu import Conllu
+from distcat.corpus.pieces import Piece, Reading
+from distcat.corpus.readers import Block, read_blocks
+from distcat.corpus.sentences import STRING, Sentences, as_lines, joined, text
+from distcat.corpus.sources import PathLike, find_sources
+from distcat.engines.local import LocalEngine
+from distcat.errors import UserError
+from distcat.lexicon.names import category_labels
+from distcat.pipelines.tagger import Tagger
+from distcat.progress import notice
+from distcat.settings.loading import load_settings
+from distcat.settings.text import InputSettings, TaggingSettings, TextSettings
+
+FORMATS = ("text", "ids", "conllu")
+_SPACE = r"[\s\p{Z}\x{85}\x{1c}-\x{1f}\x{b}]"
+
+
+def reading_settings(tagger: Tagger, overrides: Mapping[str, Any] | None) -> tuple[InputSettings, TextSettings]:
+    """Text is read as the corpus was, unless the user says otherwise."""
+    stored = {f"text.{name}": value for name, value in tagger.text.model_dump().items()}
+    given = {key: value for key, value in (overrides or {}).items() if (key, value) != ("text.tokenizer", "auto")}
+    settings = load_settings(TaggingSettings, "tag", None, stored | given)
+    return settings.input, settings.text
+
+
+def tag_files(
+    tagger: Tagger,
+    paths: Iterable[PathLike],
+    format: str = "text",
+    settings: Mapping[str, Any] | None = None,
+    workers: int | None = None,
+) -> Iterator[bytes]:
+    """UTF-8 output, with one sentence for each sentence of the input."""
+    if format not in FORMATS:
+        raise UserError(f"--format takes one of {', '.join(FORMATS)}, not {format!r}")
+    input_settings, text_settings = reading_settings(tagger, settings)
+    sources = find_sources(paths, input_settings)
+    names = [str(number) for number in range(tagger.preload().classes)]
+    labels = pa.array(names if format == "ids" else category_labels(tagger.version), STRING)
+    labels = pc.replace_substring_regex(labels, rf"{_SPACE}|[/|]", "_")
+
+    def blocks() -> Iterator[Block]:
+        for source in sources:
+            yield from read_blocks(reading := Reading(Piece(source), input_settings), text_settings)
+            for line, reason in reading.bad_rows:
+                notice(f"Skipped {source.label}, line {line}: {reason}")
+
+    def render(block: Block) -> tuple[Block, bytes]:
+        categories = labels.take(tagger.categories(block.sentences))
+        if format == "conllu":
+            return block, _as_conllu(block, categories)
+        tokens = categories if format == "ids" else _word_and_category(block.sentences, categories)
+        return block, as_lines(joined(tokens, block.sentences.offsets, " "))
+
+    # Reading ahead would keep a program that feeds a pipe line by line waiting for its answer.
+    engine = LocalEngine(1 if any(source.is_pipe for source in sources) else workers)
+    has_warned = line_is_open = False
+    for block, output in engine.map(render, blocks()):
+        if format == "text" and not has_warned and (has_warned := _has_spaces(block.sentences)):
+            notice("Spaces inside words are written as _; --format conllu keeps them.")
+        if format != "conllu" and output:
+            output = b" " * (line_is_open and not output.startswith(b"\n")) + output
+            output, line_is_open = output[: -1 if block.is_open else None], block.is_open
+        yield output
+
+
+def _has_spaces(sentences: Sentences) -> bool:
+    return bool(pc.any(pc.match_substring_regex(sentences.words, _SPACE)).as_py())
+
+
+def _word_and_category(sentences: Sentences, categories: pa.Array) -> pa.Array:
+    words = pc.replace_substring_regex(sentences.words, _SPACE, "_")
+    return pc.binary_join_element_wise(words.take(sentences.ids), categories, text("/"))
+
+
+def _as_conllu(block: Block, categories: pa.Array) -> bytes:
+    """The category goes in MISC, so that no annotation is lost, and for other input in XPOS too."""
+    attribute = pc.binary_join_element_wise(text("Category"), categories, text("="))
+    if block.conllu is None:
+        return Conllu.from_sentences(block.sentences).render({"xpos": categories, "misc": attribute})
+    conllu = block.conllu
+    is_tagged: Array = np.repeat(block.sentences.lengths > 0, np.diff(conllu.offsets))  # a bad row's sentence is not
+    old = conllu.column("misc")
+    others = pc.utf8_ltrim(pc.replace_substring_regex(old.filter(is_tagged), r"^_$|(^|\|)Category=[^|]*", ""), "|")
+    misc = pc.utf8_ltrim(pc.binary_join_element_wise(others, attribute, text("|")), "|")
+    return conllu.render({"misc": pc.replace_with_mask(old, is_tagged, misc)})

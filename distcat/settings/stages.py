@@ -1,0 +1,19 @@
+"""Settings of the staged clustering."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from distcat.settings.base import Section
+
+Profile = Literal["nrpmi", "soft-nrpmi", "conditional"]
+
+
+class StageSettings(Section):
+    count: int = Field(6, ge=0, le=100, description="how many stages; 0 skips them")
+    first: int = Field(200, ge=2, le=8000, description="r₁: how many words the first stage takes")
+    best: int | None = Field(None, ge=1, description="m: the clusters that a word keeps; by default a twelfth, up to 4")
+    linkage: Literal["average", "complete", "single", "weighted"] = Field("complete", description="of agglomeration")
+    profile: Profile = Field("soft-nrpmi", description="conditional uses Spearman distance, and the others L1")
+    newcomers: Literal["attach", "recluster"] = Field("attach", description="recluster uses pseudo-targets")
+    largest: int = Field(4000, ge=2, le=30_000, description="a stage with more new words than this attaches them")
