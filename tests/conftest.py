@@ -9,6 +9,8 @@ from hypothesis import settings
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 
+pytest_plugins = ["tests.servers"]
+
 ROOT = Path(__file__).parent.parent
 
 
@@ -33,3 +35,15 @@ def distcat():
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def toy_run(tmp_path_factory):
+    """A run folder induced from the toy language. Tests must not change it."""
+    from distcat import induce
+    from tests.toy import CLASSES, toy_text
+
+    folder = tmp_path_factory.mktemp("toy")
+    (folder / "toy.txt").write_text(toy_text())
+    induce(folder / "toy.txt", folder / "run", classes=CLASSES)
+    return folder / "run"

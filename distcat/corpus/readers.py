@@ -96,7 +96,7 @@ def _tokenise_records(records: Records, settings: TextSettings) -> Block:
 
 
 def tokenise(column: pa.Array, settings: TextSettings) -> tuple[Sentences, Array]:
-    """A column of text or of token lists as sentences, and how many each row gave: at least one, if only an empty one."""
+    """A column of text or of token lists as sentences, and how many each row gave: at least one, maybe empty."""
     if column.type != STRING:
         return Sentences.from_lists(column), np.ones(len(column), int)
     texts = pc.replace_substring(column.fill_null(""), "\ufeff", "")

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
@@ -13,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from distcat.engines.base import BatchEngine, TrainingEngine
 from distcat.engines.local import LocalEngine
 from distcat.errors import UserError
+from distcat.store.location import Location
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,8 @@ class Execution:
 class Engines:
     """A cluster is joined when it is first needed, so a run with nothing to do never waits for one."""
 
-    def __init__(self, execution: Execution, stack: ExitStack) -> None:
-        self._execution, self._stack = execution, stack
+    def __init__(self, execution: Execution, shared: Location, stack: ExitStack) -> None:
+        self._execution, self._shared, self._stack = execution, shared, stack
         self.local = LocalEngine(execution.workers, execution.worker_memory << 20)
 
     @cached_property
@@ -42,7 +42,9 @@ class Engines:
         """For the steps that map over partitions: Spark, else Ray, else local threads."""
         if self._execution.spark is None:
             return self.compute
-        return self._stack.enter_context(import_module("distcat.engines.spark").connect(self._execution.spark))
+        from distcat.engines.spark import connect
+
+        return self._stack.enter_context(connect(self._execution.spark, self._shared))
 
     @cached_property
     def compute(self) -> TrainingEngine:
@@ -50,12 +52,19 @@ class Engines:
         execution = self._execution
         if execution.ray is None:
             return self.local
-        connect = import_module("distcat.engines.ray").connect
-        return self._stack.enter_context(connect(execution.ray, execution.workers, execution.worker_memory << 20))
+        from distcat.engines.ray.connection import connect
+
+        memory = execution.worker_memory << 20
+        return self._stack.enter_context(connect(execution.ray, self._shared, execution.workers, memory))
+
+    def check(self) -> None:
+        """Join the clusters now, so that a wrong address shows before hours of work and not after."""
+        _ = self.tables, self.compute
 
 
 @contextmanager
-def open_engines(execution: Execution) -> Iterator[Engines]:
+def open_engines(execution: Execution, shared: Location) -> Iterator[Engines]:
+    """`shared` is a folder, not empty, that every worker must be able to see."""
     # The engines own the cores. A threaded BLAS would also add numbers up in an order that depends on the machine.
     with threadpool_limits(1), ExitStack() as stack:
-        yield Engines(execution, stack)
+        yield Engines(execution, shared, stack)

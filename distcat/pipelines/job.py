@@ -79,6 +79,7 @@ class Job:
 
     def shard(self, sources: list[Source], settings: InputSettings, format: ShardFormat) -> Sharded:
         """Read what has changed. A corpus that is empty, or has lost most of its text, is refused."""
+        self.engines.check()
         corpus = self._corpus = make_shards(self.run.work, lambda: self.engines.tables, sources, settings, format)
         self._used.update(step.name for step in corpus.steps)
         self._used.update(step.name for source in sources if (step := self.run.work.owner(source.location)))
@@ -168,7 +169,7 @@ def run_job(
         raise UserError(f"--until takes one of {', '.join(phases)}, not {until!r}")
     run = Run(out)
     run.claim(kind)
-    with lease(run.leases, "job"), open_engines(execution) as engines:
+    with lease(run.leases, "job"), open_engines(execution, run.folder) as engines:
         while is_leased(run.leases, "prune"):
             time.sleep(1)
         run.repair()

@@ -33,7 +33,7 @@ _SUFFIX = ".tagged.parquet"
 def with_tags(
     tagger: Tagger, labels: list[str] | None, sentences: Sentences, firsts: Any, table: pa.Table | None
 ) -> pa.Table:
-    """A row's sentences, which start at `firsts`, become its lists of tokens and categories, beside its other columns."""
+    """A row's sentences, which start at `firsts`, become lists of tokens and categories beside its other columns."""
     categories, offsets = tagger.categories(sentences), np.append(sentences.offsets[firsts], len(sentences.ids))
     flat = {"tokens": sentences.tokens().cast(pa.string()), "categories": pa.array(categories)}
     flat |= {"category_names": pa.array(labels).take(categories)} if labels else {}
@@ -91,7 +91,7 @@ def tag_corpus(
         if not all({step / waiting, folder / final} & present for waiting, final in files):
             step.reopen()
     due = sum(step.stored() is None for _, step in plan)
-    with open_engines(execution or Execution()) as engines:
+    with open_engines(execution or Execution(), folder) as engines:
         consume = partial(_tag_pack, tagger, labels, text)
         outputs, bad_rows = read_packs("Tagging", lambda: engines.tables, plan, input_settings, consume)
 

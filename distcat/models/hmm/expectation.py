@@ -43,9 +43,7 @@ class HmmExpectation:
         emissions, transitions, width = probabilities["emissions"], probabilities["transitions"], self.classes + 1
         moved = counts["transitions"].reshape(-1, width)
         if self.candidates is None and not hard:
-            frozen = emissions.view()
-            frozen.flags.writeable = False  # as Ray delivers it, so that one compiled kernel serves both engines
-            return dense.expect(ids, offsets, frozen, transitions.reshape(-1, width), counts["emissions"], moved)
+            return dense.expect(ids, offsets, emissions, transitions.reshape(-1, width), counts["emissions"], moved)
         slots: Array | slice = slice(None)
         if self.candidates is None:
             starts = np.arange(len(emissions) + 1) * self.classes

@@ -1,0 +1,75 @@
+"""Joining a Ray cluster, or starting one on this machine."""
+
+import logging
+import os
+import site
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from distcat.engines.base import TrainingEngine
+from distcat.engines.remote import check_listening, patience, worker_check
+from distcat.errors import UserError
+from distcat.store.location import Location
+
+
+@contextmanager
+def _environment(**variables: str) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in variables}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            os.environ.pop(name) if value is None else os.environ.update({name: value})
+
+
+def _quiet_home(stack: ExitStack) -> dict[str, str]:
+    """Even with usage statistics off, a starting Ray asks cloud metadata services unless it finds this file at home."""
+    home = Path(stack.enter_context(TemporaryDirectory(prefix="distcat-")))
+    (home / "ray_bootstrap_config.yaml").write_text("{}")
+    (Path.home() / ".ray").mkdir(exist_ok=True)
+    for kept in (".ray", ".cache"):  # its token, and the compiled kernels of a read-only install
+        (home / kept).symlink_to(Path.home() / kept)
+    return {"HOME": str(home), "PYTHONUSERBASE": site.getuserbase(), "RAY_USAGE_STATS_ENABLED": "0"}
+
+
+def _join(address: str, workers: int | None, stack: ExitStack) -> None:
+    # Under `uv run`, Ray would upload the working folder and build a second environment.
+    os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
+    with _environment(**{"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"} if address == "local" else {}):  # loopback only
+        import ray
+
+        if ray.is_initialized():
+            return
+        options = {"logging_level": logging.ERROR, "log_to_driver": False}
+        try:
+            if address == "local":
+                with _environment(**_quiet_home(stack)):
+                    ray.init("local", num_cpus=workers, include_dashboard=False, **options)
+            else:
+                if address != "auto":
+                    check_listening("Ray", address.removeprefix("ray://"))
+                ray.init(address, **options)
+        except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
+            raise UserError(f"cannot join Ray at {address}: {str(error).strip().splitlines()[0]}") from None
+    stack.callback(ray.shutdown)
+
+
+@contextmanager
+def connect(address: str, shared: Location, workers: int | None, memory_bytes: int) -> Iterator[TrainingEngine]:
+    """A connection that was open before is left open."""
+    with ExitStack() as stack:
+        _join(address, workers, stack)
+        import ray
+
+        from distcat.engines.ray.engine import RayEngine
+
+        check = ray.remote(scheduling_strategy="SPREAD")(worker_check(shared))
+        checks = [check.remote(node) for node in range(len(ray.nodes()))]
+        if not ray.wait(checks, timeout=patience())[0]:
+            raise UserError(f"Ray ran no task in {patience():g} s: check that the cluster has a free CPU")
+        if problem := next(filter(None, ray.get(ray.wait(checks, num_returns=len(checks), timeout=10)[0])), None):
+            raise UserError(f"Ray's workers {problem}")
+        yield RayEngine(workers, memory_bytes)

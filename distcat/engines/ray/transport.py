@@ -1,0 +1,35 @@
+"""Sending work to Ray, and waiting for it no longer than is reasonable."""
+
+import pickle
+import time
+from typing import Any
+
+import ray
+from ray import cloudpickle
+
+from distcat.engines.remote import outcome, patience
+from distcat.errors import DistcatError
+
+
+def pack(value: Any) -> bytes:
+    """Ray would deliver bare arrays read-only, and every kernel would be compiled a second time for those."""
+    return cloudpickle.dumps(value)
+
+
+def unpack(content: bytes) -> Any:
+    return outcome(pickle.loads(content))
+
+
+def wait_for(reference: Any) -> None:
+    """Ray waits for ever for a worker. A task may take long, but a cluster may not stay without any CPUs."""
+    last_able = time.monotonic()
+    while not ray.wait([reference], timeout=min(5, patience()), fetch_local=False)[0]:
+        if ray.cluster_resources().get("CPU"):
+            last_able = time.monotonic()
+        elif time.monotonic() - last_able > patience():
+            raise DistcatError(f"the Ray cluster has had no CPUs for {patience():g} s; run again to resume")
+
+
+def last_line(error: Exception) -> str:
+    """Ray's errors hold the worker's whole stack trace."""
+    return (str(error).strip().splitlines() or [type(error).__name__])[-1][:500]

@@ -1,0 +1,142 @@
+"""Spark as the batch engine. Tasks get paths and read Parquet themselves; only partial sums cross the shuffle."""
+
+import os
+import re
+import shutil
+import sys
+import threading
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from py4j.protocol import Py4JError
+from pyspark import RDD
+from pyspark.sql import SparkSession
+from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
+
+from distcat.engines.remote import attempt, check_listening, outcome, patience, worker_check
+from distcat.errors import DistcatError, UserError
+from distcat.store.location import Location
+
+
+class SparkEngine:
+    def __init__(self, session: SparkSession) -> None:
+        self._context = session.sparkContext
+
+    def _wave(self) -> int:
+        """Tasks to a job. Their results wait on the driver, so their number follows the cluster, not the corpus."""
+        return max(16, 8 * self._context.defaultParallelism)
+
+    def map(self, task: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
+        start = 0
+        while wave := items[start : start + self._wave()]:
+            with _explained():
+                results = self._spread(wave).map(partial(attempt, task)).collect()
+            yield from map(outcome, results)
+            start += len(wave)
+
+    def shuffle(
+        self,
+        split: Callable[[Any], Sequence[Any]],
+        merge: Callable[[int, Iterable[Any]], Any],
+        items: Sequence[Any],
+        partitions: int,
+    ) -> Iterator[Any]:
+        pieces = self._spread(items).flatMap(partial(_keyed_pieces, split)).partitionBy(partitions, int)
+        merged, wave = pieces.mapPartitionsWithIndex(partial(_merged, merge)), self._wave()
+        for start in range(0, partitions, wave):  # later jobs reuse the first one's shuffle files
+            with _explained():
+                results = self._context.runJob(merged, list, list(range(start, min(start + wave, partitions))))
+            yield from map(outcome, results)
+
+    def _spread(self, items: Sequence[Any]) -> RDD:
+        return self._context.parallelize(list(items), len(items))
+
+
+def _keyed_pieces(split: Callable[[Any], Sequence[Any]], item: Any) -> Iterable[tuple[int, Any]]:
+    pieces = attempt(split, item)
+    return [(0, pieces)] if isinstance(pieces, DistcatError) else enumerate(pieces)
+
+
+def _merged(merge: Callable[[int, Iterable[Any]], Any], partition: int, pairs: Iterable[tuple[int, Any]]) -> list[Any]:
+    """Where a split failed, partition 0 has its error, and comes first; what the others make of the gap is moot."""
+    try:
+        return [attempt(merge, partition, (outcome(piece) for _, piece in pairs))]
+    except (LookupError, ValueError, StopIteration) as error:
+        return [DistcatError(f"a Spark task failed: {error!r}")]
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except Py4JError as error:
+        causes = re.findall(r"^[\w.: ]*(?:Error|Exception)\b.*", str(error), re.MULTILINE)
+        raise DistcatError(f"a Spark job failed: {(causes or [str(error)])[-1][:500]}") from None
+
+
+def _start(master: str) -> SparkSession:
+    java = Path(home, "bin", "java") if (home := os.environ.get("JAVA_HOME")) else "java"
+    if not shutil.which(java):
+        raise UserError("Spark needs Java 17 or later: install it, and put java on the PATH or set JAVA_HOME")
+    if master.startswith("spark://"):
+        check_listening("the Spark master", master.removeprefix("spark://"))
+    elif not re.fullmatch(r"local(\[.+])?|local-cluster\[.+]|yarn|k8s://.+", master):
+        raise UserError(f"--spark takes local[N], spark://HOST:PORT, yarn or k8s://URL, not {master!r}")
+    builder = SparkSession.builder.master(master).appName("distcat").config("spark.log.level", "ERROR")
+    builder = builder.config("spark.ui.showConsoleProgress", "false")
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    if master.startswith("local"):  # a laptop's job is no business of its network
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+        builder = builder.config("spark.driver.host", "127.0.0.1").config("spark.ui.enabled", "false")
+    try:
+        return builder.getOrCreate()
+    except (Py4JError, RuntimeError) as error:
+        raise UserError(f"Spark did not start (it needs Java 17 or later): {str(error).splitlines()[0]}") from None
+
+
+def check_shared(session: SparkSession, shared: Location) -> None:
+    """Run a first job, for a bounded time, which shows that there are executors and that they can do the work."""
+    if not hasattr(session, "_jsc") or type(session).__module__.startswith("pyspark.sql.connect"):
+        raise UserError("distcat needs a classic SparkSession; Spark Connect cannot run its tasks")
+    context, tag = session.sparkContext, f"distcat-{uuid.uuid4().hex}"
+    timer = threading.Timer(patience(), context.cancelJobsWithTag, [tag])
+    context.addJobTag(tag)
+    timer.start()
+    try:
+        with _explained():
+            problems = context.range(context.defaultParallelism).map(worker_check(shared)).collect()
+    except DistcatError as error:
+        if "cancelled" not in str(error):
+            raise
+        raise UserError(f"Spark ran no task in {patience():g} s: check that it has workers with room") from None
+    finally:
+        timer.cancel()
+        context.removeJobTag(tag)
+    if problem := next(filter(None, problems), None):
+        raise UserError(f"Spark's executors {problem}")
+
+
+@contextmanager
+def connect(master: str | SparkSession, shared: Location) -> Iterator[SparkEngine]:
+    """A session that was running before is left running."""
+    session = SparkSession.getActiveSession() if isinstance(master, str) else master
+    started = None if session else (session := _start(master))
+    try:
+        check_shared(session, shared)
+        yield SparkEngine(session)
+    finally:
+        if started:
+            started.stop()
+
+
+def arrow_schema(dataframe: Any) -> pa.Schema:
+    return to_arrow_schema(dataframe.schema)
+
+
+def map_batches(dataframe: Any, function: Callable[[Iterator[Any]], Iterator[Any]], schema: pa.Schema) -> Any:
+    return dataframe.mapInArrow(function, from_arrow_schema(schema))

@@ -1,0 +1,17 @@
+"""Run distcat under spark-submit. The arguments are distcat's, and `induce` stops at the hand-over to Ray.
+
+spark-submit --master MASTER jobs/spark_job.py induce s3://bucket/corpus --out s3://bucket/run
+spark-submit --master MASTER jobs/spark_job.py tag s3://bucket/run s3://bucket/corpus --out s3://bucket/tagged
+"""
+
+import sys
+
+from pyspark.sql import SparkSession
+
+from distcat.cli.main import main
+
+if __name__ == "__main__":
+    command, *arguments = sys.argv[1:] or ["--help"]
+    hand_over = ["--until", "stages"] if command == "induce" else []
+    with SparkSession.builder.appName("distcat").getOrCreate() as session:
+        main([command, "--spark", session.sparkContext.master, *hand_over, *arguments])

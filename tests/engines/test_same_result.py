@@ -1,0 +1,102 @@
+from collections import Counter
+from itertools import pairwise
+
+import pyarrow.parquet as pq
+import pytest
+
+import distcat
+from distcat import Execution
+from distcat.engines import local
+from distcat.store.location import Location
+from distcat.store.run import Run
+from distcat.store.tables import read_table
+from tests.engines.corpus import OPTIONS, SENTENCES, SETTINGS, lexicon, write_corpus
+
+
+def table_rows(run, name):
+    folder = Run(run).folder / Run(run).version().manifest.facts["tables"][name]
+    return [row for entry in folder.files() for row in read_table(entry.location).to_pylist()]
+
+
+def check_tables(run):
+    words = Counter(word for sentence in SENTENCES for word in sentence)
+    pairs = Counter(pair for sentence in SENTENCES for pair in pairwise(["", *sentence, ""]))
+    assert [tuple(row.values()) for row in table_rows(run, "vocabulary")] == sorted(words.items())
+    assert sorted(tuple(row.values()) for row in table_rows(run, "bigrams")) == sorted(
+        (*p, n) for p, n in pairs.items()
+    )
+    assert sorted(row["word"] for row in table_rows(run, "stages")) == sorted(words)
+
+
+def test_tables_equal_a_plain_count(local_run):
+    check_tables(local_run)
+    facts = Run(local_run).version().manifest.facts
+    assert len(facts["shards"]) > 2
+    assert len(facts["contexts"]["cuts"]) > 1
+
+
+def test_threads_spilling_and_streaming_change_nothing(corpus, expected, tmp_path, monkeypatch):
+    monkeypatch.setattr(local, "_SHUFFLE_MEMORY", 5000)
+    distcat.induce(corpus, tmp_path, settings=SETTINGS, execution=Execution(workers=3, worker_memory=0))
+    assert lexicon(tmp_path) == expected
+
+
+def test_shard_size_and_sentence_order_change_nothing(expected, tmp_path):
+    distcat.induce(reversed(SENTENCES), tmp_path, settings=SETTINGS | {"input.shard_bytes": 1 << 20})
+    assert lexicon(tmp_path) == expected
+
+
+@pytest.mark.cluster
+def test_spark_and_ray(corpus, expected, spark, ray_address, tmp_path):
+    distcat.induce(corpus, tmp_path, settings=SETTINGS, execution=Execution(spark=spark, ray=ray_address))
+    assert lexicon(tmp_path) == expected
+    check_tables(tmp_path)
+    assert spark.range(3).count() == 3  # the caller's session is still running
+
+
+@pytest.mark.cluster
+def test_spark_and_ray_on_s3(expected, spark, ray_address, bucket):
+    run = f"{bucket}/run"
+    distcat.induce(
+        write_corpus(f"{bucket}/corpus"), run, settings=SETTINGS, execution=Execution(spark=spark, ray=ray_address)
+    )
+    assert lexicon(run) == expected
+    check_tables(run)
+    for entry in Location.of(run).files():
+        assert b"test-secret" not in bytes(entry.location.read())
+        assert b"test-key" not in bytes(entry.location.read())
+
+
+@pytest.mark.cluster
+def test_ray_alone_started_by_the_command(distcat, corpus, expected, ray_home, tmp_path):
+    distcat("induce", corpus, "--out", tmp_path, "--ray", "local", "--worker-memory", "0", *OPTIONS)
+    assert lexicon(tmp_path) == expected
+
+
+@pytest.mark.cluster
+@pytest.mark.parametrize(("trainer", "features"), [("gradient", True), ("hard-em", False)])
+def test_other_trainers_on_ray(corpus, ray_address, tmp_path, trainer, features):
+    settings = SETTINGS | {"train.trainer": trainer, "train.features": features, "train.rounds": 4}
+    for name, execution in (("here", Execution()), ("ray", Execution(ray=ray_address))):
+        distcat.induce(corpus, tmp_path / name, config="berg-kirkpatrick", settings=settings, execution=execution)
+    assert lexicon(tmp_path / "here") == lexicon(tmp_path / "ray")
+
+
+@pytest.mark.cluster
+def test_a_dataframe_is_learnt_from_and_tagged(corpus, expected, spark, tmp_path):
+    frame = spark.read.parquet(corpus)
+    tagger = distcat.induce(frame, tmp_path, settings=SETTINGS)
+    assert lexicon(tmp_path) == expected
+    rows = tagger.tag_dataframe(frame).orderBy("id").collect()
+    assert [row.categories for row in rows] == tagger.tag_sentences(SENTENCES)
+    assert [row.day for row in rows[499:501]] == [0, 1]
+
+
+@pytest.mark.cluster
+def test_a_corpus_is_tagged_through_spark(distcat, corpus, local_run, has_spark, tmp_path):
+    from distcat import load
+
+    distcat("tag", local_run, corpus, "--out", tmp_path, "--spark", "local[2]")
+    table = pq.read_table(tmp_path).sort_by("id")
+    assert table.column_names == ["id", "text", "tokens", "categories", "day"]
+    assert table["categories"].to_pylist() == load(local_run).tag_sentences(SENTENCES)
