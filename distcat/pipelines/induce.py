@@ -18,13 +18,14 @@ from distcat.corpus.items import Items
 from distcat.corpus.sources import PathLike, Source
 from distcat.engines.execution import Execution
 from distcat.errors import UserError
+from distcat.lexicon.contexts import Contexts
 from distcat.lexicon.difference import compare
 from distcat.models.hmm.features import Template, fingerprint, import_template, name_of, users_names
 from distcat.models.hmm.model import class_bigrams
 from distcat.pipelines.categories import lineage
 from distcat.pipelines.categories.attaching import Attachment, attach_tail
 from distcat.pipelines.categories.clustering import classes_to_find, cluster_afresh, cluster_again
-from distcat.pipelines.categories.contexts import Contexts, find_items, gather_contexts
+from distcat.pipelines.categories.contexts import find_items, gather_contexts
 from distcat.pipelines.categories.counting import WordShards, count
 from distcat.pipelines.categories.publishing import Publication, Tree
 from distcat.pipelines.categories.seeds import place_seeds, read_seeds

@@ -14,9 +14,9 @@ from distcat.cluster.membership import falling, from_columns
 from distcat.cluster.tail import Frozen, score_words
 from distcat.corpus.sentences import numbers
 from distcat.engines.base import tracked
+from distcat.lexicon.contexts import Contexts
 from distcat.lexicon.schema import LEXICON_SCHEMA, MEMBERSHIP
 from distcat.models.hmm.model import LEAST_SHARE
-from distcat.pipelines.categories.contexts import Contexts
 from distcat.pipelines.categories.counting import Counted
 from distcat.pipelines.job import Job
 from distcat.store.location import Location

@@ -1,7 +1,7 @@
 """Every word's neighbours as items, partition by partition, and the bounded head that the driver holds."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -10,51 +10,20 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
-from distcat.arrays import Array
 from distcat.cluster.head import Head
 from distcat.cluster.profiles import Sides
 from distcat.corpus.bigrams import Counts, add_counts, gathering
 from distcat.corpus.items import Items, choose_items, shortlist
 from distcat.corpus.sentences import STRING, in_order
 from distcat.engines.base import tracked
+from distcat.lexicon.contexts import Contexts
 from distcat.pipelines.categories.counting import Counted
 from distcat.pipelines.job import Job
 from distcat.settings.categories import HeadSettings
-from distcat.store.location import Location
-from distcat.store.tables import read_arrays, write_arrays
+from distcat.store.tables import write_arrays
 from distcat.store.work import Step
 
 _HEAD_BLOCKS = 4  # the head's rows are dealt out in turn, and each block keeps its share of the cap
-
-
-@dataclass(frozen=True)
-class Band:
-    """Some words of one partition, in order."""
-
-    words: pa.Array
-    items: Array
-    counts: Array
-    neighbours: Sides  # word by item, with the boundary last
-
-
-@dataclass(frozen=True)
-class Contexts:
-    """A file for each partition and band. The head's words fall in bands by rank; the last band is the tail."""
-
-    step: Step
-    parts: range
-    ends: list[int]
-
-    @property
-    def tail(self) -> int:
-        return len(self.ends)
-
-    def file(self, part: int, band: int) -> Location:
-        return self.step / f"part-{part:05}-band-{band:02}.parquet"
-
-    def read(self, part: int, band: int) -> Band:
-        stored = read_arrays(self.file(part, band))
-        return Band(stored["words"], stored["items"], stored["counts"], Sides(stored["left"], stored["right"]))
 
 
 def _shortlist(counted: Counted, limit: int, required: pa.Array, part: int) -> pa.Table:

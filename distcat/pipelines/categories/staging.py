@@ -13,7 +13,7 @@ from distcat.arrays import Array
 from distcat.cluster.head import Head
 from distcat.cluster.profiles import Sides, Totals, profiles_of
 from distcat.cluster.stages import Stages
-from distcat.pipelines.categories.contexts import Contexts
+from distcat.lexicon.contexts import Contexts
 from distcat.pipelines.job import Job
 from distcat.progress import activity
 from distcat.settings.stages import Profile, StageSettings
