@@ -14,6 +14,10 @@ from distcat.errors import DistcatError, UserError
 # Each module lists its functions in COMMANDS.
 _PANELS = {
     "induce": "Categories",
+    "segment": "Other models",
+    "lexicon": "The lexicon",
+    "versions": "Versions",
+    "parse": "Parsing",
     "evaluate": "Any model",
 }
 

@@ -1,0 +1,1 @@
+"""Word segmentation: a unigram model over substrings."""
