@@ -186,6 +186,13 @@ def ray_home(s3_port):
         yield Path(home)
 
 
+def spark_daemon(role, port, *options):
+    import pyspark
+
+    command = [Path(pyspark.__file__).parent / "bin/spark-class", f"org.apache.spark.deploy.{role.lower()}.{role}"]
+    return server([*command, "--host", "127.0.0.1", "--port", port, "--webui-port", 0, *options], port)
+
+
 def ray_node(*options, cpus=2, port=None):
     common = ["--block", "--node-ip-address=127.0.0.1", f"--num-cpus={cpus}", "--object-store-memory=300000000"]
     agent = ["--dashboard-agent-listen-port=0", "--min-worker-port=0", "--max-worker-port=0"]

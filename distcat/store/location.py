@@ -205,6 +205,9 @@ class _RemoteFile(io.RawIOBase):
     def __init__(self, location: Location, size: int) -> None:
         self._location, self._size, self._position = location, size, 0
 
+    def readable(self) -> bool:
+        return True
+
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
         self._position = offset + (0, self._position, self._size)[whence]
         return self._position

@@ -1,4 +1,4 @@
-"""Actors that hold shards and run E-steps. A round that loses an actor is done again whole, so no shard counts twice."""
+"""Actors that hold shards and run E-steps. A round that loses one is done again whole, so no shard counts twice."""
 
 from collections.abc import Mapping, Sequence
 from itertools import chain

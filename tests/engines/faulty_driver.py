@@ -1,0 +1,91 @@
+"""distcat with one real fault at a chosen moment: python faulty_driver.py FAULT DETAIL ARGUMENT..."""
+
+import os
+import re
+import signal
+import sys
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from distcat.cli.main import main
+from distcat.models.hmm import model
+from distcat.models.hmm.expectation import HmmExpectation
+from distcat.pipelines.categories import counting
+from distcat.store.location import Location
+
+real_merge = counting._merge
+
+
+def is_first_time(flag):
+    try:
+        Path(flag).touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    return True
+
+
+def signal_before_writing(number, pattern):
+    def guarded(write):
+        def write_or_die(location, content):
+            if re.search(pattern, location.url):
+                os.kill(os.getpid(), number)
+            return write(location, content)
+
+        return write_or_die
+
+    Location.write, Location.create_json = guarded(Location.write), guarded(Location.create_json)
+
+
+def merge_killing_its_executor(flag, *arguments):
+    """The executor dies with shuffle output on it, and with this task's files written."""
+    import psutil
+
+    result = real_merge(*arguments)
+    if is_first_time(flag):
+        next(parent for parent in psutil.Process().parents() if parent.name() == "java").kill()
+        os._exit(1)
+    return result
+
+
+@dataclass(frozen=True)
+class DyingExpectation(HmmExpectation):
+    """Its actor dies in the middle of a round, with counts already added."""
+
+    flag: str = ""
+
+    def expect(self, *arguments):
+        likelihood = super().expect(*arguments)
+        if is_first_time(self.flag):
+            os.kill(os.getpid(), signal.SIGKILL)
+        return likelihood
+
+
+def lose_node_in_second_round(group):
+    from distcat.engines.ray.actors import ActorPool
+
+    real_round, rounds = ActorPool._round, []
+
+    def round_or_loss(pool, *arguments):
+        rounds.append(len(pool.actors))
+        if len(rounds) == 2:
+            assert rounds == [2, 2], rounds
+            os.killpg(group, signal.SIGKILL)
+        return real_round(pool, *arguments)
+
+    ActorPool._round = round_or_loss
+
+
+if __name__ == "__main__":
+    from tests.engines import faulty_driver as importable
+
+    fault, detail, *arguments = sys.argv[1:]
+    if fault.startswith("SIG"):
+        signal_before_writing(signal.Signals[fault], detail)
+    elif fault == "executor":
+        counting._merge = partial(importable.merge_killing_its_executor, detail)
+    elif fault == "actor":
+        model.HmmExpectation = partial(importable.DyingExpectation, flag=detail)
+    else:
+        lose_node_in_second_round(int(detail))
+    main(arguments)

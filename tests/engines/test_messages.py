@@ -1,0 +1,102 @@
+"""What cannot be reached or used gets one clear line, soon."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from distcat import DistcatError, Execution, UserError, induce
+from distcat.store.location import Location
+from tests.engines.corpus import OPTIONS, SETTINGS, lexicon, write_corpus
+from tests.servers import free_ports, make_bucket, s3_environment, seaweed, spark_daemon
+
+
+@pytest.mark.parametrize(("option", "package"), [("--spark", "pyspark"), ("--ray", "ray")])
+def test_a_missing_extra(corpus, tmp_path, option, package):
+    script = f"import sys; sys.modules['{package}'] = None; from distcat.cli.main import main; main()"
+    command = [sys.executable, "-c", script, "induce", corpus, "--out", tmp_path / "run", option, "local"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 2
+    assert f"needs the {option[2:]} extra" in done.stderr
+    assert not (tmp_path / "run").exists()
+
+
+def test_credentials_in_a_url_are_refused_without_being_repeated():
+    with pytest.raises(UserError, match="must not hold credentials") as error:
+        Location.of("s3://key:hush/hush@bucket/run")
+    assert "hush" not in str(error.value)
+
+
+@pytest.mark.cluster
+def test_missing_java(distcat, corpus, has_spark, tmp_path):
+    environment = os.environ | {"JAVA_HOME": str(tmp_path / "nothing")}
+    assert (
+        "needs Java"
+        in distcat("induce", corpus, "--out", tmp_path, "--spark", "local", status=2, env=environment).stderr
+    )
+
+
+@pytest.mark.cluster
+@pytest.mark.parametrize(("option", "scheme"), [("--spark", "spark://"), ("--ray", "")])
+def test_an_unreachable_cluster(distcat, corpus, has_spark, ray_home, tmp_path, option, scheme):
+    address = f"{scheme}127.0.0.1:{free_ports(1)[0]}"
+    assert "cannot reach" in distcat("induce", corpus, "--out", tmp_path, option, address, status=2, timeout=120).stderr
+
+
+@pytest.mark.cluster
+def test_a_spark_master_without_workers(distcat, corpus, has_spark, tmp_path):
+    (port,) = free_ports(1)
+    environment = os.environ | {
+        "DISTCAT_CLUSTER_PATIENCE": "2",
+        "PYSPARK_SUBMIT_ARGS": "--conf spark.ui.enabled=false pyspark-shell",
+    }
+    with spark_daemon("Master", port):
+        done = distcat(
+            "induce", corpus, "--out", tmp_path, "--spark", f"spark://127.0.0.1:{port}", status=2, env=environment
+        )
+    assert "Spark ran no task in 2 s" in done.stderr
+
+
+@pytest.mark.cluster
+def test_a_bad_row_keeps_its_line_through_a_cluster(spark, ray_address, tmp_path):
+    (tmp_path / "text.txt").write_bytes(b"a b c d e f g\n" * 700 + b"caf\xe9\n")
+    for name, execution in (("spark", Execution(spark=spark)), ("ray", Execution(ray=ray_address))):
+        with pytest.raises(UserError, match=r"text\.txt, line 701: byte 0xe9"):
+            induce(tmp_path / "text.txt", tmp_path / name, settings={"input.shard_bytes": 3000}, execution=execution)
+
+
+@pytest.mark.cluster
+def test_a_wrong_bucket_path_or_key(distcat, corpus, bucket):
+    assert "bucket does not exist" in distcat("induce", corpus, "--out", "s3://absent/run", status=2).stderr
+    assert "no such file" in distcat("induce", f"{bucket}/absent", "--out", f"{bucket}/run", status=2).stderr
+    wrong = distcat(
+        "induce", corpus, "--out", bucket, status=2, env=os.environ | {"AWS_SECRET_ACCESS_KEY": "wrong-secret"}
+    )
+    assert "access denied" in wrong.stderr
+    assert "test-key" not in wrong.stderr
+    none = {name: value for name, value in os.environ.items() if "ACCESS_KEY" not in name}
+    assert "no credentials" in distcat("induce", corpus, "--out", bucket, status=2, env=none).stderr
+
+
+@pytest.mark.cluster
+def test_s3_going_away_and_coming_back(distcat, expected, tmp_path, monkeypatch):
+    from distcat.pipelines import induce as pipeline
+
+    ports = free_ports(4, spare=10000)
+    for name, value in (s3_environment(ports[0]) | {"DISTCAT_STORE_PATIENCE": "2"}).items():
+        monkeypatch.setenv(name, value)
+    with seaweed(tmp_path, ports) as store, monkeypatch.context() as patch:
+        make_bucket(ports[0])
+        corpus, train = write_corpus("s3://distcat/corpus"), pipeline.train_tagger
+        patch.setattr(pipeline, "train_tagger", lambda *given: store.send_signal(signal.SIGSTOP) or train(*given))
+        with pytest.raises(DistcatError, match="cannot reach the store"):
+            induce(corpus, "s3://distcat/run", settings=SETTINGS)
+        threading.Timer(3, store.send_signal, [signal.SIGCONT]).start()  # a short outage is waited out
+        done = distcat(
+            "induce", corpus, "--out", "s3://distcat/run", *OPTIONS, env=os.environ | {"DISTCAT_STORE_PATIENCE": "30"}
+        )
+        assert "Counting" not in done.stderr
+        assert lexicon("s3://distcat/run") == expected
