@@ -1,0 +1,1 @@
+"""The parts of `parse`: reading tagged text, and choosing the tags that a grammar is over."""
