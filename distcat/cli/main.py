@@ -14,7 +14,7 @@ from distcat.errors import DistcatError, UserError
 # Each module lists its functions in COMMANDS.
 _PANELS = {
     "induce": "Categories",
-    "segment": "Other models",
+    "segment": "Segmentation",
     "lexicon": "The lexicon",
     "versions": "Versions",
     "parse": "Parsing",
