@@ -7,15 +7,20 @@ _HOMES = {
     "DistcatError": "errors",
     "UserError": "errors",
     "Execution": "engines.execution",
+    "Lexicon": "pipelines.lookup",
     "align": "pipelines.align",
     "evaluate": "pipelines.evaluate",
     "induce": "pipelines.induce",
     "load": "pipelines.load",
     "parse": "pipelines.parse",
     "plan_induction": "pipelines.dry_run",
+    "prune": "store.upkeep",
+    "report": "pipelines.report",
+    "rollback": "store.upkeep",
     "tag_corpus": "pipelines.tag_corpus",
     "tag_files": "pipelines.tag",
     "segment": "pipelines.segment",
+    "versions": "store.upkeep",
 }
 __all__ = sorted(_HOMES)
 

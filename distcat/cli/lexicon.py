@@ -1,0 +1,203 @@
+"""Commands that read a lexicon."""
+
+import math
+import sys
+from decimal import Decimal
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import distcat
+from distcat.cli import options
+from distcat.cli.console import print_json, print_table, say, visible, write_output
+
+LimitOption = Annotated[int, Option("--limit", "-n", min=1, help="How many to show.")]
+_CATEGORY = "A category's number or name."
+_MOST_ROWS_ON_SCREEN = 1000
+
+
+def label(category: int | None, name: str | None) -> str:
+    return "(edge)" if category is None else f"{category} {name}" if name else str(category)
+
+
+def labels(lexicon: Any) -> dict[int | None, str]:
+    return {None: label(None, None)} | {r["category"]: label(r["category"], r["name"]) for r in lexicon.classes()}
+
+
+def classes(
+    run: options.RunArgument,
+    category: Annotated[str | None, Argument(help=f"{_CATEGORY} Default: list them all.")] = None,
+    limit: Annotated[int, Option("--limit", "-n", min=1, help="How many of one category's words to show.")] = 30,
+    as_json: options.JsonOption = False,
+    version: options.VersionOption = None,
+) -> None:
+    """List the categories, or describe one."""
+    lexicon = distcat.Lexicon(run, version)
+    found = lexicon.classes() if category is None else lexicon.describe(category, limit)
+    if as_json:
+        print_json(found)
+    elif category is None:
+        rows = [(label(r["category"], r["name"]), r["tokens"], r["words"], " ".join(r["examples"][:8])) for r in found]
+        print_table(("category", "tokens", "words", "examples"), rows)
+    else:
+        _show_portrait(found, labels(lexicon))
+
+
+def _show_portrait(portrait: dict[str, Any], names: dict[int | None, str]) -> None:
+    facts = {
+        "size": "{tokens:,} tokens of {words:,} words".format_map(portrait),
+        "path": portrait["path"],
+        "typical": " ".join(portrait["typical"]),
+        "suffixes": ", ".join("-{suffix} ({share:.0%})".format_map(entry) for entry in portrait["suffixes"]),
+        "follows": ", ".join(f"{names[entry['category']]} ({entry['share']:.0%})" for entry in portrait["before"]),
+        "precedes": ", ".join(f"{names[entry['category']]} ({entry['share']:.0%})" for entry in portrait["after"]),
+    }
+    print_table(("category", names[portrait["category"]]), facts.items())
+    print()
+    rows = [(row["word"], row["count"], round(row["probability"], 2)) for row in portrait["frequent"]]
+    print_table(("word", "count", "probability"), rows)
+
+
+def lookup(
+    run: options.RunArgument,
+    words: Annotated[list[str], Argument(help="Put -- before a word that starts with a hyphen.")],
+    as_json: options.JsonOption = False,
+    version: options.VersionOption = None,
+    trust_templates: options.TrustTemplatesOption = False,
+) -> None:
+    """Show words' entries in the lexicon. An unseen word's category is guessed."""
+    lexicon = distcat.Lexicon(run, version, trust_templates=trust_templates)
+    found = lexicon.lookup(words)
+    if as_json:
+        print_json(found)
+    elif lexicon.version.manifest.kind == "categories":
+        names = labels(lexicon)
+        print_table(("word", "count", "category", "probability", "path", "also"), (_entry(row, names) for row in found))
+    elif found:
+        print_table(list(found[0]), (list(row.values()) for row in found))
+
+
+def _entry(row: dict[str, Any], names: dict[int | None, str]) -> tuple[object, ...]:
+    category = names[row["category"]] + (" (guessed)" if row["guessed"] else "")
+    others = ", ".join(f"{names[other['category']]} ({other['probability']:.2f})" for other in row["memberships"][1:])
+    return row["word"], row["count"], category, f"{row['probability']:.2f}", row["path"], others
+
+
+def similar(
+    run: options.RunArgument,
+    word: Annotated[str, Argument(help="A word of the corpus.")],
+    limit: LimitOption = 20,
+    as_json: options.JsonOption = False,
+    version: options.VersionOption = None,
+) -> None:
+    """Show the words whose contexts are most like a word's."""
+    found = distcat.Lexicon(run, version).similar(word, limit)
+    if as_json:
+        print_json(found)
+        return
+    rows = [(r["word"], f"{r['similarity']:.2f}", r["count"], label(r["category"], r["name"])) for r in found]
+    print_table(("word", "similarity", "count", "category"), rows)
+
+
+def examples(
+    run: options.RunArgument,
+    word: Annotated[str | None, Argument(help="A word of the corpus.")] = None,
+    category: Annotated[str | None, Option("--category", "-c", help=f"{_CATEGORY} In place of a word.")] = None,
+    limit: LimitOption = 20,
+    width: Annotated[int, Option(min=1, help="Tokens on each side.")] = 8,
+    as_json: options.JsonOption = False,
+    version: options.VersionOption = None,
+) -> None:
+    """Show a concordance: a word, or a category's words, in the corpus's sentences."""
+    from rich.cells import cell_len
+
+    found = distcat.Lexicon(run, version).examples(word, category=category, limit=limit, width=width)
+    if as_json:
+        print_json(found)
+        return
+    starts = [(visible(label(line["category"], line["name"])), visible(" ".join(line["left"]))) for line in found]
+    room = max((cell_len(tag + left) for tag, left in starts), default=0) + 2
+    for (tag, left), line in zip(starts, found, strict=True):
+        rest = visible(f"{line['word']}  {' '.join(line['right'])}")
+        print(f"{tag}{' ' * (room - cell_len(tag + left))}{left}  {rest}".rstrip())
+
+
+def sql(
+    run: options.RunArgument,
+    query: Annotated[str, Argument(help="DuckDB's SQL, over the tables lexicon, categories and transitions.")],
+    as_json: options.JsonOption = False,
+    version: options.VersionOption = None,
+) -> None:
+    """Query the lexicon. A terminal gets a table; a file or a pipe gets TSV."""
+    from distcat.lexicon.exports import tsv_lines
+
+    table = distcat.Lexicon(run, version).sql(query)
+    if as_json:
+        print_json(_for_json(table.to_pylist()))
+    elif not sys.stdout.isatty():
+        write_output(tsv_lines(table.column_names, table.to_batches()))
+    else:
+        print_table(table.column_names, (list(row.values()) for row in table[:_MOST_ROWS_ON_SCREEN].to_pylist()))
+        if len(table) > _MOST_ROWS_ON_SCREEN:
+            say(f"These are the first {_MOST_ROWS_ON_SCREEN:,} of {len(table):,} rows; a file or a pipe gets them all.")
+
+
+def _for_json(value: Any) -> Any:
+    """JSON has neither NaN nor infinity, and DuckDB's sums arrive as decimals."""
+    if isinstance(value, dict):
+        return {name: _for_json(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_for_json, value))
+    if isinstance(value, Decimal):
+        return int(value) if value == int(value) else float(value)
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def name(
+    run: options.RunArgument,
+    category: Annotated[str, Argument(help=_CATEGORY)],
+    name: Annotated[str | None, Argument(help="Its new name.")] = None,
+    remove: Annotated[bool, Option("--remove", help="Take its name away.")] = False,
+) -> None:
+    """Name a category. Names show in tag, queries and the report, and survive reruns."""
+    if remove == (name is not None):
+        raise distcat.UserError("give either a name or --remove")
+    lexicon = distcat.Lexicon(run)
+    number = lexicon.name(category, name)
+    now = lexicon.classes()[number]["name"]
+    say(f"Category {number} is called {now}." if now else f"Category {number} has no name.")
+
+
+def export(
+    run: options.RunArgument,
+    format: Annotated[str, Option("--format", help="brown (brown-cluster's paths), mkcls or tsv.")] = "tsv",
+    out: Annotated[str, Option("--out", metavar="FILE", help="A file or URL; - is standard output.")] = "-",
+    version: options.VersionOption = None,
+) -> None:
+    """Write the lexicon as text, for other tools."""
+    lexicon = distcat.Lexicon(run, version)
+    if out == "-":
+        write_output(lexicon.export_lines(format))
+    else:
+        lexicon.export(format, out)
+
+
+def report(
+    run: options.RunArgument,
+    out: Annotated[str | None, Option(metavar="FILE", help="A file, a URL or -; default: RUN/report.html.")] = None,
+    gold: Annotated[str | None, Option(metavar="FILE", help="CoNLL-U, for scores and a confusion table.")] = None,
+    column: Annotated[str, Option(help="The gold tags: upos or xpos.")] = "upos",
+    version: options.VersionOption = None,
+    trust_templates: options.TrustTemplatesOption = False,
+) -> None:
+    """Describe the categories in one HTML file that needs no network."""
+    from distcat.pipelines.report import report_page
+
+    details: dict[str, Any] = {"version": version, "gold": gold, "column": column, "trust_templates": trust_templates}
+    if out == "-":
+        write_output([report_page(run, **details).encode()])
+    else:
+        print(visible(distcat.report(run, out, **details)))
+
+
+COMMANDS = [classes, lookup, similar, examples, sql, name, export, report]

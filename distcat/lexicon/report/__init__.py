@@ -1,0 +1,1 @@
+"""The report: one HTML file with its styles, script and data inside."""

@@ -1,0 +1,37 @@
+"""`report`: a version of word categories as one HTML file."""
+
+from distcat.corpus.sources import PathLike
+from distcat.errors import UserError
+from distcat.lexicon.output import write_result
+from distcat.lexicon.report.page import render
+from distcat.store.run import Run, RunPath
+
+
+def report(
+    run: RunPath,
+    out: RunPath | None = None,
+    *,
+    version: int | None = None,
+    gold: PathLike | None = None,
+    column: str = "upos",
+    trust_templates: bool = False,
+) -> str:
+    """Write the report, by default to RUN/report.html, and return where it went.
+
+    `gold` is a CoNLL-U file, whose `column` gives scores and a confusion table.
+    """
+    opened = Run(run)
+    page = report_page(run, version=version, gold=gold, column=column, trust_templates=trust_templates)
+    return write_result(opened, out or opened.folder / "report.html", [page.encode()]).url
+
+
+def report_page(run: RunPath, *, version: int | None, gold: PathLike | None, column: str, trust_templates: bool) -> str:
+    stored = Run(run).version(version, "categories")
+    if gold is None:
+        return render(stored)
+    from distcat.pipelines.evaluate import evaluate  # tagging the gold text loads numba
+
+    scores = evaluate(run, gold, version=stored.number, trust_templates=trust_templates, column=column, confusion=True)
+    if "confusion" not in scores:
+        raise UserError(f"{gold} has no gold tags; --gold takes CoNLL-U")
+    return render(stored, scores)
