@@ -102,6 +102,7 @@ def _is_text(value: Any) -> bool:
 
 def _read_json_lines(reading: Reading, columns: Sequence[str | None], keep_all: bool) -> Iterator[Records]:
     names: list[str] = []  # the first record with any text settles them for the file
+    first_keys: set[str] = set()
 
     def parse(line: str) -> tuple[dict[str, Any], list[Any]]:
         try:
@@ -116,9 +117,11 @@ def _read_json_lines(reading: Reading, columns: Sequence[str | None], keep_all: 
             known = (*_USUAL_NAMES, *columns)
             is_text = {key: _is_text(value) or (value is None and key in known) for key, value in record.items()}
             names.extend([_choose(column, is_text) for column in columns])
+            first_keys.update(record)
         texts = [record.get(name) for name in names] or [None] * len(columns)
         for name, value in zip(names, texts, strict=False):
-            if name not in record and any(key.lower() in _USUAL_NAMES for key in record):
+            # Some writers leave a null's key out, but text under a new key would be lost unnoticed.
+            if name not in record and any(_is_text(record[key]) for key in record.keys() - first_keys):
                 raise ValueError(f"the key {name!r} of earlier lines is missing; this has {', '.join(record)}")
             if value is not None and not _is_text(value):
                 raise ValueError(f"{name!r} is neither a string nor a list of strings")
