@@ -1,0 +1,89 @@
+"""What the benchmarks share: the gold corpora, measuring a command, and printing tables."""
+
+import collections
+import gzip
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Gold(NamedTuple):
+    classes: int
+    column: str
+    best_peer: float  # many-to-one: the highest of ClusterCat, brown-cluster, mkcls and Clark's tagger
+
+
+CORPORA = {
+    "udt-de": Gold(12, "upos", 65.7),
+    "udt-es": Gold(12, "upos", 68.6),
+    "udt-id": Gold(12, "upos", 61.4),
+    "udt-ja": Gold(12, "upos", 70.9),
+    "udt-sv": Gold(12, "upos", 61.8),
+    "wsj-sample": Gold(45, "xpos", 71.2),
+    "ud-en-ewt": Gold(45, "xpos", 68.2),
+    "brown": Gold(45, "xpos", 70.9),
+}
+MEASURES = ("many_to_one", "one_to_one", "v_measure")
+DISTCAT = (sys.executable, "-m", "distcat")
+
+
+class Cost(NamedTuple):
+    cpu: float
+    wall: float
+    megabytes: float
+
+
+def measure(*command: object) -> Cost:
+    """Run a whole command, with its output thrown away."""
+    start = time.perf_counter()
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        log = process.stderr.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = status
+    if status:
+        sys.exit(log.decode())
+    megabytes = usage.ru_maxrss / (2**20 if platform.system() == "Darwin" else 2**10)
+    return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - start, megabytes)
+
+
+def word_count_seconds(path: Path) -> float:
+    """The unit of speed: the CPU time of a plain Python word count of the same file, the median of three."""
+
+    def once() -> float:
+        start, counts = time.process_time(), collections.Counter[str]()
+        with path.open(encoding="utf-8") as lines:
+            for line in lines:
+                counts.update(line.split())
+        return time.process_time() - start
+
+    return float(np.median([once() for _ in range(3)]))
+
+
+def unpacked(file: Path, folder: Path) -> Path:
+    with gzip.open(file) as source, (target := folder / file.stem).open("wb") as sink:
+        shutil.copyfileobj(source, sink)
+    return target
+
+
+def conllu_sentences(file: Path) -> list[str]:
+    with gzip.open(file, "rt", encoding="utf-8") as source:
+        return [sentence + "\n\n" for sentence in source.read().strip().split("\n\n")]
+
+
+def print_row(*cells: object) -> None:
+    print(
+        "| " + " | ".join(f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True
+    )
+
+
+def print_header(*names: str) -> None:
+    print()
+    print_row(*names)
+    print("|---" * len(names) + "|")

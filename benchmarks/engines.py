@@ -1,0 +1,99 @@
+"""Spark and Ray against their baselines, on generated text: python benchmarks/engines.py [--millions 100]"""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from common import print_header, print_row
+from generate import write_parquet
+from pyspark.sql import SparkSession
+
+import distcat
+from distcat.pipelines import induce as pipeline
+from distcat.pipelines import job
+
+EXPLODE_AND_GROUP = """
+    SELECT pair.`0` AS left, pair.`1` AS right, count(*) AS count
+    FROM (SELECT split(text, ' ') AS words FROM corpus)
+    LATERAL VIEW explode(arrays_zip(concat(array(''), words), concat(words, array('')))) AS pair
+    GROUP BY 1, 2
+"""
+DRIVER = """
+import resource, sys, distcat
+distcat.induce(sys.argv[1], sys.argv[2], execution=distcat.Execution(spark="local[2]", ray="local"))
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
+"""
+
+
+class _Counted(Exception):
+    pass
+
+
+def counting(corpus: Path, small: Path, scratch: Path) -> tuple[float, float]:
+    """Seconds from Parquet text to a Parquet table of bigrams, in one warmed-up session."""
+    settings = {"spark.ui.enabled": "false", "spark.driver.memory": "8g", "spark.driver.host": "127.0.0.1"}
+    settings |= {"spark.log.level": "ERROR", "spark.ui.showConsoleProgress": "false"}
+
+    def stop(*_: object) -> None:
+        raise _Counted
+
+    with SparkSession.builder.master("local[2]").config(map=settings).getOrCreate() as spark:
+        find_items, pipeline.find_items = pipeline.find_items, stop  # `--until counts` would go on to the head
+        for text in (small, corpus):
+            start = time.perf_counter()
+            try:
+                distcat.induce(text, scratch / f"counted-{text.name}", execution=distcat.Execution(spark=spark))
+            except _Counted:
+                middle = time.perf_counter()
+            spark.read.parquet(str(text)).createOrReplaceTempView("corpus")
+            spark.sql(EXPLODE_AND_GROUP).write.parquet(str(scratch / f"plain-{text.name}"))
+            end = time.perf_counter()
+        pipeline.find_items = find_items
+    return middle - start, end - middle
+
+
+def round_seconds(corpus: Path, run: Path, seed: int, ray: str | None) -> float:
+    """The median training round, E-step over the whole corpus, M-step and checkpoint."""
+    ends, train = [], job.train
+    job.train = lambda *given: train(*given[:-1], lambda *_: ends.append(time.perf_counter()))
+    # The tolerance differs only so that the second run does not reuse the first one's training.
+    settings = {"hmm.sample_tokens": 10**12, "train.rounds": 4, "train.tolerance": seed * 1e-15}
+    distcat.induce(corpus, run, settings=settings, execution=distcat.Execution(2, ray=ray), until="train")
+    job.train = train
+    return float(np.median(np.diff(ends)))
+
+
+def driver_megabytes(corpus: Path, run: Path) -> int:
+    return int(subprocess.run([sys.executable, "-c", DRIVER, corpus, run], capture_output=True, check=True).stdout)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--millions", type=int, default=100, help="of tokens")
+    millions = parser.parse_args().millions
+    os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
+    with TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        corpus, small = (
+            write_parquet(scratch / "all", millions * 10**6),
+            write_parquet(scratch / "tenth", millions * 10**5),
+        )
+        print_header(f"{millions}M tokens", "distcat", "baseline", "ratio")
+
+        def report(title: str, own: float, baseline: float) -> None:
+            print_row(title, own, baseline, f"{own / baseline:.2f}")
+
+        report("Spark counting against explode and group by, s", *counting(corpus, small, scratch))
+        rounds = (round_seconds(corpus, scratch / "counted-all", n, ray) for n, ray in enumerate(("local", None)))
+        report("a round on two Ray actors against two threads, s", *rounds)
+        peaks = (driver_megabytes(text, scratch / f"driver-{text.name}") for text in (corpus, small))
+        report("the driver's peak memory against a tenth of the text, MB", *peaks)
+
+
+if __name__ == "__main__":
+    main()
