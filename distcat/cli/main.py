@@ -14,6 +14,7 @@ from distcat.errors import DistcatError, UserError
 # Each module lists its functions in COMMANDS.
 _PANELS = {
     "induce": "Categories",
+    "align": "Alignment",
     "segment": "Segmentation",
     "lexicon": "The lexicon",
     "versions": "Versions",
