@@ -1,7 +1,8 @@
 """Text as lines of symbols, with its spaces left out: grapheme clusters, or the phones of wordseg's format."""
 
 import re
-from collections.abc import Iterable, Iterator
+import unicodedata
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ from distcat.corpus.shards import Columns, read_shard
 from distcat.corpus.sources import Source
 from distcat.corpus.tokenizers import normalise
 from distcat.errors import BadRowError, UserError
+from distcat.progress import notice
 from distcat.settings.text import InputSettings, TextSettings
 from distcat.store.location import Location
 
@@ -59,14 +61,25 @@ def has_word_marks(text: str) -> bool:
     return ";e" in text and bool(_MARKS.search(text))
 
 
-def detect_unit(sources: list[Source], settings: InputSettings) -> str:
-    """Only wordseg's marks show that spaces separate phones: by themselves, spaces must never change a model."""
+def detect_unit(sources: list[Source], settings: InputSettings, listed: Container[str]) -> str:
+    """Spaces alone never change a model: only wordseg's marks, or a list of the phones, show that they part phones."""
+    start = _start_of(sources, settings)
+    tokens = set(start.split()[:-1])  # the last may be cut short
+    has_clusters = any(not _GRAPHEMES.fullmatch(token) for token in tokens)
+    if has_word_marks(start) or (has_clusters and all(token in listed for token in tokens)):
+        return "phones"
+    if has_clusters and len(tokens) < 100 < start.count(" ") and max(map(len, tokens)) <= 4:
+        notice("The spaces in this text are ignored. If they separate phones, give --symbols phones.")
+    return "graphemes"
+
+
+def _start_of(sources: list[Source], settings: InputSettings) -> str:
     for source in sources:
         reading = Reading(Piece(source), settings.model_copy(update={"skip_bad_rows": True}))
         texts = decode(reading) if source.format == "text" else (passage.text for passage in read_passages(reading))
-        if start := next(filter(str.strip, texts), ""):
-            return "phones" if has_word_marks(start) else "graphemes"
-    return "graphemes"
+        if start := next(filter(str.strip, texts), "").lstrip():
+            return unicodedata.normalize("NFC", start[:_SLICE])
+    return ""
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,7 @@ def compare(found: Lines, gold: Lines, symbols: SymbolFormat) -> dict[str, float
     """Precision, recall and F1 in percent. The ends of a line are not counted as boundaries."""
     ours, theirs = (offsets_of(list(map(len, chain.from_iterable(lines)))) for lines in (found, gold))
     shared, our_places, their_places = np.intersect1d(ours, theirs, assume_unique=True, return_indices=True)
-    tokens = np.count_nonzero((np.diff(our_places) == 1) & (np.diff(their_places) == 1))
+    tokens = int(np.count_nonzero((np.diff(our_places) == 1) & (np.diff(their_places) == 1)))
     line_ends = sum(map(bool, gold)) + 1
     our_types, their_types = (set(symbols.normalised(Sentences.of(some)).words.to_pylist()) for some in (found, gold))
     tallies = {
@@ -62,8 +62,8 @@ def compare(found: Lines, gold: Lines, symbols: SymbolFormat) -> dict[str, float
         "boundary": (len(shared) - line_ends, len(ours) - line_ends, len(theirs) - line_ends),
         "lexicon": (len(our_types & their_types), len(our_types), len(their_types)),
     }
-    scores = {}
+    scores: dict[str, float] = {}
     for name, (right, proposed, wanted) in tallies.items():
         shares = {"precision": (right, proposed), "recall": (right, wanted), "f1": (2 * right, proposed + wanted)}
-        scores |= {f"{name}_{kind}": 100 * int(part) / max(int(whole), 1) for kind, (part, whole) in shares.items()}
+        scores |= {f"{name}_{kind}": 100 * part / max(whole, 1) for kind, (part, whole) in shares.items()}
     return scores

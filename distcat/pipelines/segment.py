@@ -70,7 +70,8 @@ def segment(
 
 def _learn(job: Job, sources: list[Source], table: dict[str, str], settings: SegmentationSettings) -> Version:
     with job.phase("shards"):
-        unit = detect_unit(sources, settings.input) if settings.symbols.unit == "auto" else settings.symbols.unit
+        asked = settings.symbols.unit
+        unit = detect_unit(sources, settings.input, table) if asked == "auto" else asked
         corpus = job.shard(sources, settings.input, SymbolFormat(unit, settings.symbols.fold_case))
     with job.phase("substrings"):
         found = job.step("substrings", corpus.steps, settings.words.longest, settings.words.per_length)
@@ -153,7 +154,7 @@ def _trainer(
 
 def _lexicon(job: Job, corpus: Sharded, decoder: Decoder) -> pa.Table:
     counts = np.zeros(len(decoder.substrings), np.int64)
-    for words, some in job.engines.compute.map(decoder.count_words, corpus.locations):
+    for words, some in job.engines.tables.map(decoder.count_words, corpus.locations):
         counts[words] += some
     words = np.flatnonzero(counts)
     spellings = decoder.substrings.spellings(words)

@@ -19,6 +19,7 @@ from distcat.settings.segmentation import SegmentationSettings
 
 _VOWEL_NAMES = ("vowel", "vowels", "v")
 _MOST_CLUSTERED = 4000
+_LEAST_FOR_VOWELS = 1000  # symbols of text
 _MOST_LETTERS = 100  # as a perplexity: above it, symbols are syllables or morphemes
 _LEAST_ALTERNATION = 0.3  # the negated correlation between neighbours' being vowels
 
@@ -80,7 +81,7 @@ def _cluster(head: Head, classes: int, seed: int) -> Array:
 def _find_vowels(head: Head, seed: int) -> Array:
     """In an alphabet, two classes take turns; the vowels are the one with fewer tokens and less variety."""
     none = np.zeros(head.items, bool)
-    if head.items < 2 or _perplexity(head.counts) > _MOST_LETTERS:
+    if head.items < 2 or head.counts.sum() < _LEAST_FOR_VOWELS or _perplexity(head.counts) > _MOST_LETTERS:
         return none
     labels = _cluster(head, 2, seed)
     members = np.eye(2)[labels]

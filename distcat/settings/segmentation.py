@@ -13,7 +13,7 @@ class SymbolSettings(Section):
     """How text becomes symbols, and symbols classes."""
 
     unit: Literal["auto", "graphemes", "phones"] = Field(
-        "auto", description="phones are separated by spaces; auto chooses them if the text has ;eword marks"
+        "auto", description="phones are separated by spaces; auto goes by ;eword marks and the class table"
     )
     fold_case: bool = Field(False, description="treat upper and lower case alike")
     table: str | None = Field(None, description="a file of symbol, tab, class; without it the classes are induced")

@@ -15,15 +15,16 @@ class Description(NamedTuple):
     """Nats a symbol."""
 
     alone: float  # with each word coded by itself
-    in_context: float  # with each word coded given the two before it
+    in_context: float  # with each word coded given the one before it
 
 
 def describe(decoder: Decoder, lines: Sentences) -> Description:
     starts, words = decoder.decode(lines)
     lexicon = decoder.substrings.spellings(np.unique(words))
-    spelling = code_length(np.insert(lexicon.ids + 1, lexicon.offsets[1:], 0), order=2)
+    # Spelling gets no context: with it, a lexicon of long strings that occur once is a good code for any text.
+    spelling = code_length(np.insert(lexicon.ids + 1, lexicon.offsets[1:], 0), order=1)
     text = np.insert(words + 1, np.searchsorted(starts, lines.offsets[1:]), 0)
-    return Description(*((spelling + code_length(text, order)) / len(lines.ids) for order in (1, 3)))
+    return Description(*((spelling + code_length(text, order)) / len(lines.ids) for order in (1, 2)))
 
 
 def code_length(items: Array, order: int) -> float:

@@ -28,7 +28,7 @@ def add_expected_counts(
         logarithm, product = 0.0, 1.0
         shrinks[size], reached[size] = 1.0, 0.0
         for start in range(size - 1, -1, -1):
-            fan = np.int64(fans[first + start])
+            fan = int(fans[first + start])
             edge -= fan
             total, rest = 0.0, 1.0
             for step in range(fan):
@@ -40,10 +40,10 @@ def add_expected_counts(
             product *= total
             if not 1e-50 < product < 1e50:
                 logarithm, product = logarithm + np.log(product), 1.0
-        likelihood += np.int64(np.rint((logarithm + np.log(product)) * UNIT))
+        likelihood += int(np.rint((logarithm + np.log(product)) * UNIT))
         reached[0], ahead = UNIT, edge
         for start in range(size):
-            fan, share = np.int64(fans[first + start]), reached[start] * shrinks[start]
+            fan, share = int(fans[first + start]), reached[start] * shrinks[start]
             for step in range(fan):
                 count = share * chances[ahead + step]
                 reached[start + step + 1] += count
@@ -55,12 +55,12 @@ def add_expected_counts(
 @kernel
 def best_words(lines: Array, fans: Array, log_scores: Array) -> tuple[Array, Array]:
     """The symbol at which each word of the best segmentation starts, and its edge. Each edge has a log score."""
-    best, lengths, chosen = np.empty(len(fans) + 1), np.empty(len(fans), np.uint8), np.empty(len(fans), np.int64)
+    best, lengths, chosen = np.empty(len(fans) + 1), np.empty(len(fans), np.int32), np.empty(len(fans), np.int64)
     edge = len(log_scores)
     for line in range(len(lines) - 2, -1, -1):
         best[lines[line + 1]] = 0.0
         for start in range(lines[line + 1] - 1, lines[line] - 1, -1):
-            fan = np.int64(fans[start])
+            fan = int(fans[start])
             edge -= fan
             for step in range(fan):
                 score = best[start + step + 1] + log_scores[edge + step]
@@ -69,5 +69,5 @@ def best_words(lines: Array, fans: Array, log_scores: Array) -> tuple[Array, Arr
     starts, words, start = np.empty(len(fans), np.int64), 0, 0
     while start < len(fans):
         starts[words], chosen[words] = start, chosen[start]
-        words, start = words + 1, start + np.int64(lengths[start])
+        words, start = words + 1, start + int(lengths[start])
     return starts[:words], chosen[:words]

@@ -10,15 +10,14 @@ from distcat.models.segmentation.description import Description
 
 _NOTCHES_TO_DOUBLE = 4
 _WEAKEST, _STRONGEST = -16, 16
-_CLOSE, _NEAR = 0.03, 0.13  # nats a symbol
+_AGREEMENT = 0.12  # nats a symbol: what each of the two codes loses at the other's best strength, summed
 
 
 def fit_length_penalty(symbol_counts: Array, try_strength: Callable[[float], Description]) -> float:
-    """The strength whose words describe the text best.
+    """The strength whose words describe the text most briefly.
 
-    Coding words alone rewards joining set phrases, so the strongest penalty that comes close to the shortest such code
-    wins. Coding them in context has no such bias, and its best strength is preferred; but only if that is near for
-    words alone too, because this code may instead go on gaining down to syllables and letters.
+    Coding words alone leans towards joining set phrases, which coding them in context does not. But that code may go on
+    gaining down to syllables and letters, so its best strength is taken only where the two codes nearly agree.
     """
 
     @cache
@@ -35,16 +34,13 @@ def fit_length_penalty(symbol_counts: Array, try_strength: Callable[[float], Des
         if (shortest := min(nearby, key=lambda notch: described(notch).alone)) == best:
             break
         best = shortest
-    close = best
     for notch in range(best, _STRONGEST):
-        excess = described(notch).alone - described(best).alone
-        if excess > _NEAR:
+        here, there = described(notch), described(best)
+        if (here.alone - there.alone) + (there.in_context - here.in_context) > _AGREEMENT:
             break
-        if excess <= _CLOSE:
-            close = notch
-        if described(notch + 1).in_context >= described(notch).in_context:
+        if described(notch + 1).in_context >= here.in_context:
             return _strength(notch)
-    return _strength(close)
+    return _strength(best)
 
 
 def _strength(notch: int) -> float:
