@@ -28,19 +28,17 @@ class Shared:
     traits: Traits
     whole: Evidence
     poolings: list[tuple[Evidence, Array]]  # with the pooled item of each of the head's items
-    staged: Array | None
 
 
 @dataclass(frozen=True)
 class Run:
     seed: tuple[int, int]
     pooling: int
-    from_stages: bool
 
 
 def staged_classes(classes: int) -> int:
     """How many clusters the NRPMI stages should find."""
-    return classes + ClusterSettings().extra_classes
+    return classes + 10
 
 
 def plan_runs(
@@ -50,14 +48,11 @@ def plan_runs(
     poolings = []
     for rare, support in _POOLINGS[: settings.runs]:
         words = min(int((head.counts[: head.words] > rare).sum()), settings.run_words)
-        words = max(words, 4 * (classes + settings.extra_classes))
+        words = max(words, 6 * (classes + settings.extra_classes))
         pooled, item_of = pool_head(head, words, max(support, head.counts[words:].sum() / _MOST_POOLS))
         poolings.append((whole if pooled is head else gather_evidence(pooled, settings), item_of))
-    runs = [
-        Run((seed, number), number % len(poolings), staged is not None and number < len(poolings))
-        for number in range(settings.runs)
-    ]
-    return Shared(classes, settings, head.words, gather_traits(head), whole, poolings, staged), runs
+    runs = [Run((seed, number), number % len(poolings)) for number in range(settings.runs)]
+    return Shared(classes, settings, head.words, gather_traits(head, staged), whole, poolings), runs
 
 
 def cluster_once(shared: Shared, run: Run) -> Array:
@@ -66,12 +61,8 @@ def cluster_once(shared: Shared, run: Run) -> Array:
     settings, classes = shared.settings, shared.classes
     fine = min(classes + settings.extra_classes, evidence.items)
     labels = np.full(evidence.items, UNPLACED)
-    if run.from_stages and shared.staged is not None:
-        labels[item_of[::-1]] = np.where(shared.staged < fine, shared.staged, UNPLACED)[::-1]
-        labels = _fill_classes(labels, fine, evidence.items)
-    else:
-        seeds = np.random.default_rng(run.seed).permutation(min(evidence.items, 2 * fine))
-        labels[seeds] = np.arange(len(seeds)) % fine
+    starters = np.random.default_rng(run.seed).permutation(min(evidence.items, 2 * fine))
+    labels[starters] = np.arange(len(starters)) % fine  # the most frequent words in random pairs; the others wait
     labels = exchange(evidence, labels, fine, settings.sweeps)
     labels = exchange(shared.whole, labels[item_of], fine, 2)
     # No exchange follows the joins: likelihood would take back what they gain.

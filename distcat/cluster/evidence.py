@@ -14,10 +14,10 @@ from distcat.corpus.spelling import prefixes, suffixes
 from distcat.settings.cluster import ClusterSettings
 
 SMOOTHING = 0.2  # added to the count of each spelling feature in each class
-EMPHASIS = 0.22  # a word's spelling counts its mass to this power, so frequent words do not ignore theirs
+EMPHASIS = 0.25  # a word's spelling counts its mass to this power, so frequent words do not ignore theirs
 GRAINS = 512  # damped counts are whole numbers of these parts of a token, so sums of them are exact
 _LONG_WORD = 8
-_MOST_MASS = 1.5e6  # a larger corpus is scaled down to this many damped tokens, or contexts would drown spelling
+_MOST_MASS = 1e6  # a larger corpus is scaled down to this many damped tokens, or contexts would drown spelling
 
 
 @dataclass(frozen=True)
@@ -42,15 +42,19 @@ def whole_words(forms: pa.Array, words: int) -> pa.Array:
     return pa.concat_arrays([forms[:words], pa.nulls(len(forms) - words, forms.type)])
 
 
+def capped_lengths(forms: pa.Array) -> pa.Array:
+    return pc.min_element_wise(pc.utf8_length(forms), _LONG_WORD, skip_nulls=False)
+
+
 def spelling_templates(forms: pa.Array, shapes: Array, words: int) -> list[pa.Array]:
     """Each template's value for lower-case forms, of which the first `words` are whole words and the rest suffixes."""
     whole = whole_words(forms, words)
-    lengths = pc.min_element_wise(pc.utf8_length(whole), _LONG_WORD, skip_nulls=False)
-    return [pa.array(shapes, pa.uint8()), *(suffixes(forms, n) for n in (1, 2, 3)), prefixes(whole, 2), lengths]
+    endings = [suffixes(forms, length) for length in (1, 2, 3)]
+    return [pa.array(shapes, pa.uint8()), *endings, prefixes(whole, 2), capped_lengths(whole)]
 
 
 def template_weights(settings: ClusterSettings) -> Array:
-    return (settings.spelling_weight * np.array([2.0, 0.5, 0.5, 0.3, 0.3, 0.5])).astype(np.float32)
+    return (settings.spelling_weight * np.array([1.7, 0.4, 0.35, 0.25, 0.25, 0.4])).astype(np.float32)
 
 
 def damp(bigrams: sp.csr_array, damping: float) -> sp.csr_array:

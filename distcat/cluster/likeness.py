@@ -8,34 +8,34 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from distcat.arrays import Array
-from distcat.cluster.evidence import whole_words
+from distcat.cluster.evidence import capped_lengths, whole_words
 from distcat.cluster.head import Head
 from distcat.corpus.spelling import DIGIT, SYMBOLS, prefixes, suffixes
 
-# Each cue's weight when broad categories are wanted, and when narrow ones are; docs/clustering.md says how they were set.
-_BROAD, _NARROW = 12, 45
-_WEIGHTS = {
-    "constant": (-7.5, -7.3),
-    "left": (4.0, 3.8),
-    "right": (2.65, 4.2),
-    "lopsided": (0.0, 0.0),
-    "chained": (0.0, 0.0),
-    "adjacent": (-0.56, -0.2),
-    "open": (4.2, -0.5),
-    "punctuation": (7.7, -2.0),
-    "shape": (3.0, 1.7),
-    "length": (0.8, 0.6),
-    "form": (6.3, 3.2),
-    "prefix": (0.0, 0.0),
-    "suffix": (0.0, 2.0),
-    "suffix2": (0.0, 0.0),
+_BROAD, _NARROW = 12, 45  # numbers of categories; between them the weights are interpolated
+_WEIGHTS = {  # in log odds, for broad and for narrow categories; docs/clustering.md says how they were set
+    "constant": (-6.3, -8.4),
+    "left": (4.7, 4.0),
+    "right": (3.2, 5.6),
+    "lopsided": (-0.6, -0.9),
+    "chained": (-2.2, 0.0),
+    "adjacent": (-0.6, -0.15),
+    "open": (3.9, 1.4),
+    "punctuation": (8.0, -2.9),
+    "shape": (3.1, 2.1),
+    "length": (1.2, 0.5),
+    "form": (7.7, 4.1),
+    "prefix": (1.5, -1.5),
+    "last letter": (0.0, 2.3),
+    "suffix": (0.3, 2.5),
+    "staged": (0.8, 1.4),
 }
-_SIZE_ODDS = 0.35  # two large classes are less likely to be one category than two small ones
-_SIZE_COST = 0.32  # and a wrong join of large classes costs more
+_SIZE_ODDS = (0.36, 0.55)  # two large classes are less likely to be one category than two small ones
+_SIZE_COST = (0.34, 0.44)  # and a wrong join of large classes costs more
+_TYPICAL_SIZE = -4.0
 _SMALL_CORPUS = 150_000  # in a larger one, rarity is judged as in a sample of this many tokens
 
 
@@ -49,37 +49,40 @@ class Traits:
     spreads: dict[str, sp.csr_array]  # item by value
 
 
-def gather_traits(head: Head) -> Traits:
+def gather_traits(head: Head, staged: Array | None) -> Traits:
     counts = np.maximum(head.counts, 1).astype(np.float64)
     each = counts / np.maximum(head.types, 1)
 
     def spread(values: pa.Array, power: float) -> sp.csr_array:
         encoded = values.dictionary_encode()
-        known = np.flatnonzero(values.is_valid())
+        known = np.flatnonzero(values.is_valid().to_numpy(zero_copy_only=False))
         cells = (known, encoded.indices.drop_null().to_numpy())
         return sp.csr_array(((counts * each ** (power - 1))[known], cells), (head.items, len(encoded.dictionary)))
 
     words = whole_words(head.forms, head.words)
     spreads = {
         "shape": spread(pa.array(head.shapes & (DIGIT | SYMBOLS)), 0.85),
-        "length": spread(pc.min_element_wise(pc.utf8_length(words), 8, skip_nulls=False), 0.85),
+        "length": spread(capped_lengths(words), 0.85),
         "form": spread(words, 0.85),
         "prefix": spread(prefixes(words, 2), 0.5),
-        "suffix": spread(suffixes(head.forms, 1), 0.5),
-        "suffix2": spread(suffixes(head.forms, 2), 0.5),
+        "last letter": spread(suffixes(head.forms, 1), 0.5),
+        "suffix": spread(suffixes(head.forms, 2), 0.5),
     }
+    if staged is not None:
+        spreads["staged"] = spread(pa.array(staged), 0.85)
     rare = counts * np.maximum(each / max(1.0, counts.sum() / _SMALL_CORPUS), 1) ** -0.7
     return Traits(counts, rare, counts * (head.shapes & SYMBOLS > 0), spreads)
 
 
 def join_alike(traits: Traits, pairs: Array, labels: Array, classes: int) -> Array:
     """The labels after joining the classes of `pairs`, their bigram counts, until `classes` are left."""
-    narrowness = np.interp(np.log(classes), np.log([_BROAD, _NARROW]), [0, 1])
-    odds = sum(
-        np.interp(narrowness, [0, 1], _WEIGHTS[name]) * cue for name, cue in _cues(traits, pairs, labels).items()
-    )
-    sizes = np.bincount(labels, traits.counts, len(pairs) - 1)
-    return _average_linkage(np.asarray(odds), sizes / sizes.sum(), classes)[labels]
+
+    def weight(ends: tuple[float, float]) -> float:
+        return float(np.interp(np.log(classes), np.log([_BROAD, _NARROW]), ends))
+
+    odds = np.asarray(sum(weight(_WEIGHTS[name]) * cue for name, cue in _cues(traits, pairs, labels).items()))
+    shares = np.bincount(labels, traits.counts / traits.counts.sum())
+    return _average_linkage(odds, shares, classes, weight(_SIZE_ODDS), weight(_SIZE_COST))[labels]
 
 
 def _cues(traits: Traits, pairs: Array, labels: Array) -> dict[str, Array]:
@@ -88,11 +91,14 @@ def _cues(traits: Traits, pairs: Array, labels: Array) -> dict[str, Array]:
     members = sp.csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))), (classes, len(labels)))
     cues = {name: _overlap(members @ spread) for name, spread in traits.spreads.items()}
     cues["form"] = np.sqrt(cues["form"])  # one word written in both cases says much
+    if "staged" in cues:
+        cues["staged"] -= cues["staged"].mean()  # so the constant holds without it
 
     pairs = pairs + 1e-9
     before, after = pairs.T[:classes], pairs[:classes]
     cues["left"], cues["right"] = _correlation(before), _correlation(after)
     cues["lopsided"] = abs(cues["left"] - cues["right"])
+    # What follows one class precedes the other, as with a determiner and a noun.
     chained = np.sqrt(before / before.sum(1)[:, None]) @ np.sqrt(after / after.sum(1)[:, None]).T
     cues["chained"] = chained + chained.T
     association = np.log(0.2 + after[:, :classes] * pairs.sum() / np.outer(after.sum(1), before.sum(1)))
@@ -118,12 +124,12 @@ def _correlation(counts: Array) -> Array:
     return departures @ departures.T
 
 
-def _average_linkage(odds: Array, shares: Array, classes: int) -> Array:
+def _average_linkage(odds: Array, shares: Array, classes: int, size_odds: float, size_cost: float) -> Array:
     """The group of each class, always joining the two least likely to misplace many tokens."""
 
     def costs(row: int) -> Array:
         size = np.log(shares[row] * shares / (shares[row] + shares))
-        cost = _SIZE_COST * size - np.logaddexp(0, odds[row] - _SIZE_ODDS * (size + 4))
+        cost = size_cost * size - np.logaddexp(0, odds[row] - size_odds * (size - _TYPICAL_SIZE))
         return np.where((groups == places) & (places != row), cost, np.inf)
 
     places = np.arange(len(shares))

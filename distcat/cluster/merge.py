@@ -1,4 +1,4 @@
-"""Joining classes two at a time, by the mutual information that each join loses."""
+"""The tree over the categories: always join the two whose union loses least mutual information."""
 
 import numpy as np
 from scipy.special import xlogy
@@ -7,48 +7,34 @@ from distcat.arrays import Array
 from distcat.compiled import kernel
 
 
-class Merger:
-    """Class-bigram counts, with what joining any two classes would lose, kept current in O(classes²) a join.
-
-    A joined class takes the lower of the two places, and the last class moves into the other.
-    """
-
-    def __init__(self, pairs: Array) -> None:
-        self.classes = len(pairs) - 1
-        # Side, class, context; the boundary is context 0, so class c is context c + 1.
-        self._rows = np.stack([np.roll(side[:-1], 1, axis=1) for side in (pairs, pairs.T)]).astype(np.float64)
-        self._losses = np.zeros((2, self.classes, self.classes))  # below the diagonal only
-        self._overlap = np.zeros((self.classes, self.classes))
-        _start(self._rows, self._losses, self._overlap)
-
-    def side_losses(self) -> Array:
-        """What each join loses about right neighbours, and about left ones, in nats; set below the diagonal."""
-        return self._losses[:, : self.classes, : self.classes]
-
-    def cheapest(self) -> tuple[int, int, float]:
-        """The two classes whose join loses least mutual information, and that loss times the total count."""
-        return _cheapest(self._losses, self._overlap, self.classes)
-
-    def join(self, low: int, high: int) -> None:
-        _join(self._rows, self._losses, self._overlap, self.classes, low, high)
-        self.classes -= 1
-
-
 def merge_tree(pairs: Array) -> tuple[Array, Array]:
-    """The joins down to one class, in SciPy's linkage numbering, and the bits of information before and after each."""
+    """The joins down to one class, in SciPy's linkage numbering, and the bits of information at each number of classes.
+
+    `pairs` counts class bigrams, with the boundary last. Each join updates all losses in O(classes²).
+    """
     pairs = pairs.astype(np.float64)
     classes, total = len(pairs) - 1, max(pairs.sum(), 1.0)
     shares = pairs / total
     left, right = shares.sum(1), shares.sum(0)
     information = [xlogy(shares, shares).sum() - xlogy(left, left).sum() - xlogy(right, right).sum()]
-    merger, nodes, merges = Merger(pairs), list(range(classes)), []
-    for node in range(classes, 2 * classes - 1):
-        low, high, loss = merger.cheapest()
-        merger.join(low, high)
+    # Side by class by context. The boundary is context 0, so that the live contexts always come first.
+    rows = np.ascontiguousarray([np.roll(side[:-1], 1, axis=1) for side in (pairs, pairs.T)])
+    losses = np.zeros((classes, classes))  # below the diagonal
+    own = np.zeros(classes)  # x log x, summed over each class's cells on both sides
+    for a in range(classes):
+        _set_losses(rows, own, losses, classes, a, a)
+    nodes, merges = list(range(classes)), []
+    for live in range(classes, 1, -1):
+        low, high = _cheapest(losses, live)
+        information.append(information[-1] - max(losses[high, low], 0.0) / total)
         merges.append(sorted((nodes[low], nodes[high])))
-        nodes[low], nodes[high] = node, nodes[-1]
+        _add_context(rows, own, losses, live, low + 1, -1.0)
+        _add_context(rows, own, losses, live, high + 1, -1.0)
+        _join(rows, own, losses, live, low, high)
+        _add_context(rows, own, losses, live - 1, low + 1, 1.0)
+        _set_losses(rows, own, losses, live - 1, low, live - 1)
+        nodes[low], nodes[high] = 2 * classes - live, nodes[-1]
         nodes.pop()
-        information.append(information[-1] - max(loss, 0.0) / total)
     return np.array(merges, np.int32).reshape(-1, 2), np.maximum(information, 0) / np.log(2)
 
 
@@ -81,65 +67,56 @@ def _mixing(x: float, y: float) -> float:
 
 
 @kernel
-def _add_context(rows: Array, losses: Array, classes: int, context: int, sign: float) -> None:
+def _add_context(rows: Array, own: Array, losses: Array, classes: int, context: int, sign: float) -> None:
     """Count one context in the loss of every pair of classes, or stop counting it."""
     column, terms = np.empty(classes), np.empty(classes)
     for side in range(2):
         for a in range(classes):
             x = column[a] = rows[side, a, context]
             term = terms[a] = _xlogx(x)
+            own[a] += sign * term
             if x > 0:
-                row = losses[side, a]
                 for b in range(a):
-                    row[b] -= sign * (_xlogx(x + column[b]) - term - terms[b])
+                    losses[a, b] -= sign * (_xlogx(x + column[b]) - term - terms[b])
 
 
 @kernel
-def _set_overlap(rows: Array, overlap: Array, a: int, b: int) -> None:
-    """Both sides count the four cells within a pair; this is what to add to their sum to count them once."""
-    aa, ab, ba, bb = rows[0, a, a + 1], rows[0, a, b + 1], rows[0, b, a + 1], rows[0, b, b + 1]
-    overlap[max(a, b), min(a, b)] = _mixing(aa, ab) + _mixing(ba, bb) - _mixing(aa + ba, ab + bb)
-
-
-@kernel
-def _start(rows: Array, losses: Array, overlap: Array) -> None:
-    classes = len(overlap)
-    for a in range(classes):
-        _set_losses(rows, losses, overlap, classes, a, a)
-
-
-@kernel
-def _set_losses(rows: Array, losses: Array, overlap: Array, classes: int, a: int, others: int) -> None:
-    """Work out afresh the losses of class `a` with each class below `others`."""
+def _set_losses(rows: Array, own: Array, losses: Array, classes: int, a: int, others: int) -> None:
+    """Work out afresh the loss of class `a` with each class below `others`."""
+    own[a] = 0.0
+    for side in range(2):
+        for context in range(classes + 1):
+            own[a] += _xlogx(rows[side, a, context])
     for b in range(others):
         if b != a:
+            # The two sides would count the four cells within the pair twice.
+            aa, ab, ba, bb = rows[0, a, a + 1], rows[0, a, b + 1], rows[0, b, a + 1], rows[0, b, b + 1]
+            loss = _mixing(aa, ab) + _mixing(ba, bb) - _mixing(aa + ba, ab + bb) + own[a] + own[b]
             for side in range(2):
-                first, second = rows[side, a], rows[side, b]
-                shared, first_total, second_total = 0.0, 0.0, 0.0
+                first, second = 0.0, 0.0
                 for context in range(classes + 1):
-                    shared += _mixing(first[context], second[context])
-                    first_total += first[context]
-                    second_total += second[context]
-                losses[side, max(a, b), min(a, b)] = _mixing(first_total, second_total) - shared
-            _set_overlap(rows, overlap, a, b)
+                    loss -= _xlogx(rows[side, a, context] + rows[side, b, context])
+                    first += rows[side, a, context]
+                    second += rows[side, b, context]
+                loss += _mixing(first, second)
+            losses[max(a, b), min(a, b)] = loss
 
 
 @kernel
-def _cheapest(losses: Array, overlap: Array, classes: int) -> tuple[int, int, float]:
+def _cheapest(losses: Array, classes: int) -> tuple[int, int]:
     low, high, least = 0, 1, np.inf
     for a in range(classes):
         for b in range(a):
-            loss = losses[0, a, b] + losses[1, a, b] + overlap[a, b]
-            if loss < least:
-                low, high, least = b, a, loss
-    return low, high, least
+            if losses[a, b] < least:
+                low, high, least = b, a, losses[a, b]
+    return low, high
 
 
 @kernel
-def _join(rows: Array, losses: Array, overlap: Array, classes: int, low: int, high: int) -> None:
+def _join(rows: Array, own: Array, losses: Array, classes: int, low: int, high: int) -> None:
+    """The union takes the lower place, and the last class moves into the higher."""
     last = classes - 1
-    _add_context(rows, losses, classes, low + 1, -1.0)
-    _add_context(rows, losses, classes, high + 1, -1.0)
+    own[high] = own[last]
     for side in range(2):
         for context in range(classes + 1):
             rows[side, low, context] += rows[side, high, context]
@@ -148,9 +125,4 @@ def _join(rows: Array, losses: Array, overlap: Array, classes: int, low: int, hi
             rows[side, a, low + 1] += rows[side, a, high + 1]
             rows[side, a, high + 1] = rows[side, a, last + 1]
     for b in range(last):
-        if b != high and high != last:
-            for side in range(2):
-                losses[side, max(b, high), min(b, high)] = losses[side, last, b]
-            overlap[max(b, high), min(b, high)] = overlap[last, b]
-    _add_context(rows, losses, last, low + 1, 1.0)
-    _set_losses(rows, losses, overlap, last, low, last)
+        losses[max(b, high), min(b, high)] = losses[last, b]

@@ -12,9 +12,9 @@ class ClusterSettings(Section):
     )
     sweeps: int = Field(8, ge=1, le=1000, description="Most passes over the words in one exchange.")
     extra_classes: int = Field(
-        28, ge=0, le=500, description="How many more classes than wanted a run finds before it merges them."
+        48, ge=0, le=500, description="How many more classes than wanted a run finds before it joins them."
     )
     damping: float = Field(
-        0.7, ge=0.1, le=1, description="Bigram counts are raised to this power, so set phrases claim no classes."
+        0.65, ge=0.1, le=1, description="Bigram counts are raised to this power, so set phrases claim no classes."
     )
     spelling_weight: float = Field(1.0, ge=0, le=10, description="How much spelling counts beside contexts.")
