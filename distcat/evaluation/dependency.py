@@ -26,7 +26,7 @@ from distcat.settings.text import InputSettings
 def score(parser: Parser, gold: list[Source], reading: InputSettings, max_words: int = 10) -> dict[str, Any]:
     """Over sentences of 1 to `max_words` words. Punctuation is not scored; arcs from the root are."""
     counts: Counter[str] = Counter()
-    for source in as_conllu(gold, reading, "gold trees come as CoNLL-U: give a file named .conllu"):
+    for source in as_conllu(gold, reading, "gold trees must be CoNLL-U"):
         progress = Reading(Piece(source), reading)
         blocks = (parser.reader.tagged(conllu.sentences(), conllu) for conllu in read_conllu(progress))
         for block in parser.checked(blocks, source):

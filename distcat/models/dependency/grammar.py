@@ -61,7 +61,7 @@ def shaped(tables: Mapping[str, Array]) -> tuple[Array, Array, Array]:
 
 @dataclass(frozen=True)
 class Biases:
-    """Fixed factors of at most 1. They make the model deficient, which leaves every trainer's guarantees intact."""
+    """Fixed factors on trees. No weight changes them, so the M-step and the gradient need not know of them."""
 
     decisions: Array  # shaped as the stop table
     length: float

@@ -33,11 +33,12 @@ def tags_in(conllu: Conllu, column: str) -> Sentences:
     return Sentences.from_lists(grouped(pc.if_else(pc.equal(cells, text("")), text(NO_TAG), cells), conllu.offsets))
 
 
-def as_conllu(sources: list[Source], settings: InputSettings, advice: str) -> list[Source]:
+def as_conllu(sources: list[Source], settings: InputSettings, need: str) -> list[Source]:
     """For a job that can use no other format. A pipe has no name to tell its format by."""
     for source in sources:
         if source.format != "conllu" and not (source.is_pipe and settings.format == "auto"):
-            raise UserError(f"{source.label} is read as {source.format}; {advice}, or --input-format conllu if it is")
+            remedy = "if the file is CoNLL-U, add --input-format conllu"
+            raise UserError(f"{source.label} is read as {source.format}, but {need}; {remedy}")
     return [replace(source, format="conllu") for source in sources]
 
 
@@ -55,8 +56,8 @@ class TagReader:
     tokenizer: Tokenizer
 
     def check(self, sources: list[Source], settings: InputSettings) -> list[Source]:
-        advice = "parsing needs tags: give CoNLL-U, learn with --categories RUN"
-        return sources if self.tagger else as_conllu(sources, settings, advice)
+        need = "only a grammar learnt with --categories RUN can do without CoNLL-U tags"
+        return sources if self.tagger else as_conllu(sources, settings, need)
 
     def tagged(self, words: Sentences, conllu: Conllu | None = None) -> Tagged:
         if self.tagger is None:
