@@ -57,10 +57,12 @@ def describe(location: Location, name: str, size: int, stamp: str | None, settin
     return Source(location, name, size, stamp, format, compression, label)
 
 
-def find_sources(paths: Iterable[PathLike], settings: InputSettings, without: Location | None = None) -> list[Source]:
+def find_sources(
+    paths: PathLike | Iterable[PathLike], settings: InputSettings, without: Location | None = None
+) -> list[Source]:
     """Each file once, in the order given; a folder's or a glob's files by name. `without` is a folder to leave out."""
     found: dict[Location, Source] = {}
-    for path in paths:
+    for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
         for source in _expand(os.fspath(path), settings, without):
             found.setdefault(source.location, source)
     return _in_partitions(list(found.values()), settings.where)
