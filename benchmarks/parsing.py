@@ -1,14 +1,14 @@
 """Directed accuracy of induced grammars on sentences of at most 10 words, and the speed of parsing."""
 
 import argparse
-import gzip
 import statistics
 import time
-from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+
+from common import print_header, print_row, unpacked, word_count_seconds
 
 import distcat
 
@@ -24,16 +24,6 @@ SYSTEMS: dict[str, tuple[str, dict[str, Any]]] = {
     "`--config fast`": ("fast", {}),
 }
 ONE_THREAD = distcat.Execution(workers=1)
-
-
-def print_row(*cells: object) -> None:
-    print("|", " | ".join(f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in cells), "|", flush=True)
-
-
-def print_header(*names: str) -> None:
-    print()
-    print_row(*names)
-    print("|---" * len(names) + "|")
 
 
 def print_with_mean(name: str, values: Iterable[float]) -> None:
@@ -76,22 +66,19 @@ def accuracy(treebanks: list[Path], with_categories: bool) -> None:
 
 
 def speed(treebank: Path) -> None:
-    """Beside a Python loop that only counts the cells of the same file."""
-    start = time.process_time()
-    cells: Counter[str] = Counter()
-    with gzip.open(treebank, "rt", encoding="utf-8") as lines:
-        for line in lines:
-            cells.update(line.split())
-    seconds = {"counting its cells in Python": (baseline := time.process_time() - start)}
-    with TemporaryDirectory() as run:
-        start = time.process_time()
-        parser = distcat.parse(treebank, run, execution=ONE_THREAD)
-        seconds["learning"] = time.process_time() - start
+    """Beside a Python loop that only counts the words of the same file."""
+    with TemporaryDirectory() as scratch:
+        treebank = unpacked(treebank, Path(scratch))
+        baseline, start = word_count_seconds(treebank), time.process_time()
+        parser = distcat.parse(treebank, Path(scratch, "run"), execution=ONE_THREAD)
+        seconds = {"learning": time.process_time() - start}
         for decode in ("posterior", "viterbi"):
             start = time.process_time()
             sum(map(len, parser.parse_files(treebank, settings={"decode": decode}, workers=1)))
             seconds[f"parsing every sentence, {decode}"] = time.process_time() - start
-    print_header(f"udt-de, {parser.version.manifest.facts['tokens']:,} tokens", "CPU seconds", "ratio")
+    print_header(
+        f"udt-de, {parser.version.manifest.facts['tokens']:,} tokens", "CPU seconds", "times a Python word count"
+    )
     for name, taken in seconds.items():
         print_row(name, f"{taken:.2f}", taken / baseline)
 

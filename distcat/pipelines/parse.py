@@ -1,6 +1,5 @@
 """`parse`: a dependency grammar from sentences that have tags but no trees."""
 
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from functools import reduce
@@ -62,8 +61,7 @@ def learn_grammar(
     tagger = None if categories is None else Tagger(Run(categories).version(kind="categories")).preload()
     reader = TagReader(settings.column, tagger, settings.text.tokenizer)
     format = TagShards(reader, settings.groups, settings.max_words)
-    paths = [text] if isinstance(text, str | os.PathLike) else text
-    if not (sources := reader.check(find_sources(paths, settings.input, Location.of(out)), settings.input)):
+    if not (sources := reader.check(find_sources(text, settings.input, Location.of(out)), settings.input)):
         raise UserError("the corpus is empty: no files were given")
 
     def steps(job: Job) -> Version | None:

@@ -1,6 +1,5 @@
 """A stored grammar, applied to new sentences."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -93,7 +92,7 @@ class Parser:
         """UTF-8 output, a block at a time. `settings` may change `decode`, `text.tokenizer` and those under `input`."""
         stored = {"decode": self._learnt_with["decode"], "text.tokenizer": self.reader.tokenizer}
         chosen = load_settings(ParsingSettings, "parse", None, stored | dict(settings or {}))
-        sources = find_sources([paths] if isinstance(paths, str | os.PathLike) else paths, chosen.input)
+        sources = find_sources(paths, chosen.input)
         return self.parse_sources(self.reader.check(sources, chosen.input), format, chosen, workers)
 
     def parse_sources(
