@@ -127,8 +127,9 @@ class Lexicon:
         """As the corpus's words were normalised."""
         if not all(map(_valid, words)):
             raise UserError("a word must not be empty")
-        manifest = self.version.manifest
-        text = TextSettings(**(manifest.facts.get("text") or manifest.settings.get("text", {})))
+        settings = self.version.manifest.settings
+        section = settings.get("text") or settings.get("symbols", {})  # a segmenter reads symbols, not words
+        text = TextSettings(fold_case=section.get("fold_case", False))
         return normalise(Sentences.of([words]), text).to_lists()[0]
 
     def _seen(self, word: str) -> Row:
