@@ -15,7 +15,7 @@ from distcat.settings.cluster import ClusterSettings
 
 _POOLINGS = ((8, 15), (3, 30), (20, 15))  # words seen this often or less are tied by a suffix with this support
 _MOST_POOLS = 2000
-_INERTIA = 1.2  # nats a token that a word must gain to leave its category on a rerun
+_INERTIA = 1.5  # nats a token that a word must gain to leave its category on a rerun
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from distcat.corpus.spelling import prefixes, suffixes
 from distcat.settings.cluster import ClusterSettings
 
 SMOOTHING = 0.2  # added to the count of each spelling feature in each class
-EMPHASIS = 0.25  # a word's spelling counts its mass to this power, so frequent words do not ignore theirs
+EMPHASIS = 0.22  # a word's spelling counts its mass to this power, so frequent words do not ignore theirs
 GRAINS = 512  # damped counts are whole numbers of these parts of a token, so sums of them are exact
 _LONG_WORD = 8
 _MOST_MASS = 1e6  # a larger corpus is scaled down to this many damped tokens, or contexts would drown spelling

@@ -29,13 +29,11 @@ def exchange(evidence: Evidence, labels: Array, classes: int, sweeps: int, inert
     types = np.bincount(placed[:items], minlength=width).astype(np.float32)
     inertia = np.zeros(items, np.float32) if inertia is None else inertia.astype(np.float32)
     rests = np.zeros(items, np.int32)
+    given: tuple[Array, ...] = (rows.indptr, rows.indices, rows.data, evidence.mass, evidence.spelling)
+    given += (evidence.weights, evidence.sizes)
+    state: tuple[Array, ...] = (contexts, table, totals, spelt, types, rests)
     for _ in range(sweeps):
-        moved = _sweep(
-            *(rows.indptr, rows.indices, rows.data, evidence.mass),
-            *(evidence.spelling, evidence.weights, evidence.sizes),
-            *(classes, contexts, table, totals, spelt, types, inertia, rests),
-        )
-        if moved <= items // _SETTLED:
+        if _sweep(classes, inertia, *given, *state) <= items // _SETTLED:
             break
     return contexts[:items].astype(np.int32)
 
@@ -77,6 +75,8 @@ def _tally(
 
 @kernel
 def _sweep(
+    classes: int,
+    inertia: Array,
     offsets: Array,
     neighbours: Array,
     counts: Array,
@@ -84,26 +84,25 @@ def _sweep(
     spelling: Array,
     weights: Array,
     sizes: Array,
-    classes: int,
     contexts: Array,
     table: Array,
     totals: Array,
     spelt: Array,
     types: Array,
-    inertia: Array,
     rests: Array,
 ) -> int:
     """One pass over the items; returns how many moved.
 
     A context is a class on the right or, `width` further on, on the left. `table` is context by class, so each
-    class bigram stands in it twice and both sides of an item read whole rows.
+    class bigram stands in it twice and both sides of an item read whole rows. Unsigned indices spare a check for
+    negative ones, and the body is one function because a call would count references to arrays that threads share.
     """
     items, width = len(spelling), len(totals)
     seen, touched = np.zeros(2 * width, np.int32), np.zeros(2 * width + 1, np.uint32)
     gain = np.zeros(width, np.float32)
     moved = 0
     for item in range(items):
-        old = np.int64(contexts[item])
+        old = int(contexts[item])
         if old < classes and (types[old] == 1 or inertia[item] == np.inf):
             continue
         if rests[item] > 0:
@@ -132,7 +131,7 @@ def _sweep(
                         gain[c] += _growth(np.float32(table[context, c]), amount)
                 # Neighbours on both sides within the item's own class all land in one cell.
                 for i in range(classes if loop else found):
-                    c = i if loop else np.int64(touched[i])
+                    c = i if loop else int(touched[i])
                     if c < classes and (loop or seen[width + c]):
                         cell, after, before = np.float32(table[c, c]), np.float32(seen[c]), np.float32(seen[width + c])
                         gain[c] += _growth(cell, after + before + np.float32(loop))

@@ -134,7 +134,7 @@ def _average_linkage(odds: Array, shares: Array, classes: int, size_odds: float,
 
     places = np.arange(len(shares))
     groups = places.copy()
-    cost = np.stack([costs(row) for row in places])
+    cost = np.stack([costs(row) for row in range(len(shares))])
     for _ in range(len(shares) - classes):
         kept, gone = sorted(divmod(int(cost.argmin()), len(cost)))
         odds[kept] = odds[:, kept] = np.average(odds[[kept, gone]], 0, shares[[kept, gone]])

@@ -19,7 +19,7 @@ _CONTEXT_SMOOTHING = 0.4
 
 @dataclass(frozen=True)
 class Frozen:
-    """Naive Bayes tables. Each has a column of log probabilities for each class."""
+    """Naive Bayes tables of log probabilities, with a column for each class."""
 
     labels: Array  # of the items, and the boundary's last
     contexts: Array  # a row for each class on the left, then for each on the right
@@ -38,16 +38,15 @@ def freeze(head: Head, labels: Array, classes: int, settings: ClusterSettings) -
     sides = [side[:, :classes] + _CONTEXT_SMOOTHING for side in (pairs, pairs.T)]
     contexts = np.concatenate([np.log(side / side.sum(0)) for side in sides])
 
-    types = np.bincount(labels, minlength=classes)
+    types = np.bincount(labels, head.types, classes)  # a pool speaks for all its words
     values, tables = [], []
     templates = spelling_templates(head.forms, head.shapes, head.words)
     for column, weight in zip(templates, template_weights(settings), strict=True):
         encoded = column.drop_null().dictionary_encode()
         size = len(encoded.dictionary)
-        spelt = np.bincount(
-            encoded.indices.to_numpy() * classes + labels[: len(encoded)], minlength=(size + 1) * classes
-        )
-        shares = (spelt.reshape(-1, classes) + SMOOTHING) / (types + SMOOTHING * size)
+        cells = encoded.indices.to_numpy().astype(np.int64) * classes + labels[: len(encoded)]
+        spelt = np.bincount(cells, head.types[: len(encoded)], (size + 1) * classes).reshape(-1, classes)
+        shares = (spelt + SMOOTHING) / (spelt.sum(0) + SMOOTHING * size)
         values.append(encoded.dictionary)
         tables.append(weight * np.log(shares.astype(np.float32)))
     prior = np.log(types + 0.5).astype(np.float32)

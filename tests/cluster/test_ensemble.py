@@ -1,0 +1,83 @@
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from distcat.cluster.ensemble import cluster_once, plan_runs, refine
+from distcat.cluster.pooling import pool_head
+from distcat.settings.cluster import ClusterSettings
+from tests.cluster.heads import ENDINGS, QUICK, cluster, head_of, planted_sentences, purity
+
+CLASSES = len(ENDINGS)
+SENTENCES = planted_sentences(1100)
+HEAD, WORDS = head_of(SENTENCES)
+
+
+@pytest.mark.parametrize(
+    "settings", [ClusterSettings(), ClusterSettings(spelling_weight=0), ClusterSettings(runs=1, run_words=1)]
+)
+def test_planted_categories_are_found(settings):
+    assert purity(HEAD, WORDS, cluster(HEAD, CLASSES, settings)) > 0.95
+
+
+def test_a_trillion_tokens_overflow_nothing():
+    scale = 10**12 // HEAD.counts.sum()
+    huge = replace(HEAD, counts=HEAD.counts * scale, bigrams=HEAD.bigrams * scale)
+    assert purity(HEAD, WORDS, cluster(huge, CLASSES)) > 0.95
+
+
+def test_runs_depend_on_neither_their_order_nor_their_process():
+    shared, runs = plan_runs(HEAD, CLASSES, QUICK, 7, np.arange(HEAD.items) % 9)
+    before = pickle.dumps(shared)
+    results = [cluster_once(shared, run) for run in runs]
+    again = [cluster_once(*pickle.loads(pickle.dumps((shared, run)))) for run in reversed(runs)]
+    assert np.array_equal(results, again[::-1])
+    assert pickle.dumps(shared) == before
+
+
+def test_staged_clusters_decide_between_equal_joins():
+    head, words = head_of([[word] for word in ("aa", "bb", "cc", "dd")] * 5)
+    for staged in ([0, 0, 1, 1], [0, 1, 0, 1], [0, 1, 1, 0]):
+        labels = cluster(head, 2, staged=np.array(staged))
+        assert len(set(zip(labels, staged, strict=True))) == 2, words
+
+
+@pytest.mark.parametrize("sentences", [[["a", "b"]], [["a"], ["."]], [["a", "a", "A", "b", "1"]], SENTENCES[:20]])
+def test_tiny_corpora_fill_every_class(sentences):
+    head = head_of(sentences)[0]
+    for classes in (2, head.words):
+        labels = cluster(head, classes, ClusterSettings())
+        assert labels.dtype == np.int32
+        assert set(labels) == set(range(classes))
+        assert set(refine(head, np.full(head.items, -1), classes, QUICK)) == set(range(classes))
+
+
+def test_no_class_holds_only_pools():
+    head = pool_head(HEAD, 12, 5)[0]
+    assert set(cluster(head, 12)[:12]) == set(range(12))
+
+
+def test_a_rerun_places_new_words_and_keeps_the_old():
+    old_head, old_words = head_of(SENTENCES[:1000])
+    known = dict(zip(old_words, cluster(old_head, CLASSES), strict=True))
+    start = np.array([known.get(word, -1) for word in WORDS])
+    labels = start
+    for _ in range(30):
+        labels = refine(HEAD, labels, CLASSES, QUICK)
+    assert (start < 0).any()
+    assert np.average((labels == start)[start >= 0], weights=HEAD.counts[start >= 0]) >= 0.95
+    assert purity(HEAD, WORDS, labels) > 0.97
+
+
+def test_a_misplaced_word_moves_unless_it_is_fixed():
+    good = cluster(HEAD, CLASSES)
+    bad = good.copy()
+    bad[40] = (good[40] + 1) % CLASSES
+    assert refine(HEAD, bad, CLASSES, QUICK)[40] == good[40]
+    assert refine(HEAD, bad, CLASSES, QUICK, np.arange(HEAD.items) == 40)[40] == bad[40]
+
+
+def test_a_rerun_refills_a_class_whose_words_are_gone():
+    labels = cluster(HEAD, CLASSES)
+    assert set(refine(HEAD, labels, CLASSES + 1, QUICK)) == set(range(CLASSES + 1))
