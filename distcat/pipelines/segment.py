@@ -22,7 +22,7 @@ from distcat.models.segmentation.substrings import Substrings
 from distcat.models.segmentation.support import find_substrings
 from distcat.models.segmentation.unigram import WORDS, Decoder, UnigramExpectation, log_scores_of
 from distcat.pipelines.job import Job, run_job
-from distcat.pipelines.segmenter import MODEL, Segmenter, check_format, paths_of
+from distcat.pipelines.segmenter import MODEL, Segmenter, check_format
 from distcat.pipelines.sharding import Sharded
 from distcat.pipelines.symbol_classes import classify, read_class_table
 from distcat.progress import notice
@@ -54,7 +54,7 @@ def segment(
     check_format(format)
     table_setting = {} if symbol_classes is None else {"symbols.table": os.fspath(symbol_classes)}
     chosen = load_settings(SegmentationSettings, "segment", config, {**(settings or {}), **table_setting})
-    sources = find_sources(paths_of(text), chosen.input, without=Location.of(out))
+    sources = find_sources(text, chosen.input, without=Location.of(out))
     table = read_class_table(chosen)
 
     def steps(job: Job) -> Version | None:

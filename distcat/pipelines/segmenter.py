@@ -1,6 +1,5 @@
 """A stored segmentation model, and applying it to text."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -23,10 +22,6 @@ from distcat.store.tables import read_arrays, read_table
 
 MODEL = "model.parquet"
 FORMATS = ("text", "wordseg")
-
-
-def paths_of(files: PathLike | Iterable[PathLike]) -> list[PathLike]:
-    return [files] if isinstance(files, str | os.PathLike) else list(files)
 
 
 def check_format(format: str) -> None:
@@ -60,7 +55,7 @@ class Segmenter:
     ) -> Iterator[bytes]:
         """UTF-8, a line for each line of the files. `settings` may change those under `input`."""
         reading = load_settings(ReadingSettings, "segment", None, settings or {}).input
-        return self.segment_sources(find_sources(paths_of(files), reading), reading, format)
+        return self.segment_sources(find_sources(files, reading), reading, format)
 
     def segment_sources(self, sources: list[Source], settings: InputSettings, format: str) -> Iterator[bytes]:
         check_format(format)

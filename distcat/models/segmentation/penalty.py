@@ -10,7 +10,7 @@ from distcat.models.segmentation.description import Description
 
 _NOTCHES_TO_DOUBLE = 4
 _WEAKEST, _STRONGEST = -16, 16
-_AGREEMENT = 0.12  # nats a symbol: what each of the two codes loses at the other's best strength, summed
+_AGREEMENT = 0.08  # nats a symbol that either of the two codes may lose at the other's best strength
 
 
 def fit_length_penalty(symbol_counts: Array, try_strength: Callable[[float], Description]) -> float:
@@ -36,7 +36,7 @@ def fit_length_penalty(symbol_counts: Array, try_strength: Callable[[float], Des
         best = shortest
     for notch in range(best, _STRONGEST):
         here, there = described(notch), described(best)
-        if (here.alone - there.alone) + (there.in_context - here.in_context) > _AGREEMENT:
+        if max(here.alone - there.alone, there.in_context - here.in_context) > _AGREEMENT:
             break
         if described(notch + 1).in_context >= here.in_context:
             return _strength(notch)
