@@ -38,7 +38,7 @@ class Run:
 
 def staged_classes(classes: int) -> int:
     """How many clusters the NRPMI stages should find."""
-    return classes + 10
+    return classes + 48
 
 
 def plan_runs(
