@@ -37,14 +37,29 @@ class Lattice(NamedTuple):
 
 
 @kernel
+def _measure(lattice: Lattice, pair: int) -> tuple[int, int, int, int, int]:
+    """A pair's two lengths, its first generated word, and how far apart its cells lie along either side."""
+    given = lattice.given_offsets[pair + 1] - lattice.given_offsets[pair]
+    first = lattice.generated_offsets[pair]
+    generated = lattice.generated_offsets[pair + 1] - first
+    return given, generated, first, 1 if lattice.is_reverse else generated, given if lattice.is_reverse else 1
+
+
+@kernel
+def _place_contexts(lattice: Lattice, pair: int) -> Array:
+    start = lattice.given_offsets[pair]
+    contexts = np.full(lattice.given_offsets[pair + 1] - start + 1, EDGE, np.uint32)
+    for place in range(1, len(contexts)):
+        contexts[place] = lattice.given_contexts[start + place - 1]
+    return contexts
+
+
+@kernel
 def model1(lattice: Lattice, hard: bool, links: Array, unlinked: Array) -> int:
     """Fill in the posteriors of each cell and of each word's null link. Returns the log-likelihood in UNITs."""
     emissions, start, total = lattice.emissions, 0, 0
     for pair in range(len(lattice.given_offsets) - 1):
-        given = lattice.given_offsets[pair + 1] - lattice.given_offsets[pair]
-        first = lattice.generated_offsets[pair]
-        generated = lattice.generated_offsets[pair + 1] - first
-        given_step, generated_step = (1, given) if lattice.is_reverse else (generated, 1)
+        given, generated, first, given_step, generated_step = _measure(lattice, pair)
         likelihood = 0.0
         for j in range(generated):
             row, null = start + j * generated_step, lattice.nulls[first + j] * given
@@ -71,13 +86,8 @@ def forward_backward(lattice: Lattice, jumps: Array, links: Array, unlinked: Arr
     """
     emissions, start, total = lattice.emissions, 0, 0
     for pair in range(len(lattice.given_offsets) - 1):
-        given = lattice.given_offsets[pair + 1] - lattice.given_offsets[pair]
-        first = lattice.generated_offsets[pair]
-        generated = lattice.generated_offsets[pair + 1] - first
-        given_step, generated_step = (1, given) if lattice.is_reverse else (generated, 1)
-        contexts = np.full(given + 1, EDGE, np.uint32)
-        for i in range(given):
-            contexts[i + 1] = lattice.given_contexts[lattice.given_offsets[pair] + i]
+        given, generated, first, given_step, generated_step = _measure(lattice, pair)
+        contexts = _place_contexts(lattice, pair)
         states = np.zeros((generated + 1, given + 1))  # before each word
         arrivals = np.zeros((generated + 1, given + 2 + 2 * REACH))  # place k is at k + REACH
         scales = np.empty(generated + 1)
@@ -154,13 +164,8 @@ def viterbi(lattice: Lattice, jumps: Array, links: Array, unlinked: Array, jump_
     """As `forward_backward`, for the best alignment alone. It always counts, and its outputs must start at zero."""
     emissions, start, total = lattice.emissions, 0, 0
     for pair in range(len(lattice.given_offsets) - 1):
-        given = lattice.given_offsets[pair + 1] - lattice.given_offsets[pair]
-        first = lattice.generated_offsets[pair]
-        generated = lattice.generated_offsets[pair + 1] - first
-        given_step, generated_step = (1, given) if lattice.is_reverse else (generated, 1)
-        contexts = np.full(given + 1, EDGE, np.uint32)
-        for i in range(given):
-            contexts[i + 1] = lattice.given_contexts[lattice.given_offsets[pair] + i]
+        given, generated, first, given_step, generated_step = _measure(lattice, pair)
+        contexts = _place_contexts(lattice, pair)
         origins = np.zeros((generated + 1, given + 2), np.int64)  # of the best jump to each place; -1 for a null link
         state, arrival = np.zeros(given + 2), np.zeros(given + 2)
 
