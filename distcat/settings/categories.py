@@ -31,7 +31,7 @@ class HmmSettings(Section):
 
 
 class HmmTrainingSettings(TrainingSettings):
-    rounds: int = Field(4, ge=0, description="the cap on training rounds; 0 tags with the clusters as they are")
+    rounds: int = Field(8, ge=0, description="the cap on training rounds; 0 tags with the clusters as they are")
     kappa: float = Field(4.0, ge=0, description="the L2 penalty on weights, for each 100,000 tokens of training text")
 
 

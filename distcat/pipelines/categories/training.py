@@ -19,8 +19,10 @@ from distcat.pipelines.sharding import Sharded
 from distcat.settings.categories import CategorySettings
 from distcat.store.work import Step
 
-_DOUBT = 0.3  # the share of a word that its contexts and spelling may give to other categories than its cluster
-_LEAST_DOUBT = 0.01
+# How much of a word the HMM may start to give to other categories than its cluster: a share that its contexts and
+# spelling divide, and a floor. A rare word's few contexts have already had their say in the clustering.
+_DOUBT, _LEAST_DOUBT = 0.1, 0.003
+_RARE_COUNT, _RARE_DOUBT = 10, 0.2
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,8 @@ def soften(head: Head, items: Items, labels: Array, seeds: Seeds, settings: Cate
     top, shares = score_words(frozen, items.words, left, right, best or settings.classes)
     own = labels[:words]
     top[(top != own[:, None]).all(1), -1] = own[(top != own[:, None]).all(1)]
-    weights = np.where(top == own[:, None], 1 - _DOUBT, _LEAST_DOUBT) + _DOUBT * shares
+    doubt = (_LEAST_DOUBT + _DOUBT * shares) * np.where(head.counts[:words, None] < _RARE_COUNT, _RARE_DOUBT, 1)
+    weights = (top == own[:, None]) + np.where(doubt < LEAST_SHARE, 0, doubt)
     weights[seeds.items] = top[seeds.items] == seeds.categories[:, None]
     pools = from_labels(labels[words:], settings.classes)
     return sp.vstack([from_columns(top, weights, settings.classes), pools], format="csr")
