@@ -193,26 +193,17 @@ def spark_daemon(role, port, *options):
     return server([*command, "--host", "127.0.0.1", "--port", port, "--webui-port", 0, *options], port)
 
 
-def ray_node(*options, cpus=2, port=None):
-    common = ["--block", "--node-ip-address=127.0.0.1", f"--num-cpus={cpus}", "--object-store-memory=300000000"]
-    agent = ["--dashboard-agent-listen-port=0", "--min-worker-port=0", "--max-worker-port=0"]
-    return server([BIN / "ray", "start", *common, *agent, "--disable-usage-stats", *options], port)
-
-
-@contextmanager
-def ray_head(cpus=2):
-    """Its address, and its dashboard's."""
-    port, dashboard, client = free_ports(3)
-    ports = [f"--port={port}", f"--dashboard-port={dashboard}", f"--ray-client-server-port={client}"]
-    with ray_node("--head", "--dashboard-host=127.0.0.1", *ports, cpus=cpus, port=dashboard):
-        wait_until(lambda: is_listening(client))
-        yield f"127.0.0.1:{port}", f"http://127.0.0.1:{dashboard}"
-
-
 @pytest.fixture(scope="session")
 def ray_cluster(ray_home):
-    with ray_head() as addresses:
-        yield addresses
+    """Its address, and its dashboard's."""
+    port, dashboard, client = free_ports(3)
+    options = "--head --block --node-ip-address=127.0.0.1 --dashboard-host=127.0.0.1 --disable-usage-stats --num-cpus=2"
+    options += f" --port={port} --dashboard-port={dashboard} --ray-client-server-port={client}"
+    options += " --object-store-memory=300000000 --min-worker-port=0 --max-worker-port=0"
+    options += f" --dashboard-agent-listen-port={free_ports(1)[0]}"
+    with server([BIN / "ray", "start", *options.split()], dashboard):
+        wait_until(lambda: is_listening(client))
+        yield f"127.0.0.1:{port}", f"http://127.0.0.1:{dashboard}"
 
 
 @pytest.fixture(scope="session")

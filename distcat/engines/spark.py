@@ -15,6 +15,7 @@ from typing import Any
 import pyarrow as pa
 from py4j.protocol import Py4JError
 from pyspark import RDD
+from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
@@ -74,7 +75,7 @@ def _merged(merge: Callable[[int, Iterable[Any]], Any], partition: int, pairs: I
 def _explained() -> Iterator[None]:
     try:
         yield
-    except Py4JError as error:
+    except (Py4JError, PySparkException) as error:
         causes = re.findall(r"^[\w.: ]*(?:Error|Exception)\b.*", str(error), re.MULTILINE)
         raise DistcatError(f"a Spark job failed: {(causes or [str(error)])[-1][:500]}") from None
 
@@ -95,7 +96,7 @@ def _start(master: str) -> SparkSession:
         builder = builder.config("spark.driver.host", "127.0.0.1").config("spark.ui.enabled", "false")
     try:
         return builder.getOrCreate()
-    except (Py4JError, RuntimeError) as error:
+    except (Py4JError, PySparkException) as error:
         raise UserError(f"Spark did not start (it needs Java 17 or later): {str(error).splitlines()[0]}") from None
 
 

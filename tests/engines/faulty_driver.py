@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import subprocess
 import sys
 from dataclasses import dataclass
 from functools import partial
@@ -39,11 +40,10 @@ def signal_before_writing(number, pattern):
 
 def merge_killing_its_executor(flag, *arguments):
     """The executor dies with shuffle output on it, and with this task's files written."""
-    import psutil
-
     result = real_merge(*arguments)
     if is_first_time(flag):
-        next(parent for parent in psutil.Process().parents() if parent.name() == "java").kill()
+        executor = subprocess.check_output(["ps", "-o", "ppid=", "-p", str(os.getppid())])  # above PySpark's daemon
+        os.kill(int(executor), signal.SIGKILL)
         os._exit(1)
     return result
 
@@ -61,19 +61,24 @@ class DyingExpectation(HmmExpectation):
         return likelihood
 
 
-def lose_node_in_second_round(group):
+def lose_node_in_second_round():
+    """Start a cluster of two nodes with a CPU each, and return its address."""
+    from ray.cluster_utils import Cluster
+
     from distcat.engines.ray.actors import ActorPool
 
-    real_round, rounds = ActorPool._round, []
+    node = {"num_cpus": 1, "object_store_memory": 200_000_000}
+    cluster = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
+    doomed, real_round, rounds = cluster.add_node(**node), ActorPool._round, []
 
     def round_or_loss(pool, *arguments):
         rounds.append(len(pool.actors))
-        if len(rounds) == 2:
-            assert rounds == [2, 2], rounds
-            os.killpg(group, signal.SIGKILL)
+        if rounds.count(2) == 2 and cluster.worker_nodes:
+            cluster.remove_node(doomed, allow_graceful=False)
         return real_round(pool, *arguments)
 
     ActorPool._round = round_or_loss
+    return cluster.address
 
 
 if __name__ == "__main__":
@@ -81,11 +86,12 @@ if __name__ == "__main__":
 
     fault, detail, *arguments = sys.argv[1:]
     if fault.startswith("SIG"):
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
         signal_before_writing(signal.Signals[fault], detail)
     elif fault == "executor":
         counting._merge = partial(importable.merge_killing_its_executor, detail)
     elif fault == "actor":
         model.HmmExpectation = partial(importable.DyingExpectation, flag=detail)
     else:
-        lose_node_in_second_round(int(detail))
+        arguments += ["--ray", lose_node_in_second_round()]
     main(arguments)

@@ -7,7 +7,7 @@ import pytest
 
 from distcat.store.run import Run
 from tests.engines.corpus import OPTIONS, lexicon, write_corpus
-from tests.servers import BIN, ROOT, SPARK_ON_LOOPBACK, free_ports, ray_head, ray_node, spark_daemon, wait_until
+from tests.servers import BIN, ROOT, SPARK_ON_LOOPBACK, free_ports, spark_daemon
 
 MOMENTS = {
     "counting": r"/counts/\w+/_done",
@@ -72,10 +72,7 @@ def test_a_killed_ray_actor(corpus, expected, ray_address, tmp_path):
 
 @pytest.mark.cluster
 def test_a_lost_ray_node(corpus, expected, ray_home, tmp_path):
-    with ray_head(cpus=1) as (address, _), ray_node(f"--address={address}", cpus=1) as node:
-        status = [BIN / "ray", "status", f"--address={address}"]
-        wait_until(lambda: "/2.0 CPU" in subprocess.run(status, capture_output=True, text=True, check=False).stdout)
-        log = faulty("node", node.pid, "induce", corpus, "--out", tmp_path, "--ray", address, *OPTIONS)
+    log = faulty("node", "-", "induce", corpus, "--out", tmp_path, *OPTIONS)
     assert "Lost 1 Ray actor" in log
     assert lexicon(tmp_path) == expected
 
