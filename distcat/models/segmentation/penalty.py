@@ -11,7 +11,7 @@ from distcat.models.segmentation.description import Description
 _NOTCHES_TO_DOUBLE = 4
 _WEAKEST, _STRONGEST = -16, 16
 _AGREEMENT = 0.08  # nats a symbol that either of the two codes may lose at the other's best strength
-_NOISE = 0.002  # nats a symbol: a smaller gain comes and goes with the seed
+_NOISE = 0.003  # nats a symbol: a smaller gain comes and goes with the seed
 
 
 def fit_length_penalty(symbol_counts: Array, try_strength: Callable[[float], Description]) -> float:
