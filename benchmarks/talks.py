@@ -17,10 +17,11 @@ matplotlib.use("Agg")
 from matplotlib import pyplot
 
 STAGED = {
-    "10 stages, as in the talk": {},
+    "the preset: 10 stages, NRPMI, pseudo-targets": {},
     "1 stage": {"stages.count": 1},
     "conditional, Spearman": {"stages.profile": "conditional"},
-    "complete linkage, attachment": {"stages.linkage": "complete", "stages.newcomers": "attach"},
+    "unweighted pseudo-targets": {"stages.weigh_pseudo_targets": False},
+    "attachment": {"stages.newcomers": "attach"},
 }
 BAUM_WELCH_ROUNDS = (0, 1, 2, 5, 10, 20)
 TRAINERS = {

@@ -40,15 +40,18 @@ def _standard_ranks(rows: Array) -> Array:
     return ranks / np.maximum(np.linalg.norm(ranks, axis=1, keepdims=True), 1e-12)
 
 
-def agglomerate(profiles: Sides, clusters: int, kind: Profile, linkage: str) -> Array:
-    """The cluster of each row, numbered in order of first member."""
+def agglomerate(profiles: Sides, clusters: int, kind: Profile, linkage: str, sizes: Array | None = None) -> Array:
+    """The cluster of each row, numbered in order of first member. `sizes` says how many words each row stands for."""
     from scipy.cluster import hierarchy
     from scipy.spatial.distance import squareform
 
     rows = profiles.rows
     if rows <= clusters:
         return np.arange(rows)
-    tree = hierarchy.linkage(squareform(distances_to(profiles, dense(profiles), kind), checks=False), linkage)
+    distances = distances_to(profiles, dense(profiles), kind)
+    if sizes is not None:
+        distances *= 2 / (1 / sizes[:, None] + 1 / sizes)  # Ward's factor, which is 1 for two single words
+    tree = hierarchy.linkage(squareform(distances, checks=False), linkage)
     # SciPy's own cuts go by height, and so find too few clusters where heights tie.
     root = np.arange(2 * rows - clusters)
     for node, children in reversed(list(enumerate(tree[: rows - clusters, :2].astype(int), rows))):

@@ -80,7 +80,10 @@ class Stages:
         elif new.rows > settings.largest:
             centroids = centroids_of(known, np.arange(self._clusters), self._clusters)
         else:
-            labels, centroids = self._agglomerate(Sides.stack([known, new.take(np.flatnonzero(~_is_empty(new)))]))
+            rows = Sides.stack([known, new.take(np.flatnonzero(~_is_empty(new)))])
+            # Summed profiles are smooth, and so closer to each other than any two rare words: unweighted, they merge.
+            sizes = np.pad(np.maximum(old.sum(axis=0), 1), (0, rows.rows - known.rows), constant_values=1)
+            labels, centroids = self._agglomerate(rows, sizes if settings.weigh_pseudo_targets else None)
             old = old @ from_labels(labels[: self._clusters], self._clusters)  # merged clusters' memberships add
         new = self._with_pools(new, old.shape[0], bounds, totals)
         return self._with_guesses(sp.vstack([old, self._attach(new, centroids)], format="csr"))
@@ -102,8 +105,8 @@ class Stages:
         pools = self.contexts.take(slice(self._head.words, self._head.items)).over(bounds)
         return Sides.stack([new, profiles_of(pools, totals, self._settings.profile)])
 
-    def _agglomerate(self, profiles: Sides) -> tuple[Array, Array]:
-        labels = agglomerate(profiles, self._clusters, self._settings.profile, self._settings.linkage)
+    def _agglomerate(self, profiles: Sides, sizes: Array | None = None) -> tuple[Array, Array]:
+        labels = agglomerate(profiles, self._clusters, self._settings.profile, self._settings.linkage, sizes)
         return labels, centroids_of(profiles, labels, self._clusters)
 
     def _attach(self, profiles: Sides, centroids: Array) -> sp.csr_array:

@@ -1,7 +1,7 @@
 """The ways to give a corpus from Python: paths, token lists, or a Spark DataFrame."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -25,7 +25,7 @@ def open_corpus(corpus: Corpus, settings: InputSettings, out: Location) -> Calla
         from distcat.pipelines.dataframes import store_dataframe
 
         return lambda job: store_dataframe(corpus, job.run.work, settings)
-    remaining = iter([corpus] if isinstance(corpus, str | os.PathLike) else corpus)
+    remaining: Iterator[Any] = iter([corpus] if isinstance(corpus, str | os.PathLike) else corpus)
     if (first := next(remaining, None)) is None:
         raise UserError("the corpus is empty")
     if not isinstance(first, str | os.PathLike):

@@ -113,7 +113,7 @@ def induce(
         return _learn(job, sources, request)
 
     version = run_job(out, KIND, request.settings, steps, PHASES, execution, until, force)
-    return version and Tagger(version, templates=request.templates)
+    return Tagger(version, templates=request.templates) if version else None
 
 
 def _learn(job: Job, sources: list[Source], request: Request) -> Version:

@@ -16,4 +16,5 @@ class StageSettings(Section):
     linkage: Literal["average", "complete", "single", "weighted"] = Field("complete", description="of agglomeration")
     profile: Profile = Field("soft-nrpmi", description="conditional uses Spearman distance, and the others L1")
     newcomers: Literal["attach", "recluster"] = Field("attach", description="recluster uses pseudo-targets")
-    largest: int = Field(4000, ge=2, le=30_000, description="a stage with more new words than this attaches them")
+    weigh_pseudo_targets: bool = Field(True, description="a pseudo-target weighs as many words as it stands for")
+    largest: int = Field(1000, ge=2, le=30_000, description="a stage with more new words than this attaches them")

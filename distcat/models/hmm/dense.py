@@ -23,8 +23,9 @@ def expect(ids: Array, offsets: Array, emissions: Array, transitions: Array, emi
     order = np.argsort(-np.diff(offsets), kind="stable")
     begins, lengths = offsets[order], np.diff(offsets)[order]
     sums = np.zeros((len(inner) + 2, len(inner)))  # transitions, then starts, then ends
-    room = np.zeros((3, int(lengths[:_SENTENCES_AT_ONCE].sum()), len(inner)), np.float32)
-    logarithm = _run(ids, begins, lengths, emissions, padded[states], inner, inner.T.copy(), ends, *room, emitted, sums)
+    forward, scaled, backward = np.zeros((3, int(lengths[:_SENTENCES_AT_ONCE].sum()), len(inner)), np.float32)
+    tables = emissions, padded[states], inner, inner.T.copy(), ends
+    logarithm = _run(ids, begins, lengths, *tables, forward, scaled, backward, emitted, sums)
     counts = np.zeros(moved.shape)
     counts[:states, :states] = (sums[:-2] * inner)[:states, :states]
     counts[states, :states], counts[:states, states] = sums[-2:, :states]
@@ -78,7 +79,7 @@ def _run(
                         here[k] = opening[k]
                 for k in range(width):
                     here[k] = max(here[k] * weights[k], _FLOOR)
-                running *= total
+                running *= np.float64(total)
                 if running < 1e-200:
                     logarithm, running = logarithm + np.log(running), 1.0
         logarithm += np.log(running)

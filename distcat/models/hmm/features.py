@@ -52,9 +52,8 @@ def _affixes(spelt: Spelt) -> Iterator[Firings]:
 
 
 def _ngrams(spelt: Spelt) -> Iterator[Firings]:
-    """Of up to three characters, with a space standing for each end of the word."""
-    words = len(spelt.words)
-    marked = [f" {word} " for word in spelt.words.to_pylist()] + [f"{end} " for end in spelt.forms[words:].to_pylist()]
+    """Of up to three characters of the lower-case form, with a space standing for each end of the word."""
+    marked = [" " * (item < len(spelt.words)) + f"{form} " for item, form in enumerate(spelt.forms.to_pylist())]
     grams = [sorted({form[i : i + n] for n in (1, 2, 3) for i in range(len(form) - n + 1)} - {" "}) for form in marked]
     yield _from_lists(pa.array(grams, pa.large_list(STRING)))
 

@@ -56,7 +56,7 @@ def _split(counted: Counted, items: Items, part: int) -> list[Any]:
 def _merge(contexts: Contexts, size: int, cap: int, part: int, pieces: Iterable[Any]) -> Any:
     if part not in contexts.parts:
         return _head_block(pieces, cap // _HEAD_BLOCKS)
-    found = []
+    found: list[Any] = []
 
     def lefts() -> Iterable[Counts]:
         for left, own in pieces:

@@ -90,7 +90,7 @@ def run_stages(
     with activity("NRPMI stages", head.words, "words") as progress:
         for band, size in enumerate(np.diff(contexts.ends, prepend=0)):
             memberships = step.arrays(partial(advance, memberships, band), f"_stage-{band + 1}")["memberships"]
-            progress(size)
+            progress(int(size))
     return step, memberships
 
 
