@@ -1,0 +1,55 @@
+"""The manual's `sh` and `python` blocks run, in order, in a folder with the files that they name."""
+
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+from distcat.settings.categories import CategorySettings
+from distcat.settings.loading import fields_of, load_settings
+from tests.conftest import ROOT
+from tests.toy import WORDS, toy_conllu, toy_sentences, toy_text
+
+# The pages of the lexicon and of the other models are run by their own tests.
+PAGES = [
+    "README.md",
+    *(f"docs/{name}.md" for name in ("categories", "settings", "reruns", "published-methods", "migrating")),
+]
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_the_examples_run(page, tmp_path):
+    files = {
+        "corpus.txt": toy_text(),
+        "more.txt": toy_text(60, seed=1),
+        "gold.conllu": toy_conllu(50),
+        "unspaced.txt": toy_text(40).replace(" ", ""),
+        "bitext.txt": "".join(f"{' '.join(words)} ||| {' '.join(words).upper()}\n" for words in toy_sentences(40)),
+        "seeds.tsv": "".join(f"{words[0]}\t{tag}\n" for tag, words in WORDS.items()),
+    }
+    for name, content in files.items():
+        (tmp_path / name).write_text(content)
+    blocks = re.findall(r"```(sh|python)\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    assert blocks
+    for language, code in blocks:
+        if not code.startswith("uv "):
+            command = ["bash", "-euo", "pipefail", "-c", code] if language == "sh" else [sys.executable, "-c", code]
+            done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False, env=os.environ)
+            assert done.returncode == 0, code + done.stderr
+
+
+def test_every_setting_is_listed():
+    listed = re.findall(r"^\| `([\w.]+)` \|.*\|.*\|$", (ROOT / "docs/settings.md").read_text(), re.MULTILINE)
+    assert listed == [key for key, _ in fields_of(CategorySettings)]
+
+
+def test_the_worked_settings_load():
+    assert load_settings(CategorySettings, "induce", ROOT / "conf/large-corpus.toml", {}).head.words == 100_000
+
+
+def test_links_lead_somewhere():
+    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+        for target in re.findall(r"\]\(([^):#]+)[#)]", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
