@@ -32,6 +32,8 @@ def classes(
     version: options.VersionOption = None,
 ) -> None:
     """List the categories, or describe one."""
+    from distcat.lexicon.names import lapsed_names
+
     lexicon = distcat.Lexicon(run, version)
     found = lexicon.classes() if category is None else lexicon.describe(category, limit)
     if as_json:
@@ -39,6 +41,8 @@ def classes(
     elif category is None:
         rows = [(label(r["category"], r["name"]), r["tokens"], r["words"], " ".join(r["examples"][:8])) for r in found]
         print_table(("category", "tokens", "words", "examples"), rows)
+        if lapsed := lapsed_names(lexicon.version):
+            say(f"Not shown, as this version draws their categories otherwise: {', '.join(lapsed)}.")
     else:
         _show_portrait(found, labels(lexicon))
 
@@ -74,12 +78,20 @@ def lookup(
         names = labels(lexicon)
         print_table(("word", "count", "category", "probability", "path", "also"), (_entry(row, names) for row in found))
     elif found:
-        print_table(list(found[0]), (list(row.values()) for row in found))
+        print_table(list(found[0]), (list(map(_cell, row.values())) for row in found))
+
+
+def _cell(value: Any) -> Any:
+    """A word's symbols, or a tag's dependents with their probabilities, on one line."""
+    if isinstance(value, dict):
+        return "{tag} ({probability:.2f})".format_map(value)
+    return " ".join(map(_cell, value)) if isinstance(value, list) else value
 
 
 def _entry(row: dict[str, Any], names: dict[int | None, str]) -> tuple[object, ...]:
     category = names[row["category"]] + (" (guessed)" if row["guessed"] else "")
-    others = ", ".join(f"{names[other['category']]} ({other['probability']:.2f})" for other in row["memberships"][1:])
+    likely = (other for other in row["memberships"][1:] if other["probability"] >= 0.005)  # or it would show as 0.00
+    others = ", ".join(f"{names[other['category']]} ({other['probability']:.2f})" for other in likely)
     return row["word"], row["count"], category, f"{row['probability']:.2f}", row["path"], others
 
 

@@ -1,41 +1,82 @@
-"""Names for categories. They belong to the run folder, not to a version, since numbers keep their meaning.
+"""Names for categories. They belong to the run folder, and show in each version where the number keeps its meaning.
 
 Each edit adds a numbered file that holds all the names. It is written create-only, so no writer undoes another.
 """
 
 import unicodedata
 
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
 from distcat.errors import DamagedFileError, UserError
+from distcat.lexicon.schema import CATEGORIES
 from distcat.store.location import Location
 from distcat.store.run import Run, Version
+from distcat.store.tables import read_table
 
 _LONGEST_NAME = 80
+
+
+class _Given(BaseModel):
+    """A name, and the category as it was when a user named it."""
+
+    name: str
+    category: int
+    classes: int
+    words: list[str]  # its most frequent
+
+    def fits(self, examples: list[list[str]]) -> bool:
+        """Words come and go over reruns, but another number of classes may split, join or replace the category."""
+        if self.category >= len(examples):
+            return False
+        now, then = set(examples[self.category]), set(self.words)
+        if len(examples) == self.classes:
+            return now == then or bool(now & then)
+        return 2 * len(now & then) > max(len(now), len(then))
 
 
 def _edit_file(run: Run, edit: int) -> Location:
     return run.folder / "names" / f"{edit:06}.json"
 
 
-def _given_names(run: Run) -> tuple[int, dict[int, str]]:
-    """The number of the last edit, and the names that users had given by then."""
+def _given_names(run: Run) -> tuple[int, list[_Given]]:
+    """The number of the last edit, and the names that users had given by then, oldest first."""
     stems = (child.name.removesuffix(".json") for child in (run.folder / "names").children())
     if not (edit := max((int(stem) for stem in stems if stem.isdecimal()), default=0)):
-        return 0, {}
-    names = (file := _edit_file(run, edit)).read_json()
-    if not isinstance(names, dict) or not all(key.isdecimal() and isinstance(names[key], str) for key in names):
-        raise DamagedFileError(file.url, "it does not map numbers to names")
-    return edit, {int(category): name for category, name in names.items()}
+        return 0, []
+    file = _edit_file(run, edit)
+    try:
+        return edit, TypeAdapter(list[_Given]).validate_python(file.read_json())
+    except ValidationError:
+        raise DamagedFileError(file.url, "it is not a list of names") from None
 
 
-def _over_seeds(version: Version, given: dict[int, str]) -> dict[int, str]:
-    facts = version.manifest.facts
-    given = {category: name for category, name in given.items() if category < facts["classes"]}
-    return {category: name for name, category in facts["names"].items() if name not in given.values()} | given
+def _examples(version: Version) -> list[list[str]]:
+    return read_table(version.file(CATEGORIES), ["examples"])["examples"].to_pylist()
+
+
+def _fitting(version: Version, given: list[_Given]) -> list[_Given]:
+    """Later ones override earlier ones, so those given at this number of classes come last."""
+    examples = _examples(version) if given else []
+    return sorted((one for one in given if one.fits(examples)), key=lambda one: one.classes == len(examples))
+
+
+def _over_seeds(version: Version, fitting: list[_Given]) -> dict[int, str]:
+    names = {category: name for name, category in version.manifest.facts["names"].items()}
+    for one in fitting:
+        names = {category: name for category, name in names.items() if name != one.name} | {one.category: one.name}
+    return names
 
 
 def category_names(version: Version) -> dict[int, str]:
     """The names that users gave, and for other categories those that seeds gave."""
-    return _over_seeds(version, _given_names(version.run)[1])
+    return _over_seeds(version, _fitting(version, _given_names(version.run)[1]))
+
+
+def lapsed_names(version: Version) -> list[str]:
+    """Names whose categories are drawn otherwise in this version, and have not been named again."""
+    given = _given_names(version.run)[1]
+    shown = _over_seeds(version, _fitting(version, given))
+    return sorted({one.name for one in given if one.category not in shown} - set(shown.values()))
 
 
 def category_labels(version: Version) -> list[str]:
@@ -57,16 +98,18 @@ def find_category(version: Version, category: int | str) -> int:
 def set_name(version: Version, category: int, name: str | None) -> None:
     """None takes away the name that a user gave."""
     name = None if name is None else _checked(_tidy(name))
+    examples = _examples(version)
+    new = [_Given(name=name, category=category, classes=len(examples), words=examples[category])] if name else []
     while True:
         edit, given = _given_names(version.run)
-        shown = _over_seeds(version, given)
+        shown = _over_seeds(version, fitting := _fitting(version, given))
         if holders := [other for other, taken in shown.items() if taken == name and other != category]:
             raise UserError(f"category {holders[0]} is already called {name!r}")
-        if name is None and category in shown and category not in given:
+        replaced = [one for one in fitting if one.category == category and (not name or one.classes == len(examples))]
+        if name is None and category in shown and not replaced:
             raise UserError(f"the name {shown[category]!r} comes from the seeds; change them, or give another name")
-        names = {other: taken for other, taken in given.items() if other != category and taken != name}
-        names |= {} if name is None else {category: name}
-        if names == given or _edit_file(version.run, edit + 1).create_json(dict(sorted(names.items()))):
+        names = [one for one in given if one not in replaced] + new
+        if names == given or _edit_file(version.run, edit + 1).create_json([one.model_dump() for one in names]):
             return
 
 

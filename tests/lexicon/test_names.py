@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from distcat import Lexicon, UserError, induce, rollback
-from tests.toy import CLASSES, toy_sentences
+from tests.toy import CLASSES, WORDS, toy_sentences
 
 
 def names(run):
@@ -22,6 +22,28 @@ def test_names_show_everywhere_and_outlive_versions(run, distcat):
     assert lexicon.sql("SELECT category FROM categories WHERE name = 'DET'")[0].to_pylist() == [category]
     lexicon.name("DET", None)
     assert names(run) == {}
+
+
+def test_a_name_does_not_pass_to_a_redrawn_category(tmp_path, distcat):
+    def named_words():
+        return {row["name"]: set(row["examples"]) for row in Lexicon(run).classes() if row["name"]}
+
+    induce(toy_sentences(), run := tmp_path / "run", classes=CLASSES)
+    for tag, words in WORDS.items():
+        Lexicon(run).name(Lexicon(run).lookup(words[0])[0]["category"], tag)
+    before = named_words()
+    for classes in (CLASSES + 1, 2):
+        induce(toy_sentences(), run, classes=classes)
+        shown = named_words()
+        assert all(2 * len(words & before[name]) > len(words) for name, words in shown.items())
+        assert len(shown) >= CLASSES - 1 if classes > CLASSES else len(shown) < 2
+    assert "PUNCT" in distcat("classes", run).stderr
+
+    Lexicon(run).name(0, "DET")
+    Lexicon(run).name(1, "PUNCT")
+    assert names(run) == {0: "DET", 1: "PUNCT"}
+    rollback(run, 1)
+    assert named_words() == before
 
 
 def test_writers_at_once_lose_nothing(run):
