@@ -71,8 +71,8 @@ def prune(
         return
     if dry_run and pruning.folders:
         print_table(("folder", "bytes"), pruning.folders.items())
-    numbers = ", ".join(map(str, pruning.versions)) or "none"
-    print(f"{'Would remove' if dry_run else 'Removed'} {pruning.size / 1e6:,.1f} MB. Versions: {numbers}.")
+    gone = f"versions {', '.join(map(str, pruning.versions))}" if pruning.versions else "no version"
+    print(f"{'Would remove' if dry_run else 'Removed'} {pruning.size / 1e6:,.1f} MB, and {gone}.")
 
 
 COMMANDS = [versions, diff, rollback, prune]

@@ -47,16 +47,14 @@ def _lines(
         sentences = read_shard(version.run.folder / shard)["words"]
         token_groups = np.append(groups, -1)[numbers(pc.index_in(sentences.words, words).fill_null(-1))][sentences.ids]
         for token in _draw(token_groups, wanted):
-            sightings.append((token_groups[token], *_around(sentences, token, max(width, _REACH))))
+            sightings.append((token_groups[token], _around(sentences, token, _REACH), _around(sentences, token, width)))
             wanted[token_groups[token]] -= 1
 
-    tagger = _LineTagger(version, {word for _, tokens, _ in sightings for word in tokens})
+    tagger = _LineTagger(version, {word for _, (tagged, _), _ in sightings for word in tagged})
     lines: list[list[Line]] = [[] for _ in wanted]
-    for group, tokens, place in sightings:
-        left, right = tokens[max(place - width, 0) : place], tokens[place + 1 : place + 1 + width]
-        lines[group].append(
-            {"left": left, "word": tokens[place], "right": right, "category": tagger.tag(tokens)[place]}
-        )
+    for group, (tagged, middle), (shown, place) in sightings:
+        line = {"left": shown[:place], "word": shown[place], "right": shown[place + 1 :]}
+        lines[group].append(line | {"category": tagger.tag(tagged)[middle]})
     return lines
 
 
@@ -76,7 +74,7 @@ def _around(sentences: Sentences, token: int, reach: int) -> tuple[list[str], in
 
 
 class _LineTagger:
-    """The tagger's Viterbi for a few lines of known words: quicker than loading numba and the whole lexicon."""
+    """The tagger's Viterbi for a few short lines of known words, since a query must not wait for numba to load."""
 
     def __init__(self, version: Version, words: set[str]) -> None:
         model = read_arrays(version.file(MODEL))

@@ -22,15 +22,17 @@ class Plan:
 
 
 def plan_induction(
-    corpus: Iterable[PathLike],
+    corpus: PathLike | Iterable[PathLike],
     out: RunPath,
     *,
+    classes: int | None = None,
     config: Config = None,
     settings: Mapping[str, Any] | None = None,
     seeds: PathLike | None = None,
     fresh: bool = False,
 ) -> Plan:
-    request, run = Request.of(config, settings or {}, seeds=seeds, fresh=fresh), Run(out)
+    overrides = {**(settings or {}), **({} if classes is None else {"classes": classes})}
+    request, run = Request.of(config, overrides, seeds=seeds, fresh=fresh), Run(out)
     sources = find_sources(corpus, request.settings.input, without=run.folder)
     if any(source.is_pipe for source in sources):
         raise UserError("--dry-run needs files: a stream is always read")

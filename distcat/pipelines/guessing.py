@@ -5,29 +5,19 @@ from itertools import pairwise
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distcat.corpus.sentences import STRING, numbers
+from distcat.corpus.sentences import STRING
 from distcat.lexicon.rows import rows_for
 from distcat.lexicon.schema import CATEGORIES, LEXICON_SCHEMA
-from distcat.models.hmm.stored import memberships_of
 from distcat.pipelines.tagger import Tagger
 from distcat.store.run import LEXICON, Version
 from distcat.store.tables import read_table
-
-
-class _PartialTagger(Tagger):
-    """It knows only the given rows of the lexicon."""
-
-    def __init__(self, version: Version, trust_templates: bool, rows: pa.Table) -> None:
-        super().__init__(version, trust_templates)
-        words = rows["word"].cast(STRING).combine_chunks()
-        self._lexicon = words, numbers(rows["count"]), memberships_of(rows, self.classes)
 
 
 def guess_rows(version: Version, unseen: list[str], trust_templates: bool) -> pa.Table:
     """Rows like the lexicon's, with a count of 0."""
     words = pa.array(unseen, STRING)
     lower_case = rows_for(version.file(LEXICON), pc.utf8_lower(words).to_pylist())  # a guess draws on these
-    memberships = _PartialTagger(version, trust_templates, lower_case).memberships(words)
+    memberships = Tagger(version, trust_templates, rows=lower_case).memberships(words)
     paths = read_table(version.file(CATEGORIES), ["path"])["path"].to_pylist()
     rows = []
     for word, (start, stop) in zip(unseen, pairwise(memberships.indptr), strict=True):

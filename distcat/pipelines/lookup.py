@@ -38,9 +38,7 @@ class Lexicon:
 
     @property
     def _categories(self) -> Version:
-        if (kind := self.version.manifest.kind) != "categories":
-            raise UserError(f"this needs word categories, but the model in {self.version.run.folder} is for {kind}")
-        return self.version
+        return self.version.of_kind("categories")
 
     @property
     def _file(self) -> Location:
@@ -103,7 +101,7 @@ class Lexicon:
         return run_query(self.version, _valid(query))
 
     def name(self, category: int | str, name: str | None) -> int:
-        """Name a category in every version, or with None take its name away. Returns its number."""
+        """Name a category, or with None take its name away. Returns its number."""
         set_name(self.version, number := find_category(self._categories, category), name)
         return number
 

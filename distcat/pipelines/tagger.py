@@ -34,7 +34,10 @@ _WORDS_AT_ONCE = 10_000
 
 
 class Tagger:
-    """Tags by Viterbi. Code that the model names is run only with `trust_templates`; `templates` passes it in."""
+    """Tags by Viterbi. Code that the model names is run only with `trust_templates`; `templates` passes it in.
+
+    With `rows`, it knows only those rows of the lexicon, which spares reading the rest.
+    """
 
     FILES = (LEXICON, MODEL)
 
@@ -43,8 +46,10 @@ class Tagger:
         version: Version,
         trust_templates: bool = False,
         templates: Iterable[Template] | Mapping[str, Template] = (),
+        rows: pa.Table | None = None,
     ) -> None:
         self.version = version
+        self._rows = rows
         self._folder: Location | None = None
         self._trusts = trust_templates
         self._given = dict(templates) if isinstance(templates, Mapping) else {name_of(t): t for t in templates}
@@ -53,7 +58,7 @@ class Tagger:
     def from_folder(cls, folder: Location) -> "Tagger":
         """Open a copy of a version's FILES. It has no `version`."""
         tagger = cls.__new__(cls)
-        tagger._folder, tagger._trusts, tagger._given = folder, False, {}
+        tagger._folder, tagger._trusts, tagger._given, tagger._rows = folder, False, {}, None
         return tagger
 
     def __getstate__(self) -> dict[str, Any]:
@@ -69,7 +74,7 @@ class Tagger:
 
     @cached_property
     def _lexicon(self) -> tuple[pa.Array, Array, sp.csr_array]:
-        table = read_table(self._file(LEXICON), ["word", "count", "memberships"])
+        table = read_table(self._file(LEXICON), ["word", "count", "memberships"]) if self._rows is None else self._rows
         return table["word"].cast(STRING).combine_chunks(), numbers(table["count"]), memberships_of(table, self.classes)
 
     @cached_property

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Literal
 
-from distcat.errors import DistcatError
+from distcat.errors import DamagedFileError, DistcatError
 from distcat.store.location import Entry, Location
 
 Purpose = Literal["job", "prune"]
@@ -51,9 +51,8 @@ def _host() -> str:
 
 def _is_live(entry: Entry) -> bool:
     with suppress(FileNotFoundError, ProcessLookupError):
-        holder = entry.location.read_json()
-        if holder["host"] == _host():
-            with suppress(PermissionError):
+        with suppress(PermissionError, DamagedFileError):  # a power cut can leave a lease empty; it still expires
+            if (holder := entry.location.read_json())["host"] == _host():
                 os.kill(holder["process"], 0)
         if time.time() - entry.modified < _EXPIRY_SECONDS:
             return True

@@ -56,9 +56,18 @@ class Version:
             raise DamagedFileError(file.url, "its checksum differs from the manifest's")
         return file
 
+    def of_kind(self, kind: str) -> "Version":
+        if self.manifest.kind != kind:
+            raise UserError(f"{self.run.folder} holds {_model(self.manifest.kind)}; this needs {_model(kind)}")
+        return self
+
     @property
     def is_pruned(self) -> bool:
         return self.run.tombstone(self.number).stat() is not None
+
+
+def _model(kind: Any) -> str:
+    return "word categories" if kind == "categories" else f"{'an' if kind == 'alignment' else 'a'} {kind} model"
 
 
 class Run:
@@ -75,7 +84,7 @@ class Run:
         if MARKER in present:
             marker = self._read_current(self.folder / MARKER)
             if marker.get("kind") != kind:
-                raise UserError(f"{self.folder} holds a {marker.get('kind')} model; choose another folder for {kind}")
+                raise UserError(f"{self.folder} holds {_model(marker.get('kind'))}; choose another folder")
             return True
         if others := [name for name in present if name not in (".DS_Store", "lost+found")]:
             raise UserError(f"{self.folder} holds other files ({others[0]}); choose a new or empty folder")
@@ -131,9 +140,7 @@ class Run:
         version = self._read(number or numbers[-1])
         if number and version.is_pruned:
             raise UserError(f"version {number} of {self.folder} was pruned")
-        if kind and version.manifest.kind != kind:
-            raise UserError(f"{self.folder} holds a {version.manifest.kind} model; this needs a {kind} model")
-        return version
+        return version.of_kind(kind) if kind else version
 
     def stage(self, write: Callable[[Location], None]) -> tuple[str, dict[str, str]]:
         """Write a version's files where no one else will, and return their folder and checksums."""

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from distcat import Lexicon, UserError, induce, load, prune, rollback
+from distcat.cli import lexicon as commands
 from distcat.errors import DamagedFileError
 from distcat.lexicon import concordance
 from distcat.lexicon.portraits import telling_suffixes
@@ -18,6 +19,7 @@ from distcat.pipelines.demo import write_demo_corpus
 from distcat.store.location import Location
 from distcat.store.run import LEXICON, Run
 from distcat.store.tables import write_table
+from tests.conftest import ROOT
 from tests.lexicon.awkward import AWKWARD, ESCAPE
 from tests.toy import CLASSES, WORDS, toy_sentences
 
@@ -187,6 +189,16 @@ def test_other_kinds_of_model(tmp_path, distcat):
             ask()
 
 
+@pytest.mark.parametrize("kind", ["alignment", "segmentation", "dependency"])
+def test_the_other_models_lexicons_are_read(kind, capsys):
+    lexicon = Lexicon(run := ROOT / "tests/stored" / kind)
+    word = lexicon.sql("SELECT word FROM lexicon ORDER BY count DESC LIMIT 1")[0][0].as_py()
+    assert {row["word"] for row in lexicon.lookup([word, "unheard"])} == {word}
+    commands.lookup(str(run), [word])
+    printed = capsys.readouterr().out
+    assert printed.splitlines()[1].startswith(word) and "[" not in printed
+
+
 _SESSION = """
 import json, sys
 from distcat.cli.main import build_app
@@ -197,12 +209,12 @@ assert not {"numba", "pyspark", "ray"} & sys.modules.keys()
 
 
 def test_commands_print_words_as_text_and_import_nothing_heavy(run):
-    commands = [["classes"], ["classes", "0", "-n999"], ["similar", "dog"], ["examples", ESCAPE], ["examples", "-c0"]]
-    commands += [["lookup", "[bold]", ESCAPE], ["diff"], ["versions"], ["prune", "--dry-run"]]
-    commands += [[*command, "--json"] for command in commands]
-    commands += [["sql", "SELECT 1"], ["name", "0", "[red]x"], ["report"], ["rollback", "1"]]
-    commands += [["export", "--out", str(run / "words.tsv")]]
-    session = json.dumps([[name, str(run), *rest] for name, *rest in commands])
+    asked = [["classes"], ["classes", "0", "-n999"], ["similar", "dog"], ["examples", ESCAPE], ["examples", "-c0"]]
+    asked += [["lookup", "[bold]", ESCAPE], ["diff"], ["versions"], ["prune", "--dry-run"]]
+    asked += [[*command, "--json"] for command in asked]
+    asked += [["sql", "SELECT 1"], ["name", "0", "[red]x"], ["report"], ["rollback", "1"]]
+    asked += [["export", "--out", str(run / "words.tsv")]]
+    session = json.dumps([[name, str(run), *rest] for name, *rest in asked])
     done = subprocess.run([sys.executable, "-c", _SESSION, session], capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     assert "\x1b" not in done.stdout and r"the  \x1b[31mred  saw a dog" in done.stdout

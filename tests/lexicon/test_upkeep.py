@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from distcat import DistcatError, Lexicon, UserError, induce, prune, report, rollback, versions
@@ -74,6 +76,14 @@ def test_unfinished_work_survives_unless_asked(run):
     assert unfinished and unfinished <= files(run)
     prune(run, 1, unfinished=True)
     assert not unfinished & files(run)
+
+
+def test_a_damaged_lease_expires(run):
+    (damaged := run / "running/job-0.json").touch()
+    with pytest.raises(DistcatError, match="job is running"):
+        prune(run, 1)
+    os.utime(damaged, (0, 0))
+    assert prune(run, 1).versions == [1]
 
 
 def test_prune_refuses_when_it_could_do_harm(run, tmp_path):

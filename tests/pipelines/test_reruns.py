@@ -81,6 +81,7 @@ def test_fresh_reclusters_and_matches_the_numbers(team):
 
 
 def test_changed_settings_reuse_only_what_they_do_not_touch(team, tmp_path):
+    assert "cluster afresh" in plan_induction(team.corpus, team.run, classes=8, settings=SETTINGS).outlook
     assert team.induce({"classes": 8}).manifest.facts["classes"] == len(set(team.column("category").values())) == 8
     assert team.read == []
     team.induce({"text.fold_case": True})
