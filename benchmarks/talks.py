@@ -28,6 +28,7 @@ TRAINERS = {
     "plain EM": {"train.trainer": "em", "train.features": False},
     "feature EM": {"train.trainer": "em"},
     "direct gradient": {},
+    "gradient, all n-grams": {"hmm.templates": "word,digit,hyphen,capital,ngrams"},
 }
 SEEDS = range(3)
 

@@ -51,6 +51,12 @@ def _affixes(spelt: Spelt) -> Iterator[Firings]:
     yield _each(prefixes(spelt.forms[: len(spelt.words)], 2))
 
 
+def _edge_ngrams(spelt: Spelt) -> Iterator[Firings]:
+    for length in (1, 2, 3):
+        yield _each(prefixes(spelt.forms[: len(spelt.words)], length))
+        yield _each(suffixes(spelt.forms, length))
+
+
 def _ngrams(spelt: Spelt) -> Iterator[Firings]:
     """Of up to three characters of the lower-case form, with a space standing for each end of the word."""
     marked = [" " * (item < len(spelt.words)) + f"{form} " for item, form in enumerate(spelt.forms.to_pylist())]
@@ -70,6 +76,7 @@ _BUILT_IN: dict[str, Callable[[Spelt], Iterable[Firings]]] = {
     "digit": _flag(DIGIT),
     "hyphen": _flag(HYPHEN),
     "affixes": _affixes,
+    "edge-ngrams": _edge_ngrams,
     "ngrams": _ngrams,
 }
 

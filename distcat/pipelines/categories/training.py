@@ -19,10 +19,9 @@ from distcat.pipelines.sharding import Sharded
 from distcat.settings.categories import CategorySettings
 from distcat.store.work import Step
 
-# How much of a word the HMM may start to give to other categories than its cluster: a share that its contexts and
-# spelling divide, and a floor. A rare word's few contexts have already had their say in the clustering.
-_DOUBT, _LEAST_DOUBT = 0.1, 0.003
-_RARE_COUNT, _RARE_DOUBT = 10, 0.2
+# The share of a word that the HMM starts by dividing as its contexts and spelling suggest; its cluster has the rest.
+# A rare word's few contexts have already had their say in the clustering.
+_DOUBT, _RARE_DOUBT, _RARE_COUNT = 0.1, 0.01, 20
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ def soften(head: Head, items: Items, labels: Array, seeds: Seeds, settings: Cate
     top, shares = score_words(frozen, items.words, left, right, best or settings.classes)
     own = labels[:words]
     top[(top != own[:, None]).all(1), -1] = own[(top != own[:, None]).all(1)]
-    doubt = (_LEAST_DOUBT + _DOUBT * shares) * np.where(head.counts[:words, None] < _RARE_COUNT, _RARE_DOUBT, 1)
+    doubt = shares * np.where(head.counts[:words, None] < _RARE_COUNT, _RARE_DOUBT, _DOUBT)
     weights = (top == own[:, None]) + np.where(doubt < LEAST_SHARE, 0, doubt)
     weights[seeds.items] = top[seeds.items] == seeds.categories[:, None]
     pools = from_labels(labels[words:], settings.classes)
