@@ -61,9 +61,12 @@ def write_arrays(location: Location, values: Mapping[str, Any]) -> None:
             layout[name] = ["json", value]
     row = {name: pa.LargeListArray.from_arrays([0, len(column)], column) for name, column in columns.items()}
     table = pa.table({"layout": [json.dumps(layout)], **row})
-    whole_numbers = [f"{name}.list.element" for name in row if not pa.types.is_floating(row[name].type.value_type)]
-    compression = dict.fromkeys(whole_numbers, "snappy")  # floats do not compress
-    write_table(location, table, use_dictionary=False, write_statistics=False, compression=compression)
+    kinds = {f"{name}.list.element": column.type.value_type for name, column in row.items()}
+    # Whole numbers' high bytes are mostly zero, so split apart they compress well, and fast. Floats do not compress.
+    compression = {name: "lz4" for name, kind in kinds.items() if not pa.types.is_floating(kind)}
+    split = [name for name, kind in kinds.items() if pa.types.is_integer(kind)]
+    options = {"compression": compression, "use_byte_stream_split": split, "write_batch_size": 1 << 16}
+    write_table(location, table, use_dictionary=False, write_statistics=False, **options)
 
 
 def read_arrays(location: Location) -> dict[str, Any]:
