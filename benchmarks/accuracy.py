@@ -44,6 +44,15 @@ def score(data: Path, name: str, seeds: int, config: str, settings: dict[str, An
     return np.array(rows)
 
 
+def other_corpora(files: list[Path], config: str, settings: dict[str, Any]) -> None:
+    print_header("corpus, 17 classes, upos", "tokens", "many-to-one", "one-to-one", "V-measure")
+    for file in files:
+        with TemporaryDirectory() as run:
+            distcat.induce(file, run, classes=17, config=config, settings=settings)
+            scores = distcat.evaluate(run, file)
+        print_row(file.stem, f"{scores['tokens']:,}", *(scores[measure] for measure in MEASURES))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -51,8 +60,14 @@ def main() -> None:
     parser.add_argument("--config", default="default")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     parser.add_argument("--ablation", action="store_true", help="also leave out each part in turn")
+    parser.add_argument(
+        "--others", type=Path, nargs="*", default=[], help="CoNLL-U files to score in place of the eight"
+    )
     given = parser.parse_args()
     settings = parse_assignments(given.set)
+    if given.others:
+        other_corpora(given.others, given.config, settings)
+        return
 
     print_header("corpus", "many-to-one", "one-to-one", "V-measure", "many-to-one, by seed", "best peer")
     results = {}

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from common import DISTCAT, measure, print_header, print_row
 from generate import write_text
 
-PHASES = ("shards", "counts", "stages", "clusters", "train", "lexicon", "publish")
+PHASES = ("shards", "counts", "head", "stages", "clusters", "train", "lexicon", "publish")
 
 
 def run(scratch: Path, millions: int, files: int, exponent: float = 1.6) -> None:

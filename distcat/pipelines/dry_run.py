@@ -7,7 +7,8 @@ from typing import Any
 from distcat.corpus.sources import PathLike, find_sources
 from distcat.errors import UserError
 from distcat.pipelines.categories import lineage
-from distcat.pipelines.induce import KIND, Request
+from distcat.pipelines.categories.request import Request
+from distcat.pipelines.induce import KIND
 from distcat.pipelines.job import request_of
 from distcat.pipelines.sharding import plan_steps
 from distcat.settings.loading import Config
@@ -37,8 +38,8 @@ def plan_induction(
     if any(source.is_pipe for source in sources):
         raise UserError("--dry-run needs files: a stream is always read")
     parent = run.newest() if run.check_ownership(KIND) else None
-    asked = request_of(request.settings, sources, request.seeds, request.templates_digest)
-    if parent and asked in parent.manifest.requests and not request.must_recluster(parent):
+    asked = request_of(request.settings, sources, request.seeds)
+    if parent and asked in parent.manifest.requests and not request.supersedes(parent):
         return Plan(
             [(s.label, s.size, "reuse") for s in sources], f"Nothing to do: version {parent.number} is up to date."
         )

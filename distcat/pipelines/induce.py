@@ -1,83 +1,43 @@
 """`induce`: word categories and a tagger from unlabelled text."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import scipy.sparse as sp
 
-from distcat.arrays import Array
 from distcat.cluster.ensemble import staged_classes
-from distcat.cluster.head import Head
 from distcat.cluster.membership import best_of, from_labels
 from distcat.cluster.merge import merge_tree, tree_paths
-from distcat.cluster.seeding import Seeds
 from distcat.cluster.stages import schedule
 from distcat.cluster.tail import freeze
-from distcat.corpus.items import Items
 from distcat.corpus.sources import PathLike, Source
 from distcat.engines.execution import Execution
 from distcat.errors import UserError
-from distcat.lexicon.contexts import Contexts
-from distcat.lexicon.difference import compare
-from distcat.models.hmm.features import Template, fingerprint, import_template, name_of, users_names
+from distcat.models.hmm.features import Template, fingerprint
 from distcat.models.hmm.model import class_bigrams
 from distcat.pipelines.categories import lineage
 from distcat.pipelines.categories.attaching import Attachment, attach_tail
 from distcat.pipelines.categories.clustering import classes_to_find, cluster_afresh, cluster_again
 from distcat.pipelines.categories.contexts import find_items, gather_contexts
 from distcat.pipelines.categories.counting import WordShards, count
+from distcat.pipelines.categories.drift import checking_drift
 from distcat.pipelines.categories.publishing import Publication, Tree
-from distcat.pipelines.categories.seeds import place_seeds, read_seeds
+from distcat.pipelines.categories.request import Request
+from distcat.pipelines.categories.seeds import place_seeds
 from distcat.pipelines.categories.staging import extend_categories, run_stages
-from distcat.pipelines.categories.training import soften, train_tagger
+from distcat.pipelines.categories.training import Learnt, soften, train_tagger
 from distcat.pipelines.corpora import Corpus, is_dataframe, open_corpus
 from distcat.pipelines.job import Job, run_job
 from distcat.pipelines.tagger import Tagger
 from distcat.progress import notice
-from distcat.settings.categories import CategorySettings
-from distcat.settings.loading import Config, load_settings
+from distcat.settings.loading import Config
 from distcat.store.location import Location
-from distcat.store.run import LEXICON, RunPath, Version
+from distcat.store.run import RunPath, Version
 from distcat.store.work import Step, digest
 
 KIND = "categories"
-PHASES = ("shards", "counts", "stages", "clusters", "train")
-
-
-@dataclass(frozen=True)
-class Request:
-    """All that the user asked for, besides the corpus."""
-
-    settings: CategorySettings
-    templates: dict[str, Template]  # the user's own
-    seeds: dict[str, str]
-    fresh: bool
-
-    @classmethod
-    def of(
-        cls,
-        config: Config,
-        overrides: Mapping[str, Any],
-        templates: Iterable[Template] = (),
-        seeds: PathLike | None = None,
-        fresh: bool = False,
-    ) -> "Request":
-        settings = load_settings(CategorySettings, "induce", config, overrides)
-        functions = {name: import_template(name) for name in users_names(settings.hmm.templates)}
-        for template in templates:
-            if functions.setdefault(name_of(template), template) is not template:
-                raise UserError(f"two templates are both called {name_of(template)}; give each a name of its own")
-        names = tuple(dict.fromkeys([*settings.hmm.templates, *functions]))
-        settings = settings.model_copy(update={"hmm": settings.hmm.model_copy(update={"templates": names})})
-        return cls(settings, functions, read_seeds(seeds, settings), fresh)
-
-    @property
-    def templates_digest(self) -> str:
-        return digest([fingerprint(template) for template in self.templates.values()])
-
-    def must_recluster(self, parent: Version | None) -> bool:
-        return self.fresh and parent is not None and parent.manifest.facts["carried_on"]
+PHASES = ("shards", "counts", "head", "stages", "clusters", "train")
 
 
 def induce(
@@ -108,123 +68,126 @@ def induce(
 
     def steps(job: Job) -> Version | None:
         sources[:] = sources or find(job)  # a stream can be read only once, but damaged work restarts the steps
-        if job.is_answered(sources, request.seeds, request.templates_digest, anew=request.must_recluster(job.parent)):
+        if job.is_answered(sources, request.seeds, anew=request.supersedes(job.parent)):
             return job.parent
-        return _learn(job, sources, request)
+        return _Induction(job, request).run(sources)
 
     version = run_job(out, KIND, request.settings, steps, PHASES, execution, until, force)
     return Tagger(version, templates=request.templates) if version else None
 
 
-def _learn(job: Job, sources: list[Source], request: Request) -> Version:
-    settings, parent = request.settings, job.parent
-    with job.phase("shards"):
-        text = lineage.text_settings(sources, settings, parent)
-        corpus = job.shard(sources, settings.input, WordShards(text))
-    with job.phase("counts"):
-        counted = count(job, corpus, settings.input.shard_bytes)
-        sentences = sum(shard.facts["sentences"] for shard in corpus.shards)
-        job.summary["counts"] |= {"sentences": sentences, "words": counted.words, "bigrams": counted.pairs}
-        job.summary["tables"] = {name: f"work/{counted.step.name}/{name}" for name in ("vocabulary", "bigrams")}
-        if counted.words < settings.classes:
-            raise UserError(
-                f"{settings.classes} classes were asked for, but the corpus has {counted.words} distinct words"
+class _Induction:
+    """The steps in order. Each leaves what later ones need as attributes; `latest` names all the work so far."""
+
+    latest: Step
+
+    def __init__(self, job: Job, request: Request) -> None:
+        self.job, self.request, self.settings = job, request, request.settings
+        self.tables = job.summary["tables"] = dict[str, str]()
+
+    def run(self, sources: list[Source]) -> Version:
+        job = self.job
+        with job.phase("shards"):
+            self.text = lineage.text_settings(sources, self.settings, job.parent)
+            self.corpus = job.shard(sources, self.settings.input, WordShards(self.text))
+        with job.phase("counts"):
+            self._count()
+        with job.phase("head"):
+            self._gather_head()
+        with job.phase("stages"):
+            staged = self._extend(self.carried) if self.carried else self._stage()
+        with job.phase("clusters"):
+            start = self._cluster(staged) if self.settings.start == "consensus" else staged
+        with job.phase("train"):
+            templates = self.request.templates
+            self.latest, learnt = train_tagger(
+                job, self.latest, self.corpus, self.head, self.items, start, templates, self.settings
             )
-        items_step, items = find_items(job, counted, settings.head.words, list(request.seeds))
-        carries_on = bool(
-            parent and not request.fresh and lineage.can_carry_on(parent, items, settings, digest(request.seeds))
-        )
-        seeds = place_seeds(request.seeds, items, parent.manifest.facts["names"] if parent and carries_on else None)
-        clusters = classes_to_find(settings, len(items.words), bool(seeds.names))
-        clusters = staged_classes(clusters) if settings.start == "consensus" else clusters
-        has_stages = settings.stages.count and settings.start != "random" and not carries_on
-        ends = schedule(len(items.words), clusters, settings.stages) if has_stages else [len(items.words)]
-        contexts, head = gather_contexts(job, counted, items_step, items, ends, settings.head)
+        with job.phase("lexicon"):
+            publication = self._attach(self._numbered(learnt))
+        facts = self._facts(learnt)
+        return job.publish(checking_drift(job, publication.write, facts, self.settings.max_drift), facts)
 
-    if parent and carries_on:
-        clustered, start = _carry_on(job, parent, contexts, head, items, seeds, settings)
-    else:
-        clustered, start = _cluster(job, contexts, head, items, clusters, seeds, settings)
-    with job.phase("train"):
-        learnt = train_tagger(
-            job, clustered, corpus, head, items, start, request.templates, request.templates_digest, settings
-        )
+    def _count(self) -> None:
+        counted = self.counted = count(self.job, self.corpus, self.settings.input.shard_bytes)
+        sentences = sum(shard.facts["sentences"] for shard in self.corpus.shards)
+        self.job.summary["counts"] |= {"sentences": sentences, "words": counted.words, "bigrams": counted.pairs}
+        self.tables |= {name: f"work/{counted.step.name}/{name}" for name in ("vocabulary", "bigrams")}
+        if counted.words < (classes := self.settings.classes):
+            raise UserError(f"{classes} classes were asked for, but the corpus has {counted.words} distinct words")
 
-    with job.phase("lexicon"):
-        names, categories = seeds.names, best_of(learnt.memberships)
-        if not carries_on:
-            number = lineage.numbering(head, items, categories, settings.classes, parent)
-            learnt, categories = learnt.renumbered(number), number[categories].astype("int32")
-            names = {name: int(number[category]) for name, category in names.items()}
+    def _gather_head(self) -> None:
+        job, request, settings, parent = self.job, self.request, self.settings, self.job.parent
+        step, self.items = find_items(job, self.counted, settings.head.words, list(request.seeds))
+        can_carry = (
+            parent and not request.fresh and lineage.can_carry_on(parent, self.items, settings, digest(request.seeds))
+        )
+        self.carried = parent if can_carry else None
+        self.seeds = place_seeds(
+            request.seeds, self.items, self.carried.manifest.facts["names"] if self.carried else None
+        )
+        words = len(self.items.words)
+        self.clusters = classes_to_find(settings, words, bool(self.seeds.names))
+        if settings.start == "consensus":
+            self.clusters = staged_classes(self.clusters)
+        self.has_stages = bool(settings.stages.count) and settings.start != "random"
+        ends = schedule(words, self.clusters, settings.stages) if self.has_stages and not self.carried else [words]
+        self.contexts, self.head = gather_contexts(job, self.counted, step, self.items, ends, settings.head)
+        self.latest = self.contexts.step
+
+    def _stage(self) -> sp.csr_array | None:
+        if not self.has_stages:
+            return None
+        self.latest, memberships = run_stages(self.job, self.contexts, self.head, self.clusters, self.settings.stages)
+        self.tables["stages"] = f"work/{self.latest.name}/matrix"
+        return memberships
+
+    def _extend(self, parent: Version) -> sp.csr_array:
+        notice(f"Starting from the categories of version {parent.number}; --fresh would cluster again.")
+        labels, settings = lineage.inherited_labels(parent, self.items), self.settings
+        self.latest = self.job.run.work.step("inheritance", self.latest, parent.manifest.files)
+        if self.has_stages:
+            self.latest, labels = extend_categories(self.job, self.latest, self.contexts, self.head, labels, settings)
+            self.tables["stages"] = f"work/{self.latest.name}/matrix"
+        return from_labels(labels, settings.classes)
+
+    def _cluster(self, staged: sp.csr_array | None) -> sp.csr_array:
+        cluster = cluster_again if self.carried else cluster_afresh
+        labels = None if staged is None else best_of(staged)
+        self.latest, labels = cluster(self.job, self.latest, self.head, labels, self.seeds, self.settings)
+        return soften(self.head, self.items, labels, self.seeds, self.settings)
+
+    def _numbered(self, learnt: Learnt) -> Learnt:
+        """New categories take the last version's numbers."""
+        if self.carried:
+            return learnt
+        categories = best_of(learnt.memberships)
+        number = lineage.numbering(self.head, self.items, categories, self.settings.classes, self.job.parent)
+        self.seeds = replace(self.seeds, names={name: int(number[old]) for name, old in self.seeds.names.items()})
+        self.latest = self.job.run.work.step("numbering", self.latest, number.tolist())
+        return learnt.renumbered(number)
+
+    def _attach(self, learnt: Learnt) -> Publication:
+        head, items, settings, categories = self.head, self.items, self.settings, best_of(learnt.memberships)
         pairs = class_bigrams(head, from_labels(categories, settings.classes))
         merges, information = merge_tree(pairs)
         tree = Tree(pairs, merges, information, tree_paths(merges))
         frozen = freeze(head, categories, settings.classes, settings.cluster) if len(items.pools) else None
-        how = settings.model_dump(exclude={"input", "max_drift"})
-        step = job.step("lexicon", clustered, how, request.templates_digest, parent and parent.manifest.files)
-        parts = attach_tail(
-            job, step, Attachment(counted, contexts, items.words, learnt.memberships, frozen, tree.paths)
-        )
+        attachment = Attachment(self.counted, self.contexts, items.words, learnt.memberships, frozen, tree.paths)
+        parts = attach_tail(self.job, self.job.step("lexicon", self.latest, settings.cluster), attachment)
+        return Publication(parts, items, head.counts, categories, learnt, tree, self.text, self.request.templates)
 
-    facts = {
-        "classes": settings.classes,
-        "text": text.model_dump(),
-        "carried_on": carries_on,
-        "seeds": digest(request.seeds),
-        "names": names,
-        "stage_ends": ends,
-        "training": {"objectives": learnt.objectives, "ending": learnt.ending},
-        "tables": job.summary["tables"],
-        "contexts": {"step": contexts.step.name, "cuts": counted.cuts},
-        "shards": [shard.relative_to(job.run.folder) for shard in corpus.locations],
-    }
-    publication = Publication(parts, items, head.counts, categories, learnt, tree, text, request.templates)
-    return job.publish(_checking_drift(job, publication.write, facts, settings.max_drift), facts)
-
-
-def _cluster(
-    job: Job, contexts: Contexts, head: Head, items: Items, clusters: int, seeds: Seeds, settings: CategorySettings
-) -> tuple[Step, sp.csr_array | None]:
-    """The memberships that the HMM starts from, if any, and the step that names them."""
-    step, staged = contexts.step, None
-    with job.phase("stages"):
-        if settings.stages.count and settings.start != "random":
-            step, staged = run_stages(job, contexts, head, clusters, settings.stages)
-            job.summary["tables"]["stages"] = f"work/{step.name}/matrix"
-    with job.phase("clusters"):
-        if settings.start != "consensus":
-            return step, staged
-        step, labels = cluster_afresh(job, step, head, None if staged is None else best_of(staged), seeds, settings)
-    return step, soften(head, items, labels, seeds, settings)
-
-
-def _carry_on(
-    job: Job, parent: Version, contexts: Contexts, head: Head, items: Items, seeds: Seeds, settings: CategorySettings
-) -> tuple[Step, sp.csr_array]:
-    step, ancestry = contexts.step, digest(parent.manifest.files)
-    labels: Array = lineage.inherited_labels(parent, items)
-    notice(f"Starting from the categories of version {parent.number}; --fresh would cluster again.")
-    with job.phase("stages"):
-        if settings.stages.count:
-            step, labels = extend_categories(job, contexts, head, ancestry, labels, settings.classes, settings.stages)
-            job.summary["tables"]["stages"] = f"work/{step.name}/matrix"
-    with job.phase("clusters"):
-        step, labels = cluster_again(job, step, head, ancestry, labels, seeds, settings)
-    return step, soften(head, items, labels, seeds, settings)
-
-
-def _checking_drift(
-    job: Job, write: Callable[[Location], None], facts: dict[str, Any], limit: float | None
-) -> Callable[[Location], None]:
-    def write_and_check(folder: Location) -> None:
-        write(folder)
-        if not job.parent:
-            return
-        change = compare(job.parent.file(LEXICON), folder / LEXICON, examples=0)
-        facts["drift"] = job.summary["drift"] = round(change.drift, 3)
-        notice(f"{change.new_words:,} new words; {change.drift:.1f}% of tokens changed category.")
-        if limit is not None and change.drift > limit and not job.force:
-            folder.delete_folder()
-            raise UserError(f"a drift of {change.drift:.2f}% is over the limit of {limit:g}%; --force publishes anyway")
-
-    return write_and_check
+    def _facts(self, learnt: Learnt) -> dict[str, Any]:
+        return {
+            "classes": self.settings.classes,
+            "text": self.text.model_dump(),
+            "carried_on": bool(self.carried),
+            "seeds": digest(self.request.seeds),
+            "names": self.seeds.names,
+            "templates": fingerprint(self.request.templates, self.items.words),
+            "stage_ends": self.contexts.ends,
+            "training": {"objectives": learnt.objectives, "ending": learnt.ending},
+            "tables": self.tables,
+            "contexts": {"step": self.contexts.step.name, "cuts": self.counted.cuts},
+            "shards": [shard.relative_to(self.job.run.folder) for shard in self.corpus.locations],
+        }

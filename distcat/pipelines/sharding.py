@@ -11,12 +11,14 @@ from distcat.corpus.pieces import Pack, Reading, plan_packs
 from distcat.corpus.shards import Columns, ShardFormat, gather, write_shard
 from distcat.corpus.sources import Source
 from distcat.engines.base import BatchEngine, tracked
+from distcat.engines.local import LocalEngine
 from distcat.errors import BadRowError
 from distcat.settings.text import InputSettings
 from distcat.store.location import Location
 from distcat.store.work import Step, Work
 
 Result = TypeVar("Result")
+_LOOK_UPS_AT_ONCE = 16  # an object store is slow to answer, but answers many at once
 BAD_ROWS = pa.schema({"file": pa.string(), "line": pa.int64(), "reason": pa.string()})
 
 
@@ -60,7 +62,7 @@ def read_packs(
     consume: Callable[[list[Reading], Step], Any],
 ) -> tuple[list[Any], pa.Table]:
     """What `consume` returns for each pack, now or in an earlier run, and the rows set aside."""
-    results = [step.stored() for _, step in plan]
+    results = list(LocalEngine(_LOOK_UPS_AT_ONCE).map(Step.stored, [step for _, step in plan]))
     if missing := [index for index, result in enumerate(results) if result is None]:
         fresh = engine().map(partial(_read_pack, settings, consume), [plan[index] for index in missing])
         sizes = [sum(piece.size for piece in plan[index][0]) / 1000 for index in missing]

@@ -18,7 +18,7 @@ from distcat.corpus.strings import search_sorted
 from distcat.corpus.tokenizers import normalise
 from distcat.errors import UserError
 from distcat.learn.model import UNIT
-from distcat.lexicon.schema import MODEL
+from distcat.lexicon.schema import HEAD, MODEL
 from distcat.models.hmm import lattice
 from distcat.models.hmm.features import Template, fingerprint, import_template, name_of
 from distcat.models.hmm.stored import StoredTagger, memberships_of
@@ -95,7 +95,7 @@ class Tagger:
     @property
     def identity(self) -> Any:
         """All that the tags depend on."""
-        return self.version.manifest.files, [fingerprint(template) for template in self._templates.values()]
+        return self.version.manifest.files, fingerprint(self._templates, read_arrays(self._file(HEAD))["words"])
 
     @property
     def classes(self) -> int:

@@ -41,3 +41,11 @@ def test_a_function_changes_training_and_guesses(tmp_path):
 def test_a_failing_template_is_named_with_its_word(tmp_path):
     with pytest.raises(UserError, match=r"failed on .+: IndexError"):
         induce(toy_sentences(), tmp_path, classes=CLASSES, templates=[lambda word: [word[1]]])
+
+
+def test_a_template_that_says_something_new_is_not_stale(tmp_path):
+    def letter_at(place):
+        return lambda word: [word[place : place + 1]]
+
+    runs = (induce(toy_sentences(), tmp_path, classes=CLASSES, templates=[letter_at(place)]) for place in (1, 1, 2))
+    assert [tagger.version.number for tagger in runs] == [1, 1, 2]

@@ -1,6 +1,5 @@
 """Feature templates for emissions: the built-in ones, and a user's functions from a word to feature names."""
 
-import inspect
 import runpy
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from importlib import import_module
@@ -15,6 +14,7 @@ from distcat.arrays import Array, offsets_of, rows_of
 from distcat.corpus.sentences import STRING, numbers, text
 from distcat.corpus.spelling import CAPITAL, DIGIT, HYPHEN, SHAPES, prefixes, suffixes
 from distcat.errors import UserError
+from distcat.store.work import digest
 
 Template = Callable[[str], Iterable[str]]
 
@@ -85,13 +85,10 @@ def name_of(template: Template) -> str:
     return f"{template.__module__}:{getattr(template, '__qualname__', type(template).__name__)}"
 
 
-def fingerprint(template: Template) -> str:
-    """Text that changes when the template's code does."""
-    try:
-        return inspect.getsource(inspect.getmodule(template) or template)
-    except (OSError, TypeError):
-        code = getattr(template, "__code__", None)
-        return repr(code and (code.co_code, code.co_names, [c for c in code.co_consts if not inspect.iscode(c)]))
+def fingerprint(templates: Mapping[str, Template], words: pa.Array) -> str:
+    """A digest of what the templates say of these words. Their code would not show a changed global or data file."""
+    said = (apply_template(name, template, words) for name, template in templates.items())
+    return digest([(items.tolist(), names.to_pylist()) for items, names in said])
 
 
 def users_names(names: Iterable[str]) -> list[str]:

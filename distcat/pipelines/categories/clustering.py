@@ -38,11 +38,12 @@ def cluster_afresh(
 
 
 def cluster_again(
-    job: Job, after: Step, head: Head, parent: str, labels: Array, seeds: Seeds, settings: CategorySettings
+    job: Job, after: Step, head: Head, labels: Array | None, seeds: Seeds, settings: CategorySettings
 ) -> tuple[Step, Array]:
-    step = job.step("clusters", after, parent, settings.cluster, seeds.identity)
+    step = job.step("clusters", after, settings.cluster, seeds.identity)
 
     def compute() -> dict[str, Any]:
+        assert labels is not None
         pinned = labels.copy()
         pinned[seeds.items] = seeds.categories
         return {"labels": refine(head, pinned, settings.classes, settings.cluster, seeds.mask(head.items))}

@@ -16,6 +16,7 @@ from distcat.cluster.stages import Stages
 from distcat.lexicon.contexts import Contexts
 from distcat.pipelines.job import Job
 from distcat.progress import activity
+from distcat.settings.categories import CategorySettings
 from distcat.settings.stages import Profile, StageSettings
 from distcat.store.location import Location
 from distcat.store.tables import write_table
@@ -95,14 +96,14 @@ def run_stages(
 
 
 def extend_categories(
-    job: Job, contexts: Contexts, head: Head, parent: str, labels: Array, classes: int, settings: StageSettings
+    job: Job, after: Step, contexts: Contexts, head: Head, labels: Array, settings: CategorySettings
 ) -> tuple[Step, Array]:
     """A rerun's one stage, which gives a label to each item that the parent version had none for."""
-    step = job.step("stages", contexts.step, parent, settings)
+    step = job.step("stages", after, settings.stages)
 
     def extend() -> dict[str, Any]:
         with activity("NRPMI stage", head.words, "words") as progress:
-            extended = Stages(head, classes, settings).extend(labels, _targets(job, contexts, step, 0))
+            extended = Stages(head, settings.classes, settings.stages).extend(labels, _targets(job, contexts, step, 0))
             progress(head.words)
         return {"labels": extended}
 

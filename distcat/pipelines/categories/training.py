@@ -12,7 +12,7 @@ from distcat.cluster.membership import best_of, falling, from_columns, from_labe
 from distcat.cluster.seeding import Seeds
 from distcat.cluster.tail import freeze, score_words
 from distcat.corpus.items import Items
-from distcat.models.hmm.features import Spelt, Template, feature_matrix
+from distcat.models.hmm.features import Spelt, Template, feature_matrix, fingerprint
 from distcat.models.hmm.model import LEAST_SHARE, build_hmm, class_bigrams, smoothed_transitions
 from distcat.pipelines.job import Job
 from distcat.pipelines.sharding import Sharded
@@ -63,18 +63,17 @@ def train_tagger(
     items: Items,
     start: sp.csr_array | None,
     templates: Mapping[str, Template],
-    templates_digest: str,
     settings: CategorySettings,
-) -> Learnt:
+) -> tuple[Step, Learnt]:
+    how = settings.model_dump(include={"classes", "seed", "start", "hmm", "train"})
+    step = job.step("training", after, how, fingerprint(templates, items.words))
     if start is not None and not settings.train.rounds:
-        return Learnt(
-            falling(start, LEAST_SHARE), smoothed_transitions(class_bigrams(head, start)), best_of(start), [], None
-        )
+        transitions = smoothed_transitions(class_bigrams(head, start))
+        return step, Learnt(falling(start, LEAST_SHARE), transitions, best_of(start), [], None)
     spelt = Spelt(items.words, head.forms, head.shapes)
     features = feature_matrix(spelt, settings.hmm.templates, templates) if settings.train.features else None
     hmm = build_hmm(head, items, start, features, settings)
-    how = settings.model_dump(include={"classes", "seed", "start", "hmm", "train"})
-    training = job.train(job.step("training", after, how, templates_digest), hmm, corpus.locations, settings.train)
+    training = job.train(step, hmm, corpus.locations, settings.train)
     memberships, transitions = hmm.learnt(training.weights)
     labels = best_of(memberships if start is None else start)
-    return Learnt(memberships, transitions, labels, training.objectives, training.ending)
+    return step, Learnt(memberships, transitions, labels, training.objectives, training.ending)
