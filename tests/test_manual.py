@@ -1,22 +1,20 @@
 """The manual's `sh` and `python` blocks run, in order, in a folder with the files that they name."""
 
-import os
 import re
-import subprocess
-import sys
 
 import pytest
 
 from distcat.settings.categories import CategorySettings
 from distcat.settings.loading import fields_of, load_settings
 from tests.conftest import ROOT
+from tests.dependency.trees import treebank
+from tests.manual import blocks_of, run_block
+from tests.segmentation.language import spaced_text
 from tests.toy import WORDS, toy_conllu, toy_sentences, toy_text
 
-# The pages of the lexicon and of the other models are run by their own tests.
-PAGES = [
-    "README.md",
-    *(f"docs/{name}.md" for name in ("categories", "settings", "reruns", "published-methods", "migrating")),
-]
+# The pages of the lexicon and of alignment have tests of their own, which check the results too.
+TOPICS = ("categories", "settings", "reruns", "published-methods", "migrating", "parsing", "segmentation")
+PAGES = ["README.md", *(f"docs/{name}.md" for name in TOPICS)]
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -28,16 +26,19 @@ def test_the_examples_run(page, tmp_path):
         "unspaced.txt": toy_text(40).replace(" ", ""),
         "bitext.txt": "".join(f"{' '.join(words)} ||| {' '.join(words).upper()}\n" for words in toy_sentences(40)),
         "seeds.tsv": "".join(f"{words[0]}\t{tag}\n" for tag, words in WORDS.items()),
+        "treebank.conllu": treebank(100),
+        "new.conllu": treebank(3),
+        "text.txt": spaced_text(100).replace(" ", ""),
+        "new.txt": spaced_text(3, seed=1).replace(" ", ""),
+        "gold.txt": spaced_text(100),
     }
     for name, content in files.items():
-        (tmp_path / name).write_text(content)
-    blocks = re.findall(r"```(sh|python)\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+        (tmp_path / name).write_text(content, "utf-8")
+    blocks = blocks_of(page)
     assert blocks
     for language, code in blocks:
         if not code.startswith("uv "):
-            command = ["bash", "-euo", "pipefail", "-c", code] if language == "sh" else [sys.executable, "-c", code]
-            done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False, env=os.environ)
-            assert done.returncode == 0, code + done.stderr
+            run_block(language, code, tmp_path)
 
 
 def test_every_setting_is_listed():

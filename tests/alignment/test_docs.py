@@ -1,30 +1,27 @@
 """The alignment page of the manual."""
 
-import re
-from pathlib import Path
-
 from distcat.settings.alignment import AlignmentSettings
 from distcat.settings.loading import fields_of
 from tests.alignment.languages import bitext_lines, link_lines
+from tests.conftest import ROOT
+from tests.manual import blocks_of, run_block
 
-PAGE = (Path(__file__).parents[2] / "docs/alignment.md").read_text("utf-8")
+PAGE = "docs/alignment.md"
 
 
 def test_every_setting_is_listed():
     keys = [key for key, _ in fields_of(AlignmentSettings) if not key.startswith("input.")]
-    assert [key for key in keys if f"`{key}`" not in PAGE] == []
+    assert [key for key in keys if f"`{key}`" not in (ROOT / PAGE).read_text("utf-8")] == []
 
 
-def test_the_examples_run(pairs, distcat, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_the_examples_run(pairs, tmp_path):
     files = {"corpus.en-fr": bitext_lines(pairs), "new.en-fr": bitext_lines(pairs[:3])}
     files |= {
         f"corpus.{name}": "".join(" ".join(p[side]) + "\n" for p in pairs) for side, name in enumerate(("en", "fr"))
     }
     for name, content in (files | {"gold.txt": link_lines(links for *_, links in pairs)}).items():
-        Path(name).write_text(content, "utf-8")
-    commands, code = re.findall(r"```\w+\n(.*?)```", PAGE, re.DOTALL)
-    for command in commands.splitlines():
-        assert distcat(*re.split("[>#]", command)[0].split()[1:]).stdout
-    exec(code, variables := {})
+        (tmp_path / name).write_text(content, "utf-8")
+    printed, variables = (run_block(*block, tmp_path) for block in blocks_of(PAGE))
+    assert (tmp_path / "links.txt").read_text().count("\n") == len(pairs)
+    assert "inuko" in printed
     assert variables["aer"] < 10

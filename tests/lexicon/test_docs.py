@@ -1,25 +1,19 @@
 """The examples in the lexicon's page of the manual, run as they stand."""
 
-import re
-import shlex
-from pathlib import Path
-
 import pyarrow.parquet as pq
 import pytest
 
 from distcat import Lexicon
+from tests.manual import blocks_of, run_block
 
-PAGE = (Path(__file__).parents[2] / "docs/lexicon.md").read_text()
 
-
-def example(containing, run):
-    [code] = [block for block in re.findall(r"```\w+\n(.*?)```", PAGE, re.DOTALL) if containing in block]
-    return code.replace("RUN", str(run))
+def run_example(containing, run):
+    [(language, code)] = [block for block in blocks_of("docs/lexicon.md") if containing in block[1]]
+    return run_block(language, code.replace("RUN", str(run)), run.parent)
 
 
 def result_of(containing, run):
-    exec(example(containing, run), variables := {})
-    return variables["result"]
+    return run_example(containing, run)["result"]
 
 
 @pytest.mark.parametrize(
@@ -35,10 +29,10 @@ def test_the_python_example(run):
     assert result_of("distcat.Lexicon", run)[0] == "the"
 
 
-def test_the_query(grown_run, distcat):
-    assert distcat(*shlex.split(example("distcat sql", grown_run))[1:]).stdout.startswith("category\tname\ttokens\n")
+def test_the_query(grown_run):
+    assert run_example("distcat sql", grown_run).startswith("category\tname\ttokens\n")
 
 
-def test_tsv_reads_back_exactly(run, distcat):
-    distcat(*shlex.split(example("distcat export", run))[1:])
+def test_tsv_reads_back_exactly(run):
+    run_example("distcat export", run)
     assert result_of("read_csv", run) == pq.read_table(run / "lexicon.parquet")["word"].to_pylist()
