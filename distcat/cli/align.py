@@ -1,11 +1,12 @@
 """The command that learns and applies word alignments."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from distcat.cli import options
 from distcat.cli.console import write_output
+from distcat.cli.modes import check_mode
 
 _LINKS = "posterior (default), forward, reverse, intersection, union or grow-diag-final-and."
 
@@ -40,14 +41,14 @@ def align(
 ) -> None:
     """Align the words of tokenised sentence pairs: a line of i-j links for each input line."""
     import distcat
-    from distcat.pipelines.aligner import Aligner, check_mode
+    from distcat.models.alignment.links import MODES
+    from distcat.pipelines.aligner import Aligner
+    from distcat.settings.choices import check_choice
     from distcat.store.run import Run
 
-    if (out is None) == (model is None):
-        raise distcat.UserError("give either --out RUN to learn a model, or --model RUN to apply one")
     if tokenizer not in (None, "auto", "whitespace"):
         raise distcat.UserError("links count tokens, so a bitext is always split at white space: tokenise it first")
-    check_mode(links)
+    check_choice("--links", links, MODES)
     execution = distcat.Execution(workers, spark, ray, worker_memory)
     settings = options.overrides(
         assignments,
@@ -62,18 +63,12 @@ def align(
     )
     languages = {"source_language": source_language, "target_language": target_language}
     settings |= {key: language for key, language in languages.items() if language}
+    learning: dict[str, Any] = {"dictionary": dictionary, "config": config, "until": until, "force": force}
+    check_mode(out, model, version, settings, **learning, spark=spark, ray=ray)
     if model is not None:
-        given = {"--dictionary": dictionary, "--config": config, "--until": until, "--spark": spark, "--ray": ray}
-        learning = [name for name in given if given[name]] + [key for key in settings if not key.startswith("input.")]
-        if learning:
-            raise distcat.UserError(f"{learning[0]} is for learning, so it goes with --out, not --model")
         stored = Aligner(Run(model).version(version, "alignment"))
         write_output(stored.align_files(bitext, target, links, settings, workers))
-        return
-    if version is not None:
-        raise distcat.UserError("--version picks a stored model, so it goes with --model, not --out")
-    request = {"target": target, "dictionary": dictionary, "config": config, "settings": settings}
-    if aligner := distcat.align(bitext, out, **request, execution=execution, until=until, force=force):
+    elif aligner := distcat.align(bitext, out, target=target, settings=settings, execution=execution, **learning):
         write_output(aligner.align_files(links=links, workers=workers))
 
 

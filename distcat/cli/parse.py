@@ -1,11 +1,12 @@
 """The command that learns and applies a dependency grammar."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from distcat.cli import options
 from distcat.cli.console import write_output
+from distcat.cli.modes import check_mode
 from distcat.errors import UserError
 
 
@@ -40,12 +41,13 @@ def parse(
     """Learn a dependency grammar, or apply one, and print a tree for each sentence."""
     from distcat.engines.execution import Execution
     from distcat.pipelines.parse import KIND, learn_grammar
-    from distcat.pipelines.parser import Parser, check_format
+    from distcat.pipelines.parser import FORMATS, Parser
+    from distcat.settings.choices import check_choice
     from distcat.settings.dependency import DependencySettings
     from distcat.settings.loading import load_settings
     from distcat.store.run import Run
 
-    check_format(format)
+    check_choice("--format", format, FORMATS)
     settings = options.overrides(
         assignments,
         no_features,
@@ -59,18 +61,12 @@ def parse(
         skip_bad_rows=skip_bad_rows,
     )
     execution = Execution(workers, spark, ray, worker_memory)
-    if model is not None and out is None:
-        learning = {"column": column, "categories": categories, "config": config, "seed": seed, "trainer": trainer}
-        learning |= {"no-features": no_features or None, "until": until, "force": force or None}
-        for name, value in (learning | {"spark": spark, "ray": ray}).items():
-            if value is not None:
-                raise UserError(f"--{name} is for learning with --out, not for --model")
+    learning: dict[str, Any] = {"column": column, "categories": categories, "config": config, "until": until}
+    check_mode(out, model, version, settings, ("decode", "text."), **learning, force=force, spark=spark, ray=ray)
+    if model is not None:
         write_output(Parser(Run(model).version(version, KIND)).parse_files(files, format, settings, workers))
         return
-    if out is None or model is not None:
-        raise UserError("give either --out RUN, to learn a grammar, or --model RUN, to apply one")
-    if version is not None:
-        raise UserError("--version goes with --model")
+    assert out is not None
     if column and categories:
         raise UserError("the tags come from either --column or --categories")
     chosen = load_settings(DependencySettings, "parse", config, settings | ({"column": column} if column else {}))

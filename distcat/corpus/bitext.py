@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from distcat.arrays import Array, offsets_of, rows_of
 from distcat.corpus.decoding import whole_lines
+from distcat.corpus.passes import readings_of, report_skipped
 from distcat.corpus.pieces import Piece, Reading
 from distcat.corpus.readers import LONGEST_TOKEN
 from distcat.corpus.records import read_records
@@ -21,7 +22,6 @@ from distcat.corpus.sources import PathLike, Source, find_sources
 from distcat.corpus.streams import token_arrays
 from distcat.corpus.tokenizers import normalise, split_on_spaces
 from distcat.errors import UserError
-from distcat.progress import notice
 from distcat.settings.text import InputSettings, TextSettings
 
 SIDES = ("source", "target")
@@ -41,9 +41,8 @@ def read_bitext(reading: Reading) -> Iterator[Bitext]:
 
 
 def read_files(sources: list[Source], settings: InputSettings) -> Iterator[Bitext]:
-    for source in sources:
-        yield from read_bitext(reading := Reading(Piece(source), settings))
-        _report_skipped(reading)
+    for reading in readings_of(sources, settings):
+        yield from read_bitext(reading)
 
 
 def find_parallel(source: PathLike, target: PathLike, settings: InputSettings) -> list[Source]:
@@ -78,7 +77,7 @@ def read_parallel(files: list[Source], settings: InputSettings) -> Iterator[Bite
                 f"{longer.label}, line {done + 1}: the files differ in length, as {shorter.label} ends at line {done}"
             )
     for reading in readings:
-        _report_skipped(reading)
+        report_skipped(reading)
 
 
 def read_token_pairs(pairs: TokenPairs) -> Iterator[Bitext]:
@@ -101,11 +100,6 @@ def read_token_pairs(pairs: TokenPairs) -> Iterator[Bitext]:
 def normalised(block: Bitext, fold_case: bool) -> Bitext:
     settings = TextSettings(fold_case=fold_case)
     return normalise(block[0], settings), normalise(block[1], settings)
-
-
-def _report_skipped(reading: Reading) -> None:
-    for line, reason in reading.bad_rows:
-        notice(f"Skipped {reading.piece.source.label}, line {line}: {reason}")
 
 
 def _emptied(sentences: Sentences, rows: Array) -> Sentences:

@@ -10,7 +10,9 @@ from distcat.corpus.decoding import whole_lines
 from distcat.corpus.pieces import Piece, Reading
 from distcat.corpus.sources import PathLike, Source
 from distcat.errors import BadRowError, UserError
-from distcat.pipelines.aligner import Aligner, check_mode, open_bitext
+from distcat.models.alignment.links import MODES
+from distcat.pipelines.aligner import Aligner
+from distcat.settings.choices import check_choice
 from distcat.settings.text import InputSettings
 
 _LINK = re.compile(r"([0-9]{1,9})([-?pP])([0-9]{1,9})")
@@ -70,10 +72,10 @@ def score(
     links: str = "posterior",
 ) -> dict[str, Any]:
     """The gold labels the first lines of `text` (and `target`, if they are parallel files), or of the training text."""
-    check_mode(links)
+    check_choice("--links", links, MODES)
     lines = read_gold(gold, reading)
     found: list[list[tuple[int, int]]] = []
-    for block in aligner.training_text() if text is None else open_bitext(text, target, reading):
+    for block in aligner.read(text, target, reading):
         labelled = lines[len(found) : len(found) + len(block[0])]
         source_side, target_side = (side.take(np.arange(len(labelled))).compacted() for side in block)
         for line, sources, targets in zip(labelled, source_side.lengths, target_side.lengths, strict=True):

@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from distcat.corpus.sentences import STRING, as_lines, text
-from distcat.errors import UserError
 from distcat.lexicon.names import category_names
 from distcat.lexicon.rows import BY_FREQUENCY
 from distcat.progress import notice
+from distcat.settings.choices import check_choice
 from distcat.store.run import LEXICON, Version
 from distcat.store.tables import open_table, read_table
 
@@ -24,8 +24,7 @@ _NEEDS_QUOTES = r'[\t\n\r",;]'  # spreadsheets may split at commas and semicolon
 def export_lines(version: Version, format: str) -> Iterator[bytes]:
     """UTF-8, some thousands of lines at a time."""
     writers = {"brown": _brown, "mkcls": _mkcls, "tsv": _tsv}
-    if format not in writers:
-        raise UserError(f"--format takes one of {', '.join(writers)}, not {format!r}")
+    check_choice("--format", format, writers)
     return writers[format](version)
 
 

@@ -22,6 +22,7 @@ from distcat.models.alignment.inference import Inference, Tables
 from distcat.models.alignment.links import MODES, linked_cells
 from distcat.models.alignment.stored import read_aligner
 from distcat.progress import notice
+from distcat.settings.choices import check_choice
 from distcat.settings.loading import load_settings
 from distcat.settings.text import InputSettings, ReadingSettings
 from distcat.store.location import Location
@@ -44,11 +45,6 @@ class Links(NamedTuple):
         return as_lines(joined(pc.binary_join_element_wise(*positions, text("-")), self.offsets, " "))
 
 
-def check_mode(links: str) -> None:
-    if links not in MODES:
-        raise UserError(f"--links takes one of {', '.join(MODES)}, not {links!r}")
-
-
 def open_bitext(bitext: PathLike, target: PathLike | None, settings: InputSettings) -> Iterator[Bitext]:
     if target is None:
         return readers.read_files(find_sources([bitext], settings), settings)
@@ -68,7 +64,7 @@ class Aligner:
 
     def align(self, pairs: TokenPairs, links: str = "posterior") -> list[list[tuple[int, int]]]:
         """The links of each (source tokens, target tokens)."""
-        check_mode(links)
+        check_choice("--links", links, MODES)
         return [one for block in readers.read_token_pairs(pairs) for one in self.align_block(block, links).to_lists()]
 
     def align_files(
@@ -83,11 +79,15 @@ class Aligner:
 
         With neither, the training text is aligned. `settings` may change those under `input`.
         """
-        check_mode(links)
+        check_choice("--links", links, MODES)
         reading = load_settings(ReadingSettings, "align", None, settings or {}).input
-        return self._lines(
-            self.training_text() if bitext is None else open_bitext(bitext, target, reading), links, workers
-        )
+        return self._lines(self.read(bitext, target, reading), links, workers)
+
+    def read(self, bitext: PathLike | None, target: PathLike | None, settings: InputSettings) -> Iterator[Bitext]:
+        """With no `bitext`, the training text."""
+        if bitext is None and target is not None:
+            raise UserError("a target file goes with a source file")
+        return self._training_text() if bitext is None else open_bitext(bitext, target, settings)
 
     def _lines(self, blocks: Iterable[Bitext], links: str, workers: int | None) -> Iterator[bytes]:
         empty = 0
@@ -97,7 +97,7 @@ class Aligner:
         if empty:
             notice(f"{empty:,} of the pairs had an empty side or were skipped; each got an empty line.")
 
-    def training_text(self) -> Iterator[Bitext]:
+    def _training_text(self) -> Iterator[Bitext]:
         for shard in self._shards:
             if not shard.stat():
                 raise UserError(

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from distcat.arrays import Array
 from distcat.corpus.conllu import Conllu
-from distcat.corpus.pieces import Piece, Reading
+from distcat.corpus.passes import readings_of
 from distcat.corpus.sentences import Sentences, as_lines, grouped
 from distcat.corpus.sources import PathLike, Source, find_sources
 from distcat.corpus.streams import token_arrays
@@ -22,6 +22,7 @@ from distcat.models.dependency.trees import NO_HEAD, bracketed, with_heads, with
 from distcat.pipelines.dependency.reading import NO_TAG, TOO_LONG, Tagged, TagReader
 from distcat.pipelines.tagger import Tagger
 from distcat.progress import notice
+from distcat.settings.choices import check_choice
 from distcat.settings.dependency import GroupSettings, ParsingSettings
 from distcat.settings.loading import load_settings
 from distcat.store.run import Version
@@ -30,11 +31,6 @@ from distcat.store.tables import read_arrays
 GRAMMAR = "grammar.parquet"
 CATEGORIES = "categories"  # the folder for the copy of a tagger
 FORMATS = ("conllu", "brackets")
-
-
-def check_format(format: str) -> None:
-    if format not in FORMATS:
-        raise UserError(f"--format takes one of {', '.join(FORMATS)}, not {format!r}")
 
 
 class Parser:
@@ -98,14 +94,12 @@ class Parser:
     def parse_sources(
         self, sources: list[Source], format: str, settings: ParsingSettings, workers: int | None
     ) -> Iterator[bytes]:
-        check_format(format)
+        check_choice("--format", format, FORMATS)
         reader = replace(self.reader, tokenizer=settings.text.tokenizer)
 
         def blocks() -> Iterator[Tagged]:
-            for source in sources:
-                yield from self.checked(reader.read(reading := Reading(Piece(source), settings.input)), source)
-                for line, reason in reading.bad_rows:
-                    notice(f"Skipped {source.label}, line {line}: {reason}")
+            for reading in readings_of(sources, settings.input):
+                yield from self.checked(reader.read(reading), reading.piece.source)
 
         def render(block: Tagged) -> bytes:
             heads, is_mark = self.heads(block, settings.decode)

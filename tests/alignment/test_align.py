@@ -176,6 +176,11 @@ def test_bad_gold_is_refused(aligner, tmp_path, links, message):
         evaluate(aligner.version.run.folder, tmp_path / "gold")
 
 
+def test_a_target_file_alone_is_refused(aligner, gold):
+    with pytest.raises(UserError, match="goes with a source file"):
+        evaluate(aligner.version.run.folder, gold, target=gold)
+
+
 def test_the_command_learns_applies_and_looks_up(distcat, pairs, gold, tmp_path):
     text, run = bitext_lines(pairs) + "the dog |||\n", tmp_path / "run"
     learnt = distcat("align", "-", "--out", run, input=text)

@@ -131,6 +131,15 @@ def test_a_model_from_the_first_release_opens():
     ]
 
 
+def test_a_skipped_sentence_leaves_valid_conllu(parser, tmp_path):
+    good = sentence_of(["DET", "NOUN", "VERB"])
+    (file := tmp_path / "some.conllu").write_text(f"\n{good}\n1\tbad\n\n{good}")
+    printed = b"".join(parser.parse_files(file, settings={"input.skip_bad_rows": True})).decode()
+    assert printed == parsed(parser, good * 2, tmp_path)
+    file.write_text("1\tbad\n")
+    assert not b"".join(parser.parse_files(file, settings={"input.skip_bad_rows": True}))
+
+
 def test_the_command(distcat, parser, corpus, tmp_path):
     text, run = corpus.read_text(), tmp_path / "run"
     assert distcat("parse", "-", "--out", run, input=text).stdout == parsed(parser, text, tmp_path)
@@ -143,7 +152,8 @@ def test_mistakes_in_the_command(distcat, corpus, tmp_path):
     (raw := tmp_path / "raw.txt").write_text("no tags here\n")
     for arguments, message in (
         ((corpus,), "either --out"),
-        ((corpus, "--model", tmp_path, "--trainer", "em"), "--trainer is for learning"),
+        ((corpus, "--model", tmp_path, "--trainer", "em"), "train.trainer is for learning"),
+        ((corpus, "--out", tmp_path / "run", "--version", 1), "goes with --model"),
         ((corpus, "--out", tmp_path / "run", "--format", "xml"), "conllu, brackets"),
         ((raw, "--out", tmp_path / "run"), "--categories"),
     ):
