@@ -7,9 +7,13 @@ from distcat.corpus.decoding import whole_lines
 from distcat.corpus.pieces import Piece, Reading
 from distcat.corpus.sources import PathLike, find_sources
 from distcat.errors import UserError
+from distcat.progress import notice
 from distcat.settings.text import InputSettings
 
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
+_HEADER = re.compile(
+    r"(?i)(word|form|token|symbol|source( word)?)\t(category([ _]name)?|name|tag|u?pos|class|label|target( word)?)"
+)
 
 
 def read_pairs(path: PathLike, settings: InputSettings, what: str) -> list[tuple[str, str]]:
@@ -21,7 +25,9 @@ def read_pairs(path: PathLike, settings: InputSettings, what: str) -> list[tuple
         for chunk in whole_lines(reading):
             for number, line in enumerate(unicodedata.normalize("NFC", chunk.text).split("\n"), chunk.first_line):
                 cells = [_unquoted(cell.strip()) for cell in line.split("\t") if cell.strip()]
-                if len(cells) == 2:
+                if number == 1 and _HEADER.fullmatch("\t".join(cells)):
+                    notice(f"{source.label}: taking line 1 as a header.")
+                elif len(cells) == 2:
                     pairs.append((cells[0], cells[1]))
                 elif cells:
                     reading.reject(number, f"expected {what}; found {len(cells)} tab-separated column(s)")

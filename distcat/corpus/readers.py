@@ -10,19 +10,26 @@ import pyarrow.compute as pc
 
 from distcat.arrays import Array, rows_of
 from distcat.corpus.conllu import Conllu, read_conllu
-from distcat.corpus.decoding import BLANK_LINE, CHUNK, LINE_BREAK, chunks, decode
+from distcat.corpus.decoding import BLANK_LINE, CHUNK, LINE_BREAK, Chunk, chunks, decode
 from distcat.corpus.pieces import Piece, Reading
 from distcat.corpus.records import Records, read_records
 from distcat.corpus.sentences import STRING, Sentences, numbers
 from distcat.corpus.sources import Source
 from distcat.corpus.tokenizers import choose_tokenizer, prose_sentences, split_on_spaces, split_prose
+from distcat.errors import UserError
 from distcat.settings.text import InputSettings, TextSettings, Tokenizer
 
 LONGEST_TOKEN = 100_000  # characters
 
 _SAMPLE_CHARACTERS = 100_000
 _SAMPLE_FILES = 16
+_ENOUGH_WORDS, _SPACES_IN_A_SENTENCE = 20, 3  # to tell a list of sentences from one of tokens
 _THROUGH_LAST_SPACE = re.compile(r"(?s).*\s")
+_MARKED_UP_NAME = re.compile(r"(?i)\.(csv|tsv|html?|xml|eaf|rtf)(\.(gz|bz2|xz|zstd?))?$")
+_OPENINGS = {
+    "conllu": re.compile(r"(?:#.*\n|\n)*1(?:-\d+)?(?:\t[^\t\n]+){9}\n"),
+    "jsonl": re.compile(r'\s*\{"[^"\n]+": ?["\[{\dntf]'),
+}
 
 
 @dataclass(frozen=True)
@@ -40,22 +47,39 @@ def read_blocks(reading: Reading, settings: TextSettings, keep_columns: bool = F
         blocks = (Block(c.sentences(), c.word_lines[c.offsets[:-1]], conllu=c) for c in read_conllu(reading))
     elif format != "text":
         tables = read_records(reading, [reading.settings.column], keep_columns)
-        blocks = (_tokenise_records(records, settings) for records in tables)
+        blocks = (_tokenise_records(records, reading, settings) for records in tables)
     else:
         return _checked(_prose(reading, settings) if settings.tokenizer == "unicode" else _lines(reading), reading)
     return _checked(blocks, reading)
 
 
 def _checked(blocks: Iterator[Block], reading: Reading) -> Iterator[Block]:
+    goes_on = False  # the line that was last refused
     for block in blocks:
         sentences = block.sentences
-        if (is_long := numbers(pc.utf8_length(sentences.words)) > LONGEST_TOKEN).any():
-            sentence = rows_of(sentences.offsets)
-            bad = np.unique(sentence[is_long[sentences.ids]])
-            for line in block.lines[bad]:
+        if (is_long := numbers(pc.utf8_length(sentences.words)) > LONGEST_TOKEN).any() or goes_on:
+            sentence, is_bad = rows_of(sentences.offsets), np.zeros(len(sentences), bool)
+            is_bad[sentence[is_long[sentences.ids]]] = True
+            for line in block.lines[goes_on:][is_bad[goes_on:]]:
                 reading.reject(line, f"a token is longer than the limit of {LONGEST_TOKEN:,} characters")
-            block = replace(block, sentences=sentences.keep_tokens(~np.isin(sentence, bad)))
+            is_bad[0] |= goes_on
+            goes_on = block.is_open and bool(is_bad[-1])
+            block = replace(block, sentences=sentences.keep_tokens(~is_bad[sentence]))
         yield block
+
+
+def _plain_text(reading: Reading, separator: bytes = LINE_BREAK) -> Iterator[Chunk]:
+    """Refuses a table or markup that was taken for text only because its name says nothing else that we read."""
+    source, is_doubtful = reading.piece.source, reading.settings.format == "auto" and not reading.piece.start
+    if is_doubtful and (named := _MARKED_UP_NAME.search(source.name)):
+        advice = "save its text as plain text, JSON Lines or Parquet, or read all of it with --input-format text"
+        raise UserError(f"{source.label}: {named[1].upper()} is not an input format; {advice}")
+    for chunk in chunks(reading, _whole_lines_or_words, separator):
+        for format, opening in _OPENINGS.items() if is_doubtful else ():
+            if opening.match(chunk.text, 0, _SAMPLE_CHARACTERS):
+                raise UserError(f"{source.label} does not look like plain text; give --input-format {format} (or text)")
+        is_doubtful = False
+        yield chunk
 
 
 def _whole_lines_or_words(waiting: str) -> int:
@@ -66,14 +90,14 @@ def _whole_lines_or_words(waiting: str) -> int:
 
 
 def _lines(reading: Reading) -> Iterator[Block]:
-    for chunk in chunks(reading, _whole_lines_or_words):
+    for chunk in _plain_text(reading):
         sentences = split_on_spaces(chunk.lines())
         yield Block(sentences, np.arange(len(sentences)) + chunk.first_line, not chunk.text.endswith("\n"))
 
 
 def _prose(reading: Reading, settings: TextSettings) -> Iterator[Block]:
     unfinished = ""
-    for chunk in chunks(reading, _whole_lines_or_words, BLANK_LINE if settings.unwrap else LINE_BREAK):
+    for chunk in _plain_text(reading, BLANK_LINE if settings.unwrap else LINE_BREAK):
         prose = unfinished + chunk.text
         sentences = prose_sentences(prose, settings)
         is_finished = re.search(r"\n\s*\n\Z" if settings.unwrap else r"\n\Z", prose[-80:])
@@ -90,8 +114,13 @@ def _prose_block(sentences: list[str], prose: str, first_line: int, settings: Te
     return Block(split_prose(sentences, settings), lines)
 
 
-def _tokenise_records(records: Records, settings: TextSettings) -> Block:
+def _tokenise_records(records: Records, reading: Reading, settings: TextSettings) -> Block:
     sentences, counts = tokenise(records.texts[0], settings)
+    if records.texts[0].type != STRING and len(sentences.words) >= _ENOUGH_WORDS:
+        spaces = numbers(pc.count_substring(sentences.words, " "))
+        if np.median(spaces) >= _SPACES_IN_A_SENTENCE:
+            advice = "a list must be the tokens of one sentence, so put each text in a row of its own"
+            raise UserError(f"{reading.piece.source.label} has lists of whole texts; {advice}")
     return Block(sentences, np.repeat(records.lines, counts), records=records)
 
 

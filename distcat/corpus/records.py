@@ -1,8 +1,10 @@
 """Tables of text: Parquet and JSON Lines."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +18,8 @@ from distcat.corpus.sentences import STRING
 from distcat.errors import UserError
 
 _USUAL_NAMES = ("tokens", "words", "text", "sentence", "content")
+_IDENTIFIER = re.compile(r"(?i)(.*_)?id")
+_SAMPLE_RECORDS = 1000
 
 
 class Records(NamedTuple):
@@ -30,15 +34,21 @@ def read_records(reading: Reading, columns: Sequence[str | None], keep_all: bool
     return read(reading, columns, keep_all)
 
 
-def _choose(wanted: str | None, is_text: Mapping[str, bool]) -> str:
-    """Raises ValueError, with the columns listed, where there is no one answer."""
-    texts = [name for name in is_text if is_text[name]]
-    usual = [name for name in texts if name.lower() in _USUAL_NAMES]
-    choices = [name for name in texts if name == wanted] if wanted else usual or texts
-    if len(choices) == 1:
-        return choices[0]
+def _choose(wanted: str | None, is_text: Mapping[str, bool | None], label: str) -> str:
+    """None marks a column that may hide the text, such as a struct: the one beside it could then be a mere label."""
+    if wanted:
+        rivals = [name for name in is_text if name == wanted]
+    else:
+        rivals = [name for name in is_text if name.lower() in _USUAL_NAMES]
+        rivals = [name for name in rivals if is_text[name]] or rivals
+        rivals = rivals or [name for name in is_text if is_text[name] is not False and not _IDENTIFIER.fullmatch(name)]
+    if len(rivals) == 1 and is_text[rivals[0]]:
+        return rivals[0]
     problem = f"there is no text column {wanted!r}" if wanted else "the text column is unclear"
-    raise ValueError(f"{problem}; name it with --text-column. The columns are: {', '.join(is_text) or 'none'}")
+    message = f"{label}: {problem}; name it with --text-column. The columns are: {', '.join(is_text) or 'none'}"
+    if unread := [name for name in is_text if is_text[name] is None or (name in rivals and not is_text[name])]:
+        message += f". Only strings and lists of strings are read, not structs or bytes, so not {', '.join(unread)}"
+    raise UserError(message)
 
 
 def _plain_type(kind: pa.DataType) -> pa.DataType | None:
@@ -51,15 +61,21 @@ def _plain_type(kind: pa.DataType) -> pa.DataType | None:
     return STRING if kind in (pa.string(), STRING, pa.string_view()) else None
 
 
+def _may_hide_text(kind: pa.DataType) -> bool:
+    if hasattr(kind, "value_type"):
+        return _may_hide_text(kind.value_type)
+    return pa.types.is_nested(kind) or kind in (pa.null(), pa.string(), STRING, pa.binary(), pa.large_binary())
+
+
 def text_columns(schema: pa.Schema, wanted: Sequence[str | None], label: str) -> list[tuple[str, pa.DataType]]:
     """Each wanted column's name, and the type to read it as."""
     types = {field.name: _plain_type(field.type) for field in schema}
     # A column of nothing but nulls has no type of its own.
     types |= {f.name: STRING for f in schema if f.type == pa.null() and f.name in (*_USUAL_NAMES, *wanted)}
-    try:
-        names = [_choose(column, {name: kind is not None for name, kind in types.items()}) for column in wanted]
-    except ValueError as error:
-        raise UserError(f"{label}: {error}") from None
+    is_text = {f.name: True if types[f.name] else None if _may_hide_text(f.type) else False for f in schema}
+    names = [_choose(column, is_text, label) for column in wanted]
+    if repeated := [name for name in names if schema.names.count(name) > 1]:
+        raise UserError(f"{label}: more than one column is named {repeated[0]!r}")
     return [(name, types[name]) for name in names]
 
 
@@ -100,43 +116,71 @@ def _is_text(value: Any) -> bool:
     return isinstance(value, str) or (isinstance(value, list) and set(map(type, value)) <= {str, type(None)})
 
 
-def _read_json_lines(reading: Reading, columns: Sequence[str | None], keep_all: bool) -> Iterator[Records]:
-    names: list[str] = []  # the first record with any text settles them for the file
-    first_keys: set[str] = set()
+def _parse_record(line: str, key: str) -> dict[str, Any]:
+    """A bare string or list of tokens comes under `key`."""
+    try:
+        record = json.loads(line)
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise ValueError(f"not one JSON value a line ({getattr(error, 'msg', 'nested too deeply')})") from None
+    if record is None or _is_text(record):
+        return {} if record is None else {key: record}
+    if not isinstance(record, dict):
+        raise ValueError("each line must be a JSON object, a string or a list of tokens")
+    return record
 
-    def parse(line: str) -> tuple[dict[str, Any], list[Any]]:
-        try:
-            record = json.loads(line)
-        except (json.JSONDecodeError, RecursionError) as error:
-            raise ValueError(f"not one JSON value a line ({getattr(error, 'msg', 'nested too deeply')})") from None
-        if record is None or _is_text(record):
-            record = {} if record is None else {columns[0] or "text": record}
-        if not isinstance(record, dict):
-            raise ValueError("each line must be a JSON object, a string or a list of tokens")
-        if not names and any(value is not None for value in record.values()):
-            known = (*_USUAL_NAMES, *columns)
-            is_text = {key: _is_text(value) or (value is None and key in known) for key, value in record.items()}
-            names.extend([_choose(column, is_text) for column in columns])
-            first_keys.update(record)
+
+def _keys_with_text(records: list[dict[str, Any]], known: Sequence[str | None]) -> dict[str, bool | None]:
+    """As `_choose` takes them. One record does not tell, since some writers leave a null's key out."""
+    values: dict[str, list[Any]] = {}
+    for record in records:
+        for key, value in record.items():
+            values.setdefault(key, []).extend([] if value is None else [value])
+
+    def is_text(key: str) -> bool | None:
+        if any(map(_is_text, values[key])) or (not values[key] and key in known):
+            return True
+        return False if any(isinstance(value, int | float) for value in values[key]) else None
+
+    return {key: is_text(key) for key in values}
+
+
+def _read_json_lines(reading: Reading, columns: Sequence[str | None], keep_all: bool) -> Iterator[Records]:
+    names: list[str] = []  # the first records with any values settle them for the file
+    beside: set[str] = set()  # the keys that come with them
+
+    def texts_of(line: str, record: dict[str, Any]) -> list[Any]:
         texts = [record.get(name) for name in names] or [None] * len(columns)
         for name, value in zip(names, texts, strict=False):
-            # Some writers leave a null's key out, but text under a new key would be lost unnoticed.
-            if name not in record and any(_is_text(record[key]) for key in record.keys() - first_keys):
-                raise ValueError(f"the key {name!r} of earlier lines is missing; this has {', '.join(record)}")
+            # Text under a new key would be lost unnoticed.
+            if name not in record and any(_is_text(record[key]) for key in record.keys() - beside):
+                raise ValueError(f"the key {name!r} of other lines is missing; this has {', '.join(record)}")
             if value is not None and not _is_text(value):
                 raise ValueError(f"{name!r} is neither a string nor a list of strings")
         if "\\ud" in line.lower():
             json.dumps(texts, ensure_ascii=False).encode()  # refuses an escape for half a surrogate pair
-        return record, texts
+        return texts
 
     for chunk in whole_lines(reading):
-        rows: list[tuple[int, dict[str, Any], list[Any]]] = []
+        parsed, problems = [], []
         for number, line in enumerate(chunk.text.split("\n"), chunk.first_line):
             try:
                 if line.strip():
-                    rows.append((number, *parse(line)))
+                    parsed.append((number, line, _parse_record(line, columns[0] or "text")))
             except ValueError as error:
-                reading.reject(number, str(error))
+                problems.append((number, str(error)))
+        filled = (record for *_, record in parsed if any(value is not None for value in record.values()))
+        if not names and (sample := list(islice(filled, _SAMPLE_RECORDS))):
+            is_text = _keys_with_text(sample, (*_USUAL_NAMES, *columns))
+            names += [_choose(column, is_text, reading.piece.source.label) for column in columns]
+            beside.update(*(record for record in sample if record.keys() & names))
+        rows: list[tuple[int, dict[str, Any], list[Any]]] = []
+        for number, line, record in parsed:
+            try:
+                rows.append((number, record, texts_of(line, record)))
+            except ValueError as error:
+                problems.append((number, str(error)))
+        for problem in sorted(problems):
+            reading.reject(*problem)
         for run in _runs_of_one_type(rows):
             numbers, records, texts = zip(*run, strict=True)
             arrays = [_text_array(column) for column in zip(*texts, strict=True)]

@@ -4,7 +4,7 @@ import fnmatch
 import operator
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
@@ -22,6 +22,8 @@ _COMPRESSIONS = {"gz": "gzip", "bz2": "bz2", "zst": "zstd", "zstd": "zstd", "xz"
 _FORMATS = {"conllu": "conllu", "conll": "conllu", "parquet": "parquet", "pq": "parquet"}
 _FORMATS |= dict.fromkeys(("jsonl", "ndjson", "json"), "jsonl")
 _WILDCARD = re.compile(r"[*?\[]")
+_CLUTTER = re.compile(r"(?i)desktop\.ini|thumbs\.db|~\$.*|.*~")  # what Windows and editors leave in a folder
+_NOT_IN_A_PATH = re.compile("[\0-\x1f\x7f\ud800-\udfff]")
 _COMPARISONS = {">=": operator.ge, "<=": operator.le, "!=": operator.ne, ">": operator.gt, "<": operator.lt}
 
 
@@ -71,6 +73,8 @@ def find_sources(
 def _expand(path: str, settings: InputSettings, without: Location | None) -> list[Source]:
     if not path:
         raise UserError("an input path is empty")
+    if _NOT_IN_A_PATH.search(path):
+        raise UserError(f"{path!r:.200}: an input path must be UTF-8, without control characters")
     if path == STANDARD_INPUT:
         return [describe(Location(path), "stdin", 0, None, settings)]
     location = Location.of(path)
@@ -78,7 +82,11 @@ def _expand(path: str, settings: InputSettings, without: Location | None) -> lis
         return [describe(location, location.name, 0, None, settings)]
     if entry := location.stat():
         return [describe(location, location.name, entry.size, entry.stamp, settings)]
-    root, entries = location, _corpus_files(location, location.files(), without)
+    unlisted = dict(_unlisted(location)) if location.is_local else {}
+    listed = [*location.files(), *(Entry(file, 0, "", 0) for file in unlisted)]
+    root, entries = location, _corpus_files(location, listed, without)
+    if missed := next((entry.location for entry in entries if entry.location in unlisted), None):
+        raise UserError(f"{missed} cannot be read: {unlisted[missed]}")
     if not entries and (wildcard := _WILDCARD.search(location.url)):
         root = Location(location.url[: wildcard.start()]).parent
         entries = _corpus_files(root, _glob(root, location.relative_to(root).split("/")), without)
@@ -86,6 +94,16 @@ def _expand(path: str, settings: InputSettings, without: Location | None) -> lis
         exists = location.is_local and Path(location.url).exists()
         raise UserError(f"{path}: " + ("the folder holds no files to read" if exists else "no such file or folder"))
     return [describe(file, file.relative_to(root), size, stamp, settings) for file, size, stamp, _ in entries]
+
+
+def _unlisted(folder: Location) -> Iterator[tuple[Location, str]]:
+    """The local files that the store's listing passes over in silence, and why."""
+    for parent, _, names in os.walk(folder.url):
+        for name in names:
+            if re.search(r"#[0-9]+$", name):
+                yield Location(parent) / name, "its name ends in # and a number; give it an extension such as .txt"
+            elif not os.access(f"{parent}/{name}", os.F_OK):
+                yield Location(parent) / name, "it is a link to nothing"
 
 
 def _glob(folder: Location, pattern: list[str]) -> list[Entry]:
@@ -119,6 +137,7 @@ def _corpus_files(root: Location, entries: list[Entry], without: Location | None
     def is_corpus(file: Location) -> bool:
         parts = file.relative_to(root).split("/")
         is_hidden = any(part.startswith(".") or (part.startswith("_") and "=" not in part) for part in parts)
+        is_hidden |= bool(_CLUTTER.fullmatch(file.name))
         return not is_hidden and not any(folder and folder.holds(file) for folder in ours)
 
     return [entry for entry in entries if is_corpus(entry.location)]

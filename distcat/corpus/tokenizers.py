@@ -20,10 +20,12 @@ _ATTACHED = regex.compile(
 )
 _SET_OFF = regex.compile(r"(?<!\S)[,.;!?،؟।，。、！？]+(?!\S)")
 _WRAP_WITHOUT_SPACE = regex.compile(rf"(?<={_UNSPACED_OR_WIDE})[^\S\n]*\n[^\S\n]*(?={_UNSPACED_OR_WIDE})")
-_WRAP_AT_HYPHEN = regex.compile(r"(?<=\w-)[^\S\n]*\n[^\S\n]*(?=\w)")
+_WRAP_AT_HYPHEN = regex.compile(r"(?<=\w[-\xad])[^\S\n]*\n[^\S\n]*(?=\w)")
 _WRAP = regex.compile(r"(?<=\S[^\S\n]*)\n(?=[^\S\n]*\S)")
 # An initial, or a capital and consonants as in Dr, Mrs and Sr, seldom ends a sentence.
 _ABBREVIATION = regex.compile(r"(?r)(?<!\w)(?:\p{Lu}[bcdfghjklmnpqrstvwxz]{0,2}|Prof)\.[^\S\n]+\Z")
+# Soft hyphens, direction marks and word joiners guide layout, and are no part of a word's spelling.
+_LAYOUT_MARKS = regex.compile(r"[\xad\u061c\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]")
 _BREAK = "\0"
 
 
@@ -66,6 +68,8 @@ def split_prose(sentences: list[str], settings: TextSettings) -> Sentences:
     marks = regex.compile(f"[{regex.escape('-‐' + settings.word_characters)}]", regex.VERSION0)
 
     def spaced(sentence: str) -> str:
+        if not sentence.isascii():
+            sentence = _LAYOUT_MARKS.sub("", sentence).replace("\u200b", " ")  # the zero-width space of Thai and Khmer
         broken = _BREAK.join(WordBreaker(sentence, "und"))
         return (rejoin.sub("", broken) if marks.search(sentence) else broken).replace(_BREAK, " ")
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from distcat.corpus.sources import PathLike, Source, find_sources
@@ -13,10 +13,21 @@ from distcat.settings.text import InputSettings
 from distcat.store.location import Location
 
 Corpus = PathLike | Iterable[PathLike] | Iterable[Sequence[str]] | Any
+_KINDS = "paths, lists of tokens or a Spark DataFrame"
+_LONGEST_NAME = 255
 
 
 def is_dataframe(corpus: Corpus) -> bool:
     return hasattr(corpus, "mapInArrow")
+
+
+def _as_path(item: Any) -> PathLike:
+    """The lines of an open file, or a whole text, are easily given by mistake."""
+    if isinstance(item, os.PathLike):
+        return item
+    if isinstance(item, str) and "\n" not in item and max(map(len, item.split("/"))) <= _LONGEST_NAME:
+        return item
+    raise UserError(f"a corpus is {_KINDS}, and {item!r:.60} is no path; split each sentence into a list of tokens")
 
 
 def open_corpus(corpus: Corpus, settings: InputSettings, out: Location) -> Callable[[Job], list[Source]]:
@@ -25,10 +36,12 @@ def open_corpus(corpus: Corpus, settings: InputSettings, out: Location) -> Calla
         from distcat.pipelines.dataframes import store_dataframe
 
         return lambda job: store_dataframe(corpus, job.run.work, settings)
+    if not isinstance(corpus, os.PathLike | Iterable):
+        raise UserError(f"a corpus is {_KINDS}, not {type(corpus).__name__}")
     remaining: Iterator[Any] = iter([corpus] if isinstance(corpus, str | os.PathLike) else corpus)
-    if (first := next(remaining, None)) is None:
+    if not (first := list(islice(remaining, 1))):
         raise UserError("the corpus is empty")
-    if not isinstance(first, str | os.PathLike):
-        return lambda job: [store_sentences(chain([first], remaining), job.run.work)]
-    sources = find_sources([first, *remaining], settings, without=out)
+    if not isinstance(first[0], str | os.PathLike):
+        return lambda job: [store_sentences(chain(first, remaining), job.run.work)]
+    sources = find_sources(map(_as_path, chain(first, remaining)), settings, without=out)
     return lambda job: job.as_files(sources, settings)

@@ -30,6 +30,8 @@ def reading_settings(tagger: Tagger, overrides: Mapping[str, Any] | None) -> tup
     stored = {f"text.{name}": value for name, value in tagger.text.model_dump().items()}
     given = {key: value for key, value in (overrides or {}).items() if (key, value) != ("text.tokenizer", "auto")}
     settings = load_settings(TaggingSettings, "tag", None, stored | given)
+    if settings.text.fold_case != tagger.text.fold_case:
+        raise UserError("text.fold_case is fixed when a model is learnt, so tagging cannot change it")
     return settings.input, settings.text
 
 

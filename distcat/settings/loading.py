@@ -6,6 +6,7 @@ import tomllib
 import typing
 from collections.abc import Iterable, Iterator, Mapping
 from importlib.resources import files
+from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -91,6 +92,12 @@ def _presets(command: str) -> dict[str, str]:
     return {"default": ""} | {file.name.removesuffix(".toml"): file.read_text("utf-8") for file in stored}
 
 
+def _beside(config: str, template: Any) -> Any:
+    """A template's file is found from the settings file that names it, wherever the command runs."""
+    is_file = isinstance(template, str) and template.rpartition(":")[0].endswith(".py")
+    return str(Path(config).expanduser().parent / template) if is_file and Location.of(config).is_local else template
+
+
 def _read_config(command: str, config: str) -> dict[str, Any]:
     presets = _presets(command)
     known = f"a preset of {command} ({', '.join(sorted(presets))})"
@@ -101,6 +108,8 @@ def _read_config(command: str, config: str) -> dict[str, Any]:
     except UnicodeDecodeError:
         raise UserError(f"{config}: a TOML file must be saved as UTF-8") from None
     values = _flatten(_parse_toml(text, config))
+    if isinstance(templates := values.get("hmm.templates"), list) and config not in presets:
+        values["hmm.templates"] = [_beside(config, template) for template in templates]
     if (base := str(values.pop("preset", "default"))) not in presets:
         raise UserError(f"{config}: {base!r} is not {known}")
     return _flatten(_parse_toml(presets[base], base)) | values
