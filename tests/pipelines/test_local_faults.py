@@ -1,0 +1,101 @@
+"""What one machine can do to a command: a full disk, an interrupt, a changing input, a narrow locale."""
+
+import logging
+import os
+import resource
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from distcat import DistcatError, UserError, induce, load
+from distcat.cli.main import main
+from distcat.progress import logger
+from tests.toy import CLASSES, toy_text
+
+
+@pytest.fixture
+def update(tmp_path):
+    """Adds text to a published run. At the end of the test, version 1 must be whole and a rerun must finish."""
+    corpus, run = tmp_path / "corpus.txt", tmp_path / "run"
+    corpus.write_text(toy_text(300))
+    tags = induce(corpus, run, classes=CLASSES).tag(["the", "dog"])
+    lexicon = (run / "lexicon.parquet").read_bytes()
+    corpus.write_text(toy_text(600))
+    yield lambda: induce(corpus, run, classes=CLASSES)
+    assert (load(run).version.number, load(run).tag(["the", "dog"])) == (1, tags)
+    assert (run / "lexicon.parquet").read_bytes() == lexicon
+    assert induce(corpus, run, classes=CLASSES).version.number == 2
+
+
+@pytest.fixture
+def at_notice(monkeypatch, caplog):
+    """Does something, once, when the job gives a notice that starts so."""
+
+    def arrange(start, action):
+        actions = [action]
+        caplog.set_level(logging.INFO, "distcat")
+        monkeypatch.setattr(
+            logger, "filters", [lambda r: r.getMessage().startswith(start) and actions and actions.pop()()]
+        )
+
+    return arrange
+
+
+def test_a_full_disk(update):
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2000, before[1]))
+    try:
+        with pytest.raises(DistcatError, match="File too large"):
+            update()
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_a_signal_in_the_middle_of_work(update, at_notice, tmp_path, monkeypatch, number, status):
+    monkeypatch.setattr("distcat.cli.main.show_notices", lambda: None)
+    at_notice("Training", lambda: signal.raise_signal(number))
+    handlers = {signal.SIGINT: signal.signal(signal.SIGINT, signal.default_int_handler)}
+    handlers[signal.SIGTERM] = signal.getsignal(signal.SIGTERM)
+    try:
+        with pytest.raises(SystemExit) as stopped:
+            main(["induce", str(tmp_path / "corpus.txt"), "--out", str(tmp_path / "run"), "--classes", str(CLASSES)])
+    finally:
+        for caught, handler in handlers.items():
+            signal.signal(caught, handler)
+    assert stopped.value.code == status
+
+
+def test_an_input_that_changes_during_the_run(update, at_notice, tmp_path):
+    at_notice("Tokenizer", lambda: (tmp_path / "corpus.txt").write_text(toy_text(500)))
+    with pytest.raises(UserError, match="changed while it was being read"):
+        update()
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="root may write to any folder")
+def test_a_read_only_folder(update, tmp_path):
+    folders = [path for path in tmp_path.rglob("*") if path.is_dir()]
+    for folder in folders:
+        folder.chmod(0o555)
+    try:
+        with pytest.raises(DistcatError, match="Permission denied"):
+            update()
+    finally:
+        for folder in folders:
+            folder.chmod(0o755)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_output_that_cannot_be_written(toy_run):
+    with Path("/dev/full").open("wb") as full:
+        command = [sys.executable, "-m", "distcat", "evaluate", toy_run, toy_run.parent / "toy.txt"]
+        environment = os.environ | {"PYTHONUNBUFFERED": ""}
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, env=environment, check=False)
+    assert (done.returncode, done.stderr.splitlines()[-1]) == (1, "distcat: [Errno 28] No space left on device")
+
+
+def test_results_are_utf8_in_any_locale(distcat, toy_run):
+    assert "中文" in distcat("lookup", toy_run, "中文", env=os.environ | {"PYTHONIOENCODING": "latin-1"}).stdout
