@@ -20,6 +20,7 @@ def evaluate(
     column: Annotated[str | None, Option(help="Categories: score against upos (default) or xpos.")] = None,
     confusion: Annotated[bool, Option("--confusion", help="Categories: add the confusion table.")] = False,
     text: Annotated[str | None, Option(help="Alignment: the bitext that the gold labels.")] = None,
+    target: Annotated[str | None, Option(help="Alignment: the target side, if --text is the source alone.")] = None,
     links: Annotated[str | None, Option(help="Alignment: how the two directions combine.")] = None,
     max_words: Annotated[int | None, Option(min=1, help="Parsing: score sentences up to this length.")] = None,
     as_json: options.JsonOption = False,
@@ -37,6 +38,7 @@ def evaluate(
         "column": column,
         "confusion": confusion or None,
         "text": text,
+        "target": target,
         "links": links,
         "max_words": max_words,
     }
