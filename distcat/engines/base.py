@@ -22,7 +22,10 @@ class BatchEngine(Protocol):
         items: Sequence[Item],
         partitions: int,
     ) -> Iterator[Result]:
-        """Sum by key: `split` cuts an item into a piece for each partition; `merge` sums one's pieces, in any order."""
+        """Sum by key: `split` cuts an item into a piece for each partition; `merge` sums one's pieces, in any order.
+
+        A failed split raises where its piece is taken, so `merge` must take them all before it writes anything.
+        """
 
 
 class TrainingEngine(BatchEngine, Protocol):

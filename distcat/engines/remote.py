@@ -2,7 +2,7 @@
 
 import os
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from typing import Any
 
@@ -24,6 +24,12 @@ def attempt(task: Callable[..., Any], *arguments: Any) -> Any:
             return task(*arguments)
     except DistcatError as error:
         return error
+
+
+def attempt_split(split: Callable[[Any], Sequence[Any]], item: Any, partitions: int) -> Sequence[Any]:
+    """Every partition gets a failed split's error, so that no merge writes a sum with a piece missing."""
+    pieces = attempt(split, item)
+    return [pieces] * partitions if isinstance(pieces, DistcatError) else pieces
 
 
 def outcome(result: Any) -> Any:

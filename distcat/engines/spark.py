@@ -17,9 +17,10 @@ from py4j.protocol import Py4JError
 from pyspark import RDD
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
-from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
+from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.types import ArrayType, DataType, StringType, StructType
 
-from distcat.engines.remote import attempt, check_listening, outcome, patience, worker_check
+from distcat.engines.remote import attempt, attempt_split, check_listening, outcome, patience, worker_check
 from distcat.errors import DistcatError, UserError
 from distcat.store.location import Location
 
@@ -47,7 +48,7 @@ class SparkEngine:
         items: Sequence[Any],
         partitions: int,
     ) -> Iterator[Any]:
-        pieces = self._spread(items).flatMap(partial(_keyed_pieces, split)).partitionBy(partitions, int)
+        pieces = self._spread(items).flatMap(partial(_keyed_pieces, split, partitions)).partitionBy(partitions, int)
         merged, wave = pieces.mapPartitionsWithIndex(partial(_merged, merge)), self._wave()
         for start in range(0, partitions, wave):  # later jobs reuse the first one's shuffle files
             with _explained():
@@ -58,17 +59,12 @@ class SparkEngine:
         return self._context.parallelize(list(items), len(items))
 
 
-def _keyed_pieces(split: Callable[[Any], Sequence[Any]], item: Any) -> Iterable[tuple[int, Any]]:
-    pieces = attempt(split, item)
-    return [(0, pieces)] if isinstance(pieces, DistcatError) else enumerate(pieces)
+def _keyed_pieces(split: Callable[[Any], Sequence[Any]], partitions: int, item: Any) -> Iterable[tuple[int, Any]]:
+    return enumerate(attempt_split(split, item, partitions))
 
 
 def _merged(merge: Callable[[int, Iterable[Any]], Any], partition: int, pairs: Iterable[tuple[int, Any]]) -> list[Any]:
-    """Where a split failed, partition 0 has its error, and comes first; what the others make of the gap is moot."""
-    try:
-        return [attempt(merge, partition, (outcome(piece) for _, piece in pairs))]
-    except (LookupError, ValueError, StopIteration) as error:
-        return [DistcatError(f"a Spark task failed: {error!r}")]
+    return [attempt(merge, partition, (outcome(piece) for _, piece in pairs))]
 
 
 @contextmanager
@@ -76,8 +72,13 @@ def _explained() -> Iterator[None]:
     try:
         yield
     except (Py4JError, PySparkException) as error:
-        causes = re.findall(r"^[\w.: ]*(?:Error|Exception)\b.*", str(error), re.MULTILINE)
-        raise DistcatError(f"a Spark job failed: {(causes or [str(error)])[-1][:500]}") from None
+        raise DistcatError(f"a Spark job failed: {_cause(error)}") from None
+
+
+def _cause(error: Exception) -> str:
+    """Spark's errors hold the stack traces of both the JVM and Python."""
+    causes = re.findall(r"^[\w.: ]*(?:Error|Exception)\b.*", str(error), re.MULTILINE)
+    return (causes or [str(error)])[-1][:500]
 
 
 def _start(master: str) -> SparkSession:
@@ -96,7 +97,9 @@ def _start(master: str) -> SparkSession:
         builder = builder.config("spark.driver.host", "127.0.0.1").config("spark.ui.enabled", "false")
     try:
         return builder.getOrCreate()
-    except (Py4JError, PySparkException) as error:
+    except Py4JError as error:
+        raise UserError(f"cannot join Spark at {master}; check the address and port: {_cause(error)}") from None
+    except PySparkException as error:
         raise UserError(f"Spark did not start (it needs Java 17 or later): {str(error).splitlines()[0]}") from None
 
 
@@ -105,9 +108,16 @@ def check_shared(session: SparkSession, shared: Location) -> None:
     if not hasattr(session, "_jsc") or type(session).__module__.startswith("pyspark.sql.connect"):
         raise UserError("distcat needs a classic SparkSession; Spark Connect cannot run its tasks")
     context, tag = session.sparkContext, f"distcat-{uuid.uuid4().hex}"
-    timer = threading.Timer(patience(), context.cancelJobsWithTag, [tag])
+    ended = threading.Event()
+
+    def cancel_when_overdue() -> None:
+        seconds = patience()
+        while not ended.wait(seconds):
+            context.cancelJobsWithTag(tag)
+            seconds = 1  # a slow driver may not have submitted the job yet
+
     context.addJobTag(tag)
-    timer.start()
+    threading.Thread(target=cancel_when_overdue, daemon=True).start()
     try:
         with _explained():
             problems = context.range(context.defaultParallelism).map(worker_check(shared)).collect()
@@ -116,7 +126,7 @@ def check_shared(session: SparkSession, shared: Location) -> None:
             raise
         raise UserError(f"Spark ran no task in {patience():g} s: check that it has workers with room") from None
     finally:
-        timer.cancel()
+        ended.set()
         context.removeJobTag(tag)
     if problem := next(filter(None, problems), None):
         raise UserError(f"Spark's executors {problem}")
@@ -135,9 +145,21 @@ def connect(master: str | SparkSession, shared: Location) -> Iterator[SparkEngin
             started.stop()
 
 
-def arrow_schema(dataframe: Any) -> pa.Schema:
-    return to_arrow_schema(dataframe.schema)
+def text_schema(dataframe: Any) -> pa.Schema:
+    """The columns, with Arrow types for text and lists of it. Any other type is given as a number."""
+
+    def arrow_type(kind: DataType) -> pa.DataType:
+        if isinstance(kind, ArrayType):
+            return pa.list_(arrow_type(kind.elementType))
+        return pa.string() if isinstance(kind, StringType) else pa.int8()
+
+    return pa.schema([(field.name, arrow_type(field.dataType)) for field in dataframe.schema])
 
 
 def map_batches(dataframe: Any, function: Callable[[Iterator[Any]], Iterator[Any]], schema: pa.Schema) -> Any:
     return dataframe.mapInArrow(function, from_arrow_schema(schema))
+
+
+def add_columns(dataframe: Any, function: Callable[[Iterator[Any]], Iterator[Any]], added: pa.Schema) -> Any:
+    """`function` appends columns to each batch. The others keep their Spark types, which Arrow's do not all tell."""
+    return dataframe.mapInArrow(function, StructType([*dataframe.schema, *from_arrow_schema(added)]))

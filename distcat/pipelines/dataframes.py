@@ -13,7 +13,7 @@ from distcat.corpus.readers import tokenise
 from distcat.corpus.records import text_columns
 from distcat.corpus.sources import Source, describe
 from distcat.corpus.streams import store_tables
-from distcat.engines.spark import arrow_schema, check_shared, map_batches
+from distcat.engines.spark import add_columns, check_shared, map_batches, text_schema
 from distcat.errors import UserError
 from distcat.lexicon.names import category_labels, category_names
 from distcat.pipelines.tag_corpus import with_tags
@@ -34,7 +34,7 @@ def _store(work: Work, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordB
 
 def store_dataframe(dataframe: Any, work: Work, settings: InputSettings) -> list[Source]:
     """A Parquet file for each partition, named by its content."""
-    ((name, _),) = text_columns(arrow_schema(dataframe), [settings.column], _LABEL)
+    ((name, _),) = text_columns(text_schema(dataframe), [settings.column], _LABEL)
     check_shared(dataframe.sparkSession, work.folder.parent)
     column = dataframe.select("`" + name.replace("`", "``") + "`")
     if not (rows := map_batches(column, partial(_store, work), _STORED).collect()):
@@ -44,7 +44,7 @@ def store_dataframe(dataframe: Any, work: Work, settings: InputSettings) -> list
 
 
 def tag_dataframe(tagger: Tagger, dataframe: Any, column: str | None) -> Any:
-    schema = arrow_schema(dataframe)
+    schema = text_schema(dataframe)
     ((name, kind),) = text_columns(schema, [column], _LABEL)
     labels = category_labels(tagger.version) if category_names(tagger.version) else None
 
@@ -56,4 +56,5 @@ def tag_dataframe(tagger: Tagger, dataframe: Any, column: str | None) -> Any:
         for batch in batches:
             yield from tag(pa.table(batch)).to_batches()
 
-    return map_batches(dataframe, tag_all, tag(schema.empty_table()).schema)
+    added = list(tag(schema.empty_table()).schema)[len(schema) :]
+    return add_columns(dataframe, tag_all, pa.schema(added))

@@ -25,11 +25,8 @@ _PREFIXES = ("AWS_", "AZURE_", "GOOGLE_", "DISTCAT_STORE_")
 
 def connect(bucket: str) -> ObjectStore:
     """The store at `scheme://bucket`, or this machine's disk for an empty string."""
-    return _connect(bucket, tuple(storage_environment().items()) if bucket else ())
-
-
-def storage_environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name.startswith(_PREFIXES)}
+    names = [name for name in os.environ if name.startswith(_PREFIXES)] if bucket else []
+    return _connect(bucket, tuple((name, os.environ[name]) for name in names))
 
 
 @cache

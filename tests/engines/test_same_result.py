@@ -33,6 +33,7 @@ def test_tables_equal_a_plain_count(local_run):
     facts = Run(local_run).version().manifest.facts
     assert len(facts["shards"]) > 2
     assert len(facts["contexts"]["cuts"]) > 1
+    assert len(facts["stage_ends"]) > 1
 
 
 def test_threads_spilling_and_streaming_change_nothing(corpus, expected, tmp_path, monkeypatch):
@@ -76,7 +77,7 @@ def test_ray_alone_started_by_the_command(distcat, corpus, expected, ray_home, t
 @pytest.mark.cluster
 @pytest.mark.parametrize(("trainer", "features"), [("gradient", True), ("hard-em", False)])
 def test_other_trainers_on_ray(corpus, ray_address, tmp_path, trainer, features):
-    settings = SETTINGS | {"train.trainer": trainer, "train.features": features, "train.rounds": 4}
+    settings = SETTINGS | {"train.trainer": trainer, "train.features": features}
     for name, execution in (("here", Execution()), ("ray", Execution(ray=ray_address))):
         distcat.induce(corpus, tmp_path / name, config="berg-kirkpatrick", settings=settings, execution=execution)
     assert lexicon(tmp_path / "here") == lexicon(tmp_path / "ray")
@@ -90,6 +91,26 @@ def test_a_dataframe_is_learnt_from_and_tagged(corpus, expected, spark, tmp_path
     rows = tagger.tag_dataframe(frame).orderBy("id").collect()
     assert [row.categories for row in rows] == tagger.tag_sentences(SENTENCES)
     assert [row.day for row in rows[499:501]] == [0, 1]
+
+
+@pytest.mark.cluster
+def test_a_tagged_dataframe_keeps_its_columns_as_they_were(local_run, spark):
+    frame = spark.sql("""
+        SELECT text, 7 AS Tokens, TIMESTAMP_NTZ '2020-01-02 03:04:05' AS clock, TIMESTAMP '2020-01-02' AS moment,
+            1.25BD AS price, map('k', array(1)) AS nested
+        FROM VALUES ('Two words'), (''), (NULL) AS rows(text)
+    """).withMetadata("price", {"comment": "in euros"})
+    tagged = distcat.load(local_run).tag_dataframe(frame.coalesce(1))
+    rows = tagged.collect()
+    assert tagged.schema[:-2] == frame.schema
+    assert [row[:-2] for row in rows] == [tuple(row) for row in frame.collect()]
+    assert [row.distcat_tokens for row in rows] == [["Two", "words"], [], []]
+
+
+@pytest.mark.cluster
+def test_a_driver_outside_the_ray_cluster(distcat, corpus, expected, ray_cluster, tmp_path):
+    distcat("induce", corpus, "--out", tmp_path, "--ray", ray_cluster[2], *OPTIONS, timeout=600)
+    assert lexicon(tmp_path) == expected
 
 
 @pytest.mark.cluster

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from distcat.engines.base import TrainingEngine
 from distcat.engines.remote import check_listening, patience, worker_check
-from distcat.errors import UserError
+from distcat.errors import DistcatError, UserError
 from distcat.store.location import Location
 
 
@@ -38,7 +38,10 @@ def _quiet_home(stack: ExitStack) -> dict[str, str]:
 def _join(address: str, workers: int | None, stack: ExitStack) -> None:
     # Under `uv run`, Ray would upload the working folder and build a second environment.
     os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
-    with _environment(**{"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"} if address == "local" else {}):  # loopback only
+    loopback_only = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    # Where something else answers, such as the dashboard, Ray's own 20 slow attempts take many minutes.
+    few_attempts = {"RAY_NUM_REDIS_GET_RETRIES": os.environ.get("RAY_NUM_REDIS_GET_RETRIES", "2")}
+    with _environment(**loopback_only if address == "local" else few_attempts):
         import ray
 
         if ray.is_initialized():
@@ -65,11 +68,16 @@ def connect(address: str, shared: Location, workers: int | None, memory_bytes: i
         import ray
 
         from distcat.engines.ray.engine import RayEngine
+        from distcat.engines.ray.transport import last_line
 
         check = ray.remote(scheduling_strategy="SPREAD")(worker_check(shared))
         checks = [check.remote(node) for node in range(len(ray.nodes()))]
         if not ray.wait(checks, timeout=patience())[0]:
             raise UserError(f"Ray ran no task in {patience():g} s: check that the cluster has a free CPU")
-        if problem := next(filter(None, ray.get(ray.wait(checks, num_returns=len(checks), timeout=10)[0])), None):
+        try:
+            problems = ray.get(ray.wait(checks, num_returns=len(checks), timeout=10)[0])
+        except ray.exceptions.RayError as error:
+            raise DistcatError(f"Ray's workers could not run a task: {last_line(error)}") from None
+        if problem := next(filter(None, problems), None):
             raise UserError(f"Ray's workers {problem}")
         yield RayEngine(workers, memory_bytes)

@@ -10,7 +10,7 @@ from ray.exceptions import RayError
 
 from distcat.engines.ray.actors import ActorPool
 from distcat.engines.ray.transport import last_line, pack, unpack, wait_for
-from distcat.engines.remote import attempt
+from distcat.engines.remote import attempt, attempt_split
 from distcat.errors import DistcatError
 from distcat.learn.model import Expectation, ShardPool
 
@@ -20,8 +20,7 @@ def _run(task: bytes, item: Any) -> bytes:
 
 
 def _split(split: bytes, item: Any, partitions: int) -> Any:
-    pieces = attempt(unpack(split), item)
-    packed = [pack(piece) for piece in ([pieces] * partitions if isinstance(pieces, DistcatError) else pieces)]
+    packed = [pack(piece) for piece in attempt_split(unpack(split), item, partitions)]
     return packed if partitions > 1 else packed[0]
 
 
