@@ -20,6 +20,7 @@ ROOT = Path(__file__).parent.parent
 
 os.environ.update(
     AWS_EC2_METADATA_DISABLED="true",
+    JAVA_TOOL_OPTIONS="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",  # short-lived JVMs never repay their optimiser
     PYSPARK_PYTHON=sys.executable,
     PYSPARK_DRIVER_PYTHON=sys.executable,
     RAY_ENABLE_UV_RUN_RUNTIME_ENV="0",
@@ -195,7 +196,7 @@ def spark_daemon(role, port, *options):
 
 @pytest.fixture(scope="session")
 def ray_cluster(ray_home):
-    """Its address, and its dashboard's."""
+    """Its address, its dashboard's, and the one for drivers outside it."""
     port, dashboard, client = free_ports(3)
     options = "--head --block --node-ip-address=127.0.0.1 --dashboard-host=127.0.0.1 --disable-usage-stats --num-cpus=2"
     options += f" --port={port} --dashboard-port={dashboard} --ray-client-server-port={client}"
@@ -203,7 +204,7 @@ def ray_cluster(ray_home):
     options += f" --dashboard-agent-listen-port={free_ports(1)[0]}"
     with server([BIN / "ray", "start", *options.split()], dashboard):
         wait_until(lambda: is_listening(client))
-        yield f"127.0.0.1:{port}", f"http://127.0.0.1:{dashboard}"
+        yield f"127.0.0.1:{port}", f"http://127.0.0.1:{dashboard}", f"ray://127.0.0.1:{client}"
 
 
 @pytest.fixture(scope="session")

@@ -11,9 +11,10 @@ SETTINGS = {
     "classes": CLASSES,
     "input.shard_bytes": 16000,
     "head.words": 80,
-    "stages.first": 40,
+    "stages.first": 60,  # more than the stages' clusters, or it is raised and one stage takes the whole head
     "stages.count": 2,
     "cluster.runs": 3,
+    "train.rounds": 4,
 }
 OPTIONS = [part for key, value in SETTINGS.items() for part in ("--set", f"{key}={value}")]
 

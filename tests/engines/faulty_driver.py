@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import obstore
+
 from distcat.cli.main import main
 from distcat.models.hmm import model
 from distcat.models.hmm.expectation import HmmExpectation
 from distcat.pipelines.categories import counting
-from distcat.store.location import Location
 
 real_merge = counting._merge
 
@@ -27,15 +28,14 @@ def is_first_time(flag):
 
 
 def signal_before_writing(number, pattern):
-    def guarded(write):
-        def write_or_die(location, content):
-            if re.search(pattern, location.url):
-                os.kill(os.getpid(), number)
-            return write(location, content)
+    real_put = obstore.put
 
-        return write_or_die
+    def put_or_die(store, key, *arguments, **options):
+        if re.search(pattern, key):
+            os.kill(os.getpid(), number)
+        return real_put(store, key, *arguments, **options)
 
-    Location.write, Location.create_json = guarded(Location.write), guarded(Location.create_json)
+    obstore.put = put_or_die
 
 
 def merge_killing_its_executor(flag, *arguments):

@@ -2,6 +2,7 @@ import json
 import signal
 import subprocess
 import sys
+from subprocess import PIPE, STDOUT
 
 import pytest
 
@@ -71,7 +72,9 @@ def test_a_killed_ray_actor(corpus, expected, ray_address, tmp_path):
 
 
 @pytest.mark.cluster
-def test_a_lost_ray_node(corpus, expected, ray_home, tmp_path):
+def test_a_lost_ray_node(corpus, expected, ray_home, tmp_path, monkeypatch):
+    # Ray notes its newest cluster in this folder, and would send the shared cluster's jobs to this one.
+    monkeypatch.setenv("RAY_TMPDIR", str(ray_home / "own"))
     log = faulty("node", "-", "induce", corpus, "--out", tmp_path, *OPTIONS)
     assert "Lost 1 Ray actor" in log
     assert lexicon(tmp_path) == expected
@@ -98,7 +101,7 @@ def test_the_job_files_hand_over_through_the_bucket(expected, spark_master, ray_
     on_spark = [BIN / "spark-submit", "--master", spark_master, *settings, ROOT / "jobs/spark_job.py"]
     on_ray = [BIN / "ray", "job", "submit", "--address", ray_cluster[1], "--working-dir", ROOT / "jobs", "--"]
     first, second = (
-        subprocess.run([*command, *arguments], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
+        subprocess.run([*command, *arguments], stdout=PIPE, stderr=STDOUT, text=True, check=False, timeout=600)
         for command in (on_spark, [*on_ray, sys.executable, "ray_job.py"])
     )
     assert first.returncode == 0, first.stdout
@@ -123,5 +126,5 @@ def test_a_killed_spark_executor(corpus, expected, spark_master, tmp_path, monke
 def test_many_actors_are_summed_in_a_tree(corpus, expected, ray_home, tmp_path):
     script = "from distcat.engines.ray import actors; actors.FAN_IN = 2; from distcat.cli.main import main; main()"
     arguments = ["induce", corpus, "--out", tmp_path, "--ray", "local", "--workers", "3", *OPTIONS]
-    subprocess.run([sys.executable, "-c", script, *arguments], check=True)
+    subprocess.run([sys.executable, "-c", script, *arguments], check=True, timeout=600)
     assert lexicon(tmp_path) == expected

@@ -47,6 +47,14 @@ def test_an_unreachable_cluster(distcat, corpus, has_spark, ray_home, tmp_path, 
 
 
 @pytest.mark.cluster
+def test_a_port_that_is_not_rays(distcat, corpus, ray_cluster, tmp_path, monkeypatch):
+    monkeypatch.setenv("RAY_py_gcs_connect_timeout_s", "1")  # of each attempt
+    dashboard = ray_cluster[1].removeprefix("http://")
+    done = distcat("induce", corpus, "--out", tmp_path, "--ray", dashboard, status=2, timeout=180)
+    assert "cannot join Ray" in done.stderr
+
+
+@pytest.mark.cluster
 def test_a_spark_master_without_workers(distcat, corpus, has_spark, tmp_path):
     (port,) = free_ports(1)
     environment = os.environ | {
@@ -86,17 +94,21 @@ def test_s3_going_away_and_coming_back(distcat, expected, tmp_path, monkeypatch)
     from distcat.pipelines import induce as pipeline
 
     ports = free_ports(4, spare=10000)
-    for name, value in (s3_environment(ports[0]) | {"DISTCAT_STORE_PATIENCE": "2"}).items():
+    for name, value in s3_environment(ports[0]).items():
         monkeypatch.setenv(name, value)
-    with seaweed(tmp_path, ports) as store, monkeypatch.context() as patch:
+    with seaweed(tmp_path, ports) as store:
         make_bucket(ports[0])
         corpus, train = write_corpus("s3://distcat/corpus"), pipeline.train_tagger
-        patch.setattr(pipeline, "train_tagger", lambda *given: store.send_signal(signal.SIGSTOP) or train(*given))
-        with pytest.raises(DistcatError, match="cannot reach the store"):
+
+        def train_without_the_store(*given):
+            patch.setenv("DISTCAT_STORE_PATIENCE", "2")
+            store.send_signal(signal.SIGSTOP)
+            return train(*given)
+
+        with monkeypatch.context() as patch, pytest.raises(DistcatError, match="cannot reach the store"):
+            patch.setattr(pipeline, "train_tagger", train_without_the_store)
             induce(corpus, "s3://distcat/run", settings=SETTINGS)
         threading.Timer(3, store.send_signal, [signal.SIGCONT]).start()  # a short outage is waited out
-        done = distcat(
-            "induce", corpus, "--out", "s3://distcat/run", *OPTIONS, env=os.environ | {"DISTCAT_STORE_PATIENCE": "30"}
-        )
+        done = distcat("induce", corpus, "--out", "s3://distcat/run", *OPTIONS)
         assert "Counting" not in done.stderr
         assert lexicon("s3://distcat/run") == expected
