@@ -14,7 +14,6 @@ from generate import write_parquet
 from pyspark.sql import SparkSession
 
 import distcat
-from distcat.pipelines import induce as pipeline
 from distcat.pipelines import job
 
 EXPLODE_AND_GROUP = """
@@ -23,15 +22,12 @@ EXPLODE_AND_GROUP = """
     LATERAL VIEW explode(arrays_zip(concat(array(''), words), concat(words, array('')))) AS pair
     GROUP BY 1, 2
 """
+# Linux only. A child's ru_maxrss starts at its parent's peak, which would hide the driver's own.
 DRIVER = """
-import resource, sys, distcat
+import pathlib, sys, distcat
 distcat.induce(sys.argv[1], sys.argv[2], execution=distcat.Execution(spark="local[2]", ray="local"))
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
+print(int(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) // 1024)
 """
-
-
-class _Counted(Exception):
-    pass
 
 
 def counting(corpus: Path, small: Path, scratch: Path) -> tuple[float, float]:
@@ -39,21 +35,15 @@ def counting(corpus: Path, small: Path, scratch: Path) -> tuple[float, float]:
     settings = {"spark.ui.enabled": "false", "spark.driver.memory": "8g", "spark.driver.host": "127.0.0.1"}
     settings |= {"spark.log.level": "ERROR", "spark.ui.showConsoleProgress": "false"}
 
-    def stop(*_: object) -> None:
-        raise _Counted
-
     with SparkSession.builder.master("local[2]").config(map=settings).getOrCreate() as spark:
-        find_items, pipeline.find_items = pipeline.find_items, stop  # `--until counts` would go on to the head
+        execution = distcat.Execution(spark=spark)
         for text in (small, corpus):
             start = time.perf_counter()
-            try:
-                distcat.induce(text, scratch / f"counted-{text.name}", execution=distcat.Execution(spark=spark))
-            except _Counted:
-                middle = time.perf_counter()
+            distcat.induce(text, scratch / f"counted-{text.name}", execution=execution, until="counts")
+            middle = time.perf_counter()
             spark.read.parquet(str(text)).createOrReplaceTempView("corpus")
             spark.sql(EXPLODE_AND_GROUP).write.parquet(str(scratch / f"plain-{text.name}"))
             end = time.perf_counter()
-        pipeline.find_items = find_items
     return middle - start, end - middle
 
 
@@ -69,14 +59,14 @@ def round_seconds(corpus: Path, run: Path, seed: int, ray: str | None) -> float:
 
 
 def driver_megabytes(corpus: Path, run: Path) -> int:
-    return int(subprocess.run([sys.executable, "-c", DRIVER, corpus, run], capture_output=True, check=True).stdout)
+    return int(subprocess.check_output([sys.executable, "-c", DRIVER, corpus, run]).split()[-1])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--millions", type=int, default=100, help="of tokens")
     millions = parser.parse_args().millions
-    os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
+    os.environ.update(SPARK_LOCAL_IP="127.0.0.1", SPARK_LOCAL_HOSTNAME="localhost", PYSPARK_PYTHON=sys.executable)
     with TemporaryDirectory() as folder:
         scratch = Path(folder)
         corpus, small = (
