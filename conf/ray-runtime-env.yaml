@@ -1,5 +1,6 @@
 # For `ray job submit --runtime-env conf/ray-runtime-env.yaml`, where the nodes do not have distcat installed.
-# First build the wheel beside the entry point: uv build --wheel --out-dir jobs
+# First put the wheel beside the entry point: uv build --wheel && cp dist/*.whl jobs
+# Do not build straight into jobs: uv leaves a .gitignore there, and Ray would then upload nothing.
 working_dir: jobs
 pip:
   - ${RAY_RUNTIME_ENV_CREATE_WORKING_DIR}/distcat-0.1.0-py3-none-any.whl
