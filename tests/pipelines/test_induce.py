@@ -35,8 +35,10 @@ def test_the_lexicon_has_every_word_once(toy_run):
 def test_context_and_spelling_decide(tmp_path):
     # A frequent ambiguous word would earn a category of its own.
     sentences = [words for number, words in enumerate(toy_sentences(1500)) if "duck" not in words or number % 8 == 0]
-    tagger = induce(sentences, tmp_path, classes=CLASSES)
+    # So would any, given a spare one: verbs and prepositions have the same neighbours here, and may share.
+    tagger = induce(sentences, tmp_path, classes=CLASSES - 1)
     _, noun, verb, *_ = tagger.tag(["the", "dog", "saw", "a", "cat", "."])
+    assert noun != verb
     assert tagger.tag(["the", "duck", "duck", "a", "cat", "."])[1:3] == [noun, verb]
     assert tagger.tag(["the", "qqtion", "qqized", "a", "cat", "."])[1:3] == [noun, verb]
     assert tagger.tag(["the", "xyz", "xyz", "a", "cat", "."])[1:3] == [noun, verb]
