@@ -5,7 +5,5 @@ working_dir: jobs
 pip:
   - ${RAY_RUNTIME_ENV_CREATE_WORKING_DIR}/distcat-0.1.0-py3-none-any.whl
 env_vars:
-  # Kernels compile once on each node, and later jobs find them here.
-  NUMBA_CACHE_DIR: /tmp/distcat-kernels
   # How long to wait for an autoscaling cluster's first worker, in seconds.
   DISTCAT_CLUSTER_PATIENCE: "600"
