@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -123,8 +124,12 @@ def test_a_killed_spark_executor(corpus, expected, spark_master, tmp_path, monke
 
 
 @pytest.mark.cluster
-def test_many_actors_are_summed_in_a_tree(corpus, expected, ray_home, tmp_path):
+def test_many_actors_are_summed_in_a_tree(corpus, expected, ray_home, tmp_path, monkeypatch):
+    (ray_home / ".ray").mkdir(exist_ok=True)
+    (token := ray_home / ".ray/auth_token").write_text(os.environ["RAY_AUTH_TOKEN"])
+    monkeypatch.delenv("RAY_AUTH_TOKEN")  # as for someone whose token is in Ray's usual file
     script = "from distcat.engines.ray import actors; actors.FAN_IN = 2; from distcat.cli.main import main; main()"
     arguments = ["induce", corpus, "--out", tmp_path, "--ray", "local", "--workers", "3", *OPTIONS]
     subprocess.run([sys.executable, "-c", script, *arguments], check=True, timeout=600)
+    token.unlink()
     assert lexicon(tmp_path) == expected

@@ -69,7 +69,8 @@ def test_spark_and_ray_on_s3(expected, spark, ray_address, bucket):
 
 
 @pytest.mark.cluster
-def test_ray_alone_started_by_the_command(distcat, corpus, expected, ray_home, tmp_path):
+def test_ray_alone_started_by_the_command(distcat, corpus, expected, ray_home, tmp_path, monkeypatch):
+    monkeypatch.delenv("RAY_AUTH_TOKEN")  # as for someone who has never used Ray
     distcat("induce", corpus, "--out", tmp_path, "--ray", "local", "--worker-memory", "0", *OPTIONS)
     assert lexicon(tmp_path) == expected
 

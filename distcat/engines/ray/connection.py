@@ -2,6 +2,7 @@
 
 import logging
 import os
+import secrets
 import site
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -12,6 +13,8 @@ from distcat.engines.base import TrainingEngine
 from distcat.engines.remote import check_listening, patience, worker_check
 from distcat.errors import DistcatError, UserError
 from distcat.store.location import Location
+
+_PROCESS_TOKEN = secrets.token_hex(32)  # Ray keeps the first token that a process gives it
 
 
 @contextmanager
@@ -29,10 +32,16 @@ def _quiet_home(stack: ExitStack) -> dict[str, str]:
     """Even with usage statistics off, a starting Ray asks cloud metadata services unless it finds this file at home."""
     home = Path(stack.enter_context(TemporaryDirectory(prefix="distcat-")))
     (home / "ray_bootstrap_config.yaml").write_text("{}")
-    (Path.home() / ".ray").mkdir(exist_ok=True)
-    for kept in (".ray", ".cache"):  # its token, and the compiled kernels of a read-only install
-        (home / kept).symlink_to(Path.home() / kept)
-    return {"HOME": str(home), "PYTHONUSERBASE": site.getuserbase(), "RAY_USAGE_STATS_ENABLED": "0"}
+    (home / ".cache").symlink_to(Path.home() / ".cache")  # the compiled kernels of a read-only install
+    return {"HOME": str(home), "PYTHONUSERBASE": site.getuserbase(), "RAY_USAGE_STATS_ENABLED": "0"} | _token()
+
+
+def _token() -> dict[str, str]:
+    """The user's own, which Ray would not find from another home, or else this process's."""
+    if os.environ.keys() & {"RAY_AUTH_TOKEN", "RAY_AUTH_TOKEN_PATH"}:
+        return {}
+    file = Path.home() / ".ray/auth_token"
+    return {"RAY_AUTH_TOKEN_PATH": str(file)} if file.exists() else {"RAY_AUTH_TOKEN": _PROCESS_TOKEN}
 
 
 def _join(address: str, workers: int | None, stack: ExitStack) -> None:
