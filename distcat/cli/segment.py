@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from distcat.cli import options
 from distcat.cli.console import write_output
-from distcat.errors import UserError
+from distcat.cli.modes import check_mode
 
 _Files = Annotated[list[str], Argument(metavar="FILE...", help="Files, folders, globs or -.", show_default=False)]
 _Classes = Annotated[
@@ -43,10 +43,14 @@ def segment(
 ) -> None:
     """Find the words in unspaced text, and print each line with spaces between them."""
     from distcat.engines.execution import Execution
-    from distcat.pipelines import segment as pipeline
-    from distcat.pipelines.segmenter import Segmenter
+    from distcat.pipelines.segment import KIND, learn_words
+    from distcat.pipelines.segmenter import FORMATS, Segmenter
+    from distcat.settings.choices import check_choice
+    from distcat.settings.loading import load_settings
+    from distcat.settings.segmentation import SegmentationSettings
     from distcat.store.run import Run
 
+    check_choice("--format", format, FORMATS)
     settings = options.overrides(
         assignments,
         no_features,
@@ -58,29 +62,20 @@ def segment(
         where=where,
         skip_bad_rows=skip_bad_rows,
     )
-    settings |= {"symbols.unit": symbols} if symbols else {}
-    if out is not None and model is None:
-        if version is not None:
-            raise UserError("--version goes with --model")
-        pipeline.segment(
-            files,
-            out,
-            config=config,
-            settings=settings,
-            execution=Execution(workers, spark, ray, worker_memory),
-            until=until,
-            force=force,
-            symbol_classes=symbol_classes,
-            write=write_output,
-            format=format,
+    settings |= {
+        key: value for key, value in {"symbols.unit": symbols, "symbols.table": symbol_classes}.items() if value
+    }
+    check_mode(out, model, version, settings, config=config, until=until, force=force, spark=spark, ray=ray)
+    if model is not None:
+        write_output(
+            Segmenter(Run(model).version(version, KIND)).segment_files(files, format=format, settings=settings)
         )
-    elif model is not None and out is None:
-        if config or until or symbol_classes or spark or ray or any(not key.startswith("input.") for key in settings):
-            raise UserError("a stored model has its own settings: with --model, give only options about the input")
-        segmenter = Segmenter(Run(model).version(version, "segmentation"))
-        write_output(segmenter.segment_files(files, format=format, settings=settings))
-    else:
-        raise UserError("give either --out RUN, to learn a model, or --model RUN, to apply one")
+        return
+    assert out is not None
+    chosen = load_settings(SegmentationSettings, "segment", config, settings)
+    segmenter, sources = learn_words(files, out, chosen, Execution(workers, spark, ray, worker_memory), until, force)
+    if segmenter:
+        write_output(segmenter.segment_sources(sources, chosen.input, format))
 
 
 COMMANDS = [segment]

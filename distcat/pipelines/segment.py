@@ -1,7 +1,7 @@
 """`distcat segment`: learn where the words are in text that does not show it."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields
 from functools import cache
 from typing import Any
@@ -22,7 +22,7 @@ from distcat.models.segmentation.substrings import Substrings
 from distcat.models.segmentation.support import find_substrings
 from distcat.models.segmentation.unigram import WORDS, Decoder, UnigramExpectation, log_scores_of
 from distcat.pipelines.job import Job, run_job
-from distcat.pipelines.segmenter import MODEL, Segmenter, check_format
+from distcat.pipelines.segmenter import MODEL, Segmenter
 from distcat.pipelines.sharding import Sharded
 from distcat.pipelines.symbol_classes import classify, read_class_table
 from distcat.progress import notice
@@ -33,6 +33,7 @@ from distcat.store.run import LEXICON, RunPath, Version
 from distcat.store.tables import write_arrays, write_table
 from distcat.store.work import Step
 
+KIND = "segmentation"
 PHASES = ("shards", "substrings", "classes", "train")
 _EXCERPT_SYMBOLS = 2_000_000
 
@@ -47,25 +48,31 @@ def segment(
     until: str | None = None,
     force: bool = False,
     symbol_classes: PathLike | None = None,
-    write: Callable[[Iterator[bytes]], None] | None = None,
-    format: str = "text",
 ) -> Segmenter | None:
-    """Learn from the files, and store the model in `out`. `write` is then given their lines, segmented, in `format`."""
-    check_format(format)
+    """Learn from the files, and publish the model in the folder `out`. Returns None if it stopped after `until`."""
     table_setting = {} if symbol_classes is None else {"symbols.table": os.fspath(symbol_classes)}
     chosen = load_settings(SegmentationSettings, "segment", config, {**(settings or {}), **table_setting})
-    sources = find_sources(text, chosen.input, without=Location.of(out))
-    table = read_class_table(chosen)
+    return learn_words(text, out, chosen, execution or Execution(), until, force)[0]
+
+
+def learn_words(
+    text: PathLike | Iterable[PathLike],
+    out: RunPath,
+    settings: SegmentationSettings,
+    execution: Execution,
+    until: str | None,
+    force: bool,
+) -> tuple[Segmenter | None, list[Source]]:
+    """Also returns the input as files that can be read again, even if it came through a pipe."""
+    sources = find_sources(text, settings.input, without=Location.of(out))
+    table = read_class_table(settings)
 
     def steps(job: Job) -> Version | None:
-        sources[:] = job.as_files(sources, chosen.input)  # a pipe is read once, and needed again for `write`
-        return job.parent if job.is_answered(sources, table) else _learn(job, sources, table, chosen)
+        sources[:] = job.as_files(sources, settings.input)
+        return job.parent if job.is_answered(sources, table) else _learn(job, sources, table, settings)
 
-    version = run_job(out, "segmentation", chosen, steps, PHASES, execution or Execution(), until, force)
-    segmenter = Segmenter(version) if version else None
-    if segmenter and write:
-        write(segmenter.segment_sources(sources, chosen.input, format))
-    return segmenter
+    version = run_job(out, KIND, settings, steps, PHASES, execution, until, force)
+    return Segmenter(version) if version else None, sources
 
 
 def _learn(job: Job, sources: list[Source], table: dict[str, str], settings: SegmentationSettings) -> Version:

@@ -7,14 +7,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distcat.corpus.pieces import Piece, Reading
+from distcat.corpus.passes import readings_of
 from distcat.corpus.sentences import STRING, joined, text
 from distcat.corpus.sources import PathLike, Source, find_sources
 from distcat.corpus.symbols import WORD_END, Passage, Stretches, SymbolFormat, read_passages
 from distcat.errors import UserError
 from distcat.models.segmentation.substrings import Substrings
 from distcat.models.segmentation.unigram import Decoder
-from distcat.progress import notice
+from distcat.settings.choices import check_choice
 from distcat.settings.loading import load_settings
 from distcat.settings.text import InputSettings, ReadingSettings
 from distcat.store.run import LEXICON, Version
@@ -22,11 +22,6 @@ from distcat.store.tables import read_arrays, read_table
 
 MODEL = "model.parquet"
 FORMATS = ("text", "wordseg")
-
-
-def check_format(format: str) -> None:
-    if format not in FORMATS:
-        raise UserError(f"--format takes {' or '.join(FORMATS)}, not {format!r}")
 
 
 class Segmenter:
@@ -58,13 +53,10 @@ class Segmenter:
         return self.segment_sources(find_sources(files, reading), reading, format)
 
     def segment_sources(self, sources: list[Source], settings: InputSettings, format: str) -> Iterator[bytes]:
-        check_format(format)
-        for source in sources:
-            reading = Reading(Piece(source), settings)
+        check_choice("--format", format, FORMATS)
+        for reading in readings_of(sources, settings):
             for stretches in self.symbols.stretches(read_passages(reading), reading):
                 yield self._write(stretches, format)
-            if reading.bad_rows:
-                notice(f"{source.label}: skipped {len(reading.bad_rows):,} bad rows, from {reading.bad_rows[0][0]}.")
 
     def _write(self, stretches: Stretches, format: str) -> bytes:
         symbols, is_wordseg = stretches.symbols, format == "wordseg"

@@ -147,7 +147,7 @@ def test_the_command_learns_applies_and_scores(distcat, segmenter, spaced_file, 
     assert distcat("segment", "-", "--model", run, "--format", "wordseg", input="Z9").stdout == "Z ;eword 9 ;eword\n"
     assert json.loads(distcat("evaluate", run, spaced_file, "--json").stdout)["token_f1"] > 60
     assert "either --out" in distcat("segment", spaced_file, status=2).stderr
-    assert "its own settings" in distcat("segment", spaced_file, "--model", run, "--no-features", status=2).stderr
+    assert "goes with --out" in distcat("segment", spaced_file, "--model", run, "--no-features", status=2).stderr
 
 
 def test_a_stored_model_still_opens_and_a_damaged_one_is_refused(tmp_path):

@@ -76,13 +76,15 @@ def test_another_encoding_must_be_named(learn, segmenter):
     assert model_of(learn(TEXT.encode("utf-16"), {"input.encoding": "utf-16"})) == model_of(segmenter)
 
 
-def test_a_corpus_on_one_line_is_read_in_parts_and_comes_back_as_one(learn, monkeypatch):
-    line, printed = TEXT.replace("\n", " "), []
+def test_a_corpus_on_one_line_is_read_in_parts_and_comes_back_as_one(learn, monkeypatch, tmp_path):
+    line = TEXT.replace("\n", " ")
     monkeypatch.setattr(symbols, "STRETCH", 700)
     whole = learn(line)
     for module in (decoding, symbols):
         monkeypatch.setattr(module, "CHUNK", 333)
-    assert model_of(learn(line, write=printed.extend)) == model_of(whole)
+    assert model_of(learn(line)) == model_of(whole)
+    (file := tmp_path / "line.txt").write_text(line, "utf-8")
+    printed = list(whole.segment_files(file))
     assert len(printed) > 1
     assert b"".join(printed).decode().replace(" ", "") == line.replace(" ", "") + "\n"
 
