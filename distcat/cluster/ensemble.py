@@ -11,10 +11,12 @@ from distcat.cluster.exchange import UNPLACED, exchange
 from distcat.cluster.head import Head
 from distcat.cluster.likeness import Traits, gather_traits, join_alike
 from distcat.cluster.pooling import pool_head
+from distcat.cluster.seeding import Seeds, claim_classes
 from distcat.settings.cluster import ClusterSettings
 
 _POOLINGS = ((8, 15), (3, 30), (20, 15))  # words seen this often or less are tied by a suffix with this support
 _MOST_POOLS = 2000
+_MOST_STAGED = 300  # the first stage's cost is cubic in its clusters, and they only vote
 _INERTIA = 1.5  # nats a token that a word must gain to leave its category on a rerun
 
 
@@ -28,6 +30,7 @@ class Shared:
     traits: Traits
     whole: Evidence
     poolings: list[tuple[Evidence, Array]]  # with the pooled item of each of the head's items
+    seeds: Seeds | None
 
 
 @dataclass(frozen=True)
@@ -38,11 +41,11 @@ class Run:
 
 def staged_classes(classes: int) -> int:
     """How many clusters the NRPMI stages should find."""
-    return classes + 48
+    return min(classes + 48, _MOST_STAGED)
 
 
 def plan_runs(
-    head: Head, classes: int, settings: ClusterSettings, seed: int, staged: Array | None
+    head: Head, classes: int, settings: ClusterSettings, seed: int, staged: Array | None, seeds: Seeds | None = None
 ) -> tuple[Shared, list[Run]]:
     whole = gather_evidence(head, settings)
     poolings = []
@@ -52,7 +55,7 @@ def plan_runs(
         pooled, item_of = pool_head(head, words, max(support, head.counts[words:].sum() / _MOST_POOLS))
         poolings.append((whole if pooled is head else gather_evidence(pooled, settings), item_of))
     runs = [Run((seed, number), number % len(poolings)) for number in range(settings.runs)]
-    return Shared(classes, settings, head.words, gather_traits(head, staged), whole, poolings), runs
+    return Shared(classes, settings, head.words, gather_traits(head, staged), whole, poolings, seeds), runs
 
 
 def cluster_once(shared: Shared, run: Run) -> Array:
@@ -65,13 +68,20 @@ def cluster_once(shared: Shared, run: Run) -> Array:
     labels[starters] = np.arange(len(starters)) % fine  # the most frequent words in random pairs; the others wait
     labels = exchange(evidence, labels, fine, settings.sweeps)
     labels = exchange(shared.whole, labels[item_of], fine, 2)
+    names = None
+    if shared.seeds:
+        labels, names = claim_classes(shared.seeds, labels, shared.traits.counts)
+        fine = len(names)
     # No exchange follows the joins: likelihood would take back what they gain.
-    return join_alike(shared.traits, class_pairs(shared.whole, labels, fine), labels, classes)
+    return join_alike(shared.traits, class_pairs(shared.whole, labels, fine), labels, classes, names)
 
 
 def combine(shared: Shared, results: list[Array]) -> Array:
     """The category of every item. Each category holds a word, if there are enough words."""
-    return _fill_classes(consensus(results, shared.traits.counts, shared.classes), shared.classes, shared.words)
+    labels, seeds = consensus(results, shared.traits.counts, shared.classes), shared.seeds
+    if seeds:
+        labels[seeds.items] = seeds.categories
+    return _fill_classes(labels, shared.classes, shared.words, seeds.mask(len(labels)) if seeds else None)
 
 
 def refine(head: Head, labels: Array, classes: int, settings: ClusterSettings, fixed: Array | None = None) -> Array:

@@ -74,15 +74,19 @@ def gather_traits(head: Head, staged: Array | None) -> Traits:
     return Traits(counts, rare, counts * (head.shapes & SYMBOLS > 0), spreads)
 
 
-def join_alike(traits: Traits, pairs: Array, labels: Array, classes: int) -> Array:
-    """The labels after joining the classes of `pairs`, their bigram counts, until `classes` are left."""
+def join_alike(traits: Traits, pairs: Array, labels: Array, classes: int, names: Array | None = None) -> Array:
+    """The labels after joining the classes of `pairs`, their bigram counts, until `classes` are left.
+
+    Classes with the same name (-1 is none) always join, and take that number; those with different names never do.
+    """
 
     def weight(ends: tuple[float, float]) -> float:
         return float(np.interp(np.log(classes), np.log([_BROAD, _NARROW]), ends))
 
     odds = np.asarray(sum(weight(_WEIGHTS[name]) * cue for name, cue in _cues(traits, pairs, labels).items()))
     shares = np.bincount(labels, traits.counts / traits.counts.sum())
-    return _average_linkage(odds, shares, classes, weight(_SIZE_ODDS), weight(_SIZE_COST))[labels]
+    names = np.full(len(shares), -1) if names is None else names.copy()
+    return _average_linkage(odds, shares, names, classes, weight(_SIZE_ODDS), weight(_SIZE_COST))[labels]
 
 
 def _cues(traits: Traits, pairs: Array, labels: Array) -> dict[str, Array]:
@@ -124,12 +128,16 @@ def _correlation(counts: Array) -> Array:
     return departures @ departures.T
 
 
-def _average_linkage(odds: Array, shares: Array, classes: int, size_odds: float, size_cost: float) -> Array:
+def _average_linkage(
+    odds: Array, shares: Array, names: Array, classes: int, size_odds: float, size_cost: float
+) -> Array:
     """The group of each class, always joining the two least likely to misplace many tokens."""
 
     def costs(row: int) -> Array:
         size = np.log(shares[row] * shares / (shares[row] + shares))
         cost = size_cost * size - np.logaddexp(0, odds[row] - size_odds * (size - _TYPICAL_SIZE))
+        if names[row] >= 0:
+            cost = np.where(names < 0, cost, np.where(names == names[row], -np.inf, np.inf))
         return np.where((groups == places) & (places != row), cost, np.inf)
 
     places = np.arange(len(shares))
@@ -140,6 +148,9 @@ def _average_linkage(odds: Array, shares: Array, classes: int, size_odds: float,
         odds[kept] = odds[:, kept] = np.average(odds[[kept, gone]], 0, shares[[kept, gone]])
         shares[kept] += shares[gone]
         groups[groups == gone] = kept
+        names[kept] = max(names[kept], names[gone])
         cost[gone] = cost[:, gone] = np.inf
         cost[kept] = cost[:, kept] = costs(kept)
-    return np.unique(groups, return_inverse=True)[1].astype(np.int32)
+    return np.unique(np.where(names[groups] >= 0, names[groups] - len(names), groups), return_inverse=True)[1].astype(
+        np.int32
+    )

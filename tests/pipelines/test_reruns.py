@@ -158,10 +158,12 @@ def test_a_newer_format_is_refused_by_name(team):
 
 
 def test_seeds_stay_name_their_category_and_draw_their_like(team, tmp_path, distcat):
-    (seeds := tmp_path / "seeds.tsv").write_text("dog\tnoun\ncat\tnoun\nsaw\tverb\nduck\tverb\nabsent\tverb\n")
+    (seeds := tmp_path / "seeds.tsv").write_text(
+        "dog\tnoun\ncat\tnoun\nsaw\tverb\nfound\tverb\nbird\tverb\nabsent\tverb\n"
+    )
     names = team.induce(seeds=seeds).manifest.facts["names"]
     team.add("d.txt")
     again = team.induce(seeds=seeds).manifest.facts
     assert (again["names"], again["carried_on"]) == (names, True)
-    assert distcat("tag", team.run, input="the house liked a duck").stdout.split()[1::3] == ["house/noun", "duck/verb"]
+    assert distcat("tag", team.run, input="the house liked a bird").stdout.split()[1::3] == ["house/noun", "bird/verb"]
     assert team.column("category")["liked"] == names["verb"]

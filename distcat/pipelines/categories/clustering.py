@@ -6,17 +6,11 @@ from typing import Any
 from distcat.arrays import Array
 from distcat.cluster.ensemble import cluster_once, combine, plan_runs, refine
 from distcat.cluster.head import Head
-from distcat.cluster.seeding import Seeds, gather_around_seeds
+from distcat.cluster.seeding import Seeds
 from distcat.engines.base import tracked
 from distcat.pipelines.job import Job
 from distcat.settings.categories import CategorySettings
 from distcat.store.work import Step
-
-_SPARE_CLASSES = 36  # with seeds, finer classes are found first, so that each name can claim its own
-
-
-def classes_to_find(settings: CategorySettings, words: int, is_seeded: bool) -> int:
-    return min(settings.classes + _SPARE_CLASSES * is_seeded, words)
 
 
 def cluster_afresh(
@@ -25,14 +19,10 @@ def cluster_afresh(
     step = job.step("clusters", after, settings.classes, settings.seed, settings.cluster, seeds.identity)
 
     def compute() -> dict[str, Any]:
-        classes = classes_to_find(settings, head.words, bool(seeds.names))
-        shared, runs = plan_runs(head, classes, settings.cluster, settings.seed, staged)
+        given = seeds if seeds.names else None
+        shared, runs = plan_runs(head, settings.classes, settings.cluster, settings.seed, staged, given)
         results = job.engines.compute.map(partial(cluster_once, shared), runs)
-        labels = combine(shared, list(tracked("Clustering", results, [1] * len(runs), "runs")))
-        if seeds.names:
-            labels = gather_around_seeds(head, labels, seeds, settings.classes)
-            labels = refine(head, labels, settings.classes, settings.cluster, seeds.mask(head.items))
-        return {"labels": labels}
+        return {"labels": combine(shared, list(tracked("Clustering", results, [1] * len(runs), "runs")))}
 
     return step, step.arrays(compute)["labels"]
 
