@@ -32,14 +32,14 @@ def strongest(weights: Array, best: int, least_share: float = 0.0) -> sp.csr_arr
     return from_columns(clusters, np.where(kept >= least_share * kept[:, :1], kept, 0), weights.shape[1])
 
 
-def falling(memberships: sp.csr_array, least_share: float) -> sp.csr_array:
+def falling(memberships: sp.csr_array, least_share: float, best: int | None = None) -> sp.csr_array:
     """The same for a matrix with few entries a row, whose weights need not sum to one."""
     rows = rows_of(memberships.indptr)
     places = np.arange(len(rows)) - memberships.indptr[rows]
     weights = np.zeros((memberships.shape[0], places.max(initial=0) + 1))
     clusters = np.zeros(weights.shape, np.int32)
     weights[rows, places], clusters[rows, places] = memberships.data, memberships.indices
-    order = np.argsort(-weights, axis=1, kind="stable")
+    order = np.argsort(-weights, axis=1, kind="stable")[:, :best]
     weights, clusters = np.take_along_axis(weights, order, 1), np.take_along_axis(clusters, order, 1)
     return from_columns(clusters, np.where(weights >= least_share * weights[:, :1], weights, 0), memberships.shape[1])
 

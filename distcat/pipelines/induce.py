@@ -6,6 +6,7 @@ from typing import Any
 
 import scipy.sparse as sp
 
+from distcat.cluster.ambiguity import soften
 from distcat.cluster.ensemble import staged_classes
 from distcat.cluster.membership import best_of, from_labels
 from distcat.cluster.merge import merge_tree, tree_paths
@@ -15,10 +16,10 @@ from distcat.corpus.sources import PathLike, Source
 from distcat.engines.execution import Execution
 from distcat.errors import UserError
 from distcat.models.hmm.features import Template, fingerprint
-from distcat.models.hmm.model import class_bigrams
+from distcat.models.hmm.model import MOST_MEMBERSHIPS, class_bigrams
 from distcat.pipelines.categories import lineage
 from distcat.pipelines.categories.attaching import Attachment, attach_tail
-from distcat.pipelines.categories.clustering import classes_to_find, cluster_afresh, cluster_again
+from distcat.pipelines.categories.clustering import cluster_afresh, cluster_again
 from distcat.pipelines.categories.contexts import find_items, gather_contexts
 from distcat.pipelines.categories.counting import WordShards, count
 from distcat.pipelines.categories.drift import checking_drift
@@ -26,7 +27,7 @@ from distcat.pipelines.categories.publishing import Publication, Tree
 from distcat.pipelines.categories.request import Request
 from distcat.pipelines.categories.seeds import place_seeds
 from distcat.pipelines.categories.staging import extend_categories, run_stages
-from distcat.pipelines.categories.training import Learnt, soften, train_tagger
+from distcat.pipelines.categories.training import Learnt, train_tagger
 from distcat.pipelines.corpora import Corpus, is_dataframe, open_corpus
 from distcat.pipelines.job import Job, run_job
 from distcat.pipelines.tagger import Tagger
@@ -127,9 +128,7 @@ class _Induction:
             request.seeds, self.items, self.carried.manifest.facts["names"] if self.carried else None
         )
         words = len(self.items.words)
-        self.clusters = classes_to_find(settings, words, bool(self.seeds.names))
-        if settings.start == "consensus":
-            self.clusters = staged_classes(self.clusters)
+        self.clusters = staged_classes(settings.classes) if settings.start == "consensus" else settings.classes
         self.has_stages = bool(settings.stages.count) and settings.start != "random"
         ends = schedule(words, self.clusters, settings.stages) if self.has_stages and not self.carried else [words]
         self.contexts, self.head = gather_contexts(job, self.counted, step, self.items, ends, settings.head)
@@ -155,7 +154,9 @@ class _Induction:
         cluster = cluster_again if self.carried else cluster_afresh
         labels = None if staged is None else best_of(staged)
         self.latest, labels = cluster(self.job, self.latest, self.head, labels, self.seeds, self.settings)
-        return soften(self.head, self.items, labels, self.seeds, self.settings)
+        classes, fixed = self.settings.classes, self.seeds.mask(self.head.items)
+        best = self.settings.hmm.candidates or MOST_MEMBERSHIPS
+        return soften(self.head, self.items.words, labels, classes, best, fixed, self.settings.cluster)
 
     def _numbered(self, learnt: Learnt) -> Learnt:
         """New categories take the last version's numbers."""
