@@ -16,20 +16,24 @@ def rows_of(sentence: str) -> list[list[str]]:
 
 
 def growth(gold: Path, scratch: Path, first_share: float, additions: int) -> None:
-    """The corpus arrives in its own order, so later text is of other genres."""
-    sentences, corpus = conllu_sentences(gold), scratch / f"corpus-{additions}"
+    """The corpus arrives in its own order, so later text is of other genres: its last quarter is mostly fiction."""
+    sentences, corpus = conllu_sentences(gold), scratch / f"corpus-{additions}-{first_share}"
     cuts = [0, *np.linspace(first_share * len(sentences), len(sentences), additions + 1).astype(int)]
     old = [[row[1] for row in rows_of(sentence)] for sentence in sentences[: cuts[1]]]
     corpus.mkdir()
     tags = []
     for night in range(additions + 1):
         (corpus / f"{night:02}.conllu").write_text("".join(sentences[cuts[night] : cuts[night + 1]]), "utf-8")
-        tagger = distcat.induce(corpus, run := scratch / f"run-{additions}")
+        tagger = distcat.induce(corpus, run := corpus / "run")
         if night in (0, additions):
             tags.append(np.concatenate(tagger.tag_sentences(old)))
     distcat.induce(gold, scratch / "fresh")
     scores = (distcat.evaluate(folder, gold, column="xpos")["many_to_one"] for folder in (run, scratch / "fresh"))
-    print_row(f"{first_share:.0%}, then {additions} more", 100 * np.mean(tags[0] == tags[1]), *scores)
+    print_row(
+        f"{first_share:.0%}, then {additions} × {(1 - first_share) / additions:.1%}",
+        100 * np.mean(tags[0] == tags[1]),
+        *scores,
+    )
 
 
 def seeded(data: Path, scratch: Path, name: str) -> list[float]:
@@ -58,8 +62,8 @@ def main() -> None:
     data = parser.parse_args().data
     with TemporaryDirectory() as folder:
         print_header("brown arrives as", "old tokens that keep their number", "many-to-one", "a fresh run's")
-        growth(data / "brown.conllu.gz", Path(folder), 10 / 11, 1)
-        growth(data / "brown.conllu.gz", Path(folder), 0.7, 30)
+        for first_share, additions in ((10 / 11, 1), (0.85, 30), (0.7, 30)):
+            growth(data / "brown.conllu.gz", Path(folder), first_share, additions)
         print_header("corpus", "many-to-one", "with seeds", "one-to-one", "with seeds")
         rows = []
         for name in CORPORA:

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -17,7 +18,11 @@ _FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
 
 def kernel(function: Function) -> Function:
     """Compile on first use and cache on disk."""
-    return cast(Function, numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function))
+    compiler = partial(numba.njit, function, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
+    try:
+        return cast(Function, compiler(cache=True))
+    except RuntimeError:  # neither the install nor the user's home can be written to
+        return cast(Function, compiler())
 
 
 class _CompileNotice(event.Listener):

@@ -64,7 +64,8 @@ def decode(reading: Reading, separator: bytes = LINE_BREAK) -> Iterator[str]:
     """The text, cut anywhere, with every line break as a line feed. Undecodable bytes become lone surrogates."""
     encoding = reading.settings.encoding
     characters = codecs.getincrementaldecoder(encoding)("surrogateescape")
-    decoder = io.IncrementalNewlineDecoder(characters, translate=True)
+    decoder = io.IncrementalNewlineDecoder(characters, translate=False)  # keeps CR and LF together
+    lone_return = ""
     with opened(reading, separator) as read:
         while True:
             data = read(CHUNK)
@@ -72,6 +73,12 @@ def decode(reading: Reading, separator: bytes = LINE_BREAK) -> Iterator[str]:
                 decoded = decoder.decode(data, final=not data)
             except UnicodeError as error:
                 raise UserError(f"{reading.piece.source.label} is not {encoding} ({error}); see --encoding") from None
+            if "\r" in decoded:
+                # Where line feeds end the lines, a stray CR must not add one: outputs are matched to inputs by line.
+                decoded = decoded.replace("\r\n", "\n")
+                if "\r" in decoded and not lone_return:
+                    lone_return = " " if decoded.count("\n") + reading.lines >= decoded.count("\r") else "\n"
+                decoded = decoded.replace("\r", lone_return)
             yield decoded.replace("\ufeff", "")  # files joined with `cat` have byte-order marks in the middle too
             if not data:
                 return

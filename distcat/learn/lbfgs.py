@@ -10,6 +10,7 @@ from distcat.arrays import Array
 
 MEMORY = 10
 _TRIALS = 20
+_LEAST_CURVATURE = 1e-12  # changes smaller than this are rounding, and their squares vanish in float32
 _ENOUGH_DECREASE, _ENOUGH_FLATTENING = 1e-4, 0.9
 
 
@@ -36,7 +37,7 @@ class Minimiser:
         self.point = point
 
     def _direction(self) -> Array:
-        changes = [change for change in self._changes if change[2] > 0]
+        changes = [change for change in self._changes if change[2] > _LEAST_CURVATURE]
         direction = -self.point.gradient.astype(np.float32)
         shares = []
         for step, turn, curvature in reversed(changes):
@@ -46,7 +47,8 @@ class Minimiser:
             direction *= self._diagonal
         if changes:
             _, turn, curvature = changes[-1]
-            direction *= curvature / float(turn @ (turn if self._diagonal is None else self._diagonal * turn))
+            scaled = turn if self._diagonal is None else self._diagonal * turn
+            direction *= curvature / max(float(turn @ scaled), _LEAST_CURVATURE)
         elif self._diagonal is None:
             direction /= max(float(np.linalg.norm(direction)), 1.0)
         for (step, turn, curvature), share in zip(changes, reversed(shares), strict=True):

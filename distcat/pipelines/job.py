@@ -18,9 +18,10 @@ from distcat.learn.trainers import Training, Watcher, train
 from distcat.pipelines.sharding import Sharded, make_shards
 from distcat.progress import notice
 from distcat.settings.base import Section
+from distcat.settings.choices import check_choice
 from distcat.settings.text import InputSettings
 from distcat.settings.training import TrainingSettings
-from distcat.store.leases import is_leased, lease
+from distcat.store.leases import lease
 from distcat.store.location import Location
 from distcat.store.run import Run, RunPath, Version
 from distcat.store.tables import write_table
@@ -165,13 +166,11 @@ def run_job(
     force: bool = False,
 ) -> Version | None:
     """Run `steps` in the run folder. None means that the job stopped, as asked, after the phase `until`."""
-    if until is not None and until not in phases:
-        raise UserError(f"--until takes one of {', '.join(phases)}, not {until!r}")
+    if until is not None:
+        check_choice("--until", until, phases)
     run = Run(out)
     run.claim(kind)
     with lease(run.leases, "job"), open_engines(execution, run.folder) as engines:
-        while is_leased(run.leases, "prune"):
-            time.sleep(1)
         run.repair()
         job = Job(run, kind, settings, engines, until, force, run.newest())
         with _summarised(job):

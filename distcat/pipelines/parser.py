@@ -46,9 +46,7 @@ class Parser:
     def reader(self) -> TagReader:
         tagger = None
         if f"{CATEGORIES}/{Tagger.FILES[0]}" in self.version.manifest.files:
-            for name in Tagger.FILES:
-                self.version.verified(f"{CATEGORIES}/{name}")
-            tagger = Tagger.from_folder(self.version.file(CATEGORIES)).preload()
+            tagger = Tagger(self.version, prefix=f"{CATEGORIES}/").preload()
         return TagReader(self._learnt_with["column"], tagger, self._learnt_with["text"]["tokenizer"])
 
     def parse(self, words: Sequence[str], tags: Sequence[str] | None = None) -> list[int]:

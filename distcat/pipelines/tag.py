@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from distcat.arrays import Array
 from distcat.corpus.conllu import Conllu
-from distcat.corpus.pieces import Piece, Reading
+from distcat.corpus.passes import readings_of
 from distcat.corpus.readers import Block, read_blocks
 from distcat.corpus.sentences import STRING, Sentences, as_lines, joined, text
 from distcat.corpus.sources import PathLike, find_sources
@@ -18,6 +18,7 @@ from distcat.errors import UserError
 from distcat.lexicon.names import category_labels
 from distcat.pipelines.tagger import Tagger
 from distcat.progress import notice
+from distcat.settings.choices import check_choice
 from distcat.settings.loading import load_settings
 from distcat.settings.text import InputSettings, TaggingSettings, TextSettings
 
@@ -43,19 +44,16 @@ def tag_files(
     workers: int | None = None,
 ) -> Iterator[bytes]:
     """UTF-8 output, with one sentence for each sentence of the input."""
-    if format not in FORMATS:
-        raise UserError(f"--format takes one of {', '.join(FORMATS)}, not {format!r}")
+    check_choice("--format", format, FORMATS)
     input_settings, text_settings = reading_settings(tagger, settings)
     sources = find_sources(paths, input_settings)
     names = [str(number) for number in range(tagger.preload().classes)]
     labels = pa.array(names if format == "ids" else category_labels(tagger.version), STRING)
     labels = pc.replace_substring_regex(labels, rf"{_SPACE}|[/|]", "_")
 
-    def blocks() -> Iterator[Block]:
-        for source in sources:
-            yield from read_blocks(reading := Reading(Piece(source), input_settings), text_settings)
-            for line, reason in reading.bad_rows:
-                notice(f"Skipped {source.label}, line {line}: {reason}")
+    blocks = (
+        block for reading in readings_of(sources, input_settings) for block in read_blocks(reading, text_settings)
+    )
 
     def render(block: Block) -> tuple[Block, bytes]:
         categories = labels.take(tagger.categories(block.sentences))
@@ -67,7 +65,7 @@ def tag_files(
     # Reading ahead would keep a program that feeds a pipe line by line waiting for its answer.
     engine = LocalEngine(1 if any(source.is_pipe for source in sources) else workers)
     has_warned = line_is_open = False
-    for block, output in engine.map(render, blocks()):
+    for block, output in engine.map(render, blocks):
         if format == "text" and not has_warned and (has_warned := _has_spaces(block.sentences)):
             notice("Spaces inside words are written as _; --format conllu keeps them.")
         if format != "conllu" and output:

@@ -36,7 +36,8 @@ _WORDS_AT_ONCE = 10_000
 class Tagger:
     """Tags by Viterbi. Code that the model names is run only with `trust_templates`; `templates` passes it in.
 
-    With `rows`, it knows only those rows of the lexicon, which spares reading the rest.
+    With `rows`, it knows only those rows of the lexicon, which spares reading the rest. `prefix` leads to a
+    copy of FILES in a version of another kind.
     """
 
     FILES = (LEXICON, MODEL)
@@ -47,26 +48,20 @@ class Tagger:
         trust_templates: bool = False,
         templates: Iterable[Template] | Mapping[str, Template] = (),
         rows: pa.Table | None = None,
+        prefix: str = "",
     ) -> None:
         self.version = version
         self._rows = rows
-        self._folder: Location | None = None
+        self._prefix = prefix
         self._trusts = trust_templates
         self._given = dict(templates) if isinstance(templates, Mapping) else {name_of(t): t for t in templates}
-
-    @classmethod
-    def from_folder(cls, folder: Location) -> "Tagger":
-        """Open a copy of a version's FILES. It has no `version`."""
-        tagger = cls.__new__(cls)
-        tagger._folder, tagger._trusts, tagger._given, tagger._rows = folder, False, {}, None
-        return tagger
 
     def __getstate__(self) -> dict[str, Any]:
         """Workers read the files themselves."""
         return {name: value for name, value in vars(self).items() if name not in ("stored", "_lexicon", "_templates")}
 
     def _file(self, name: str) -> Location:
-        return self._folder / name if self._folder else self.version.verified(name)
+        return self.version.verified(self._prefix + name)
 
     @cached_property
     def stored(self) -> StoredTagger:

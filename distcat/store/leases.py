@@ -32,6 +32,8 @@ def lease(folder: Location, purpose: Purpose) -> Iterator[None]:
 
     threading.Thread(target=renew, daemon=True).start()
     try:
+        while purpose == "job" and is_leased(folder, "prune"):
+            time.sleep(1)
         yield
     finally:
         released.set()

@@ -5,6 +5,7 @@ import hashlib
 import io
 import json
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -40,6 +41,8 @@ class Location:
         if isinstance(path, Location):
             return path
         text = os.fspath(path).removeprefix("file://")
+        if re.search(r"[\x00-\x1f\x7f]", text):
+            raise UserError(f"the path {text!r} has a control character in it")
         if "://" not in text:
             return cls(os.path.abspath(Path(text).expanduser()))  # noqa: PTH100  (links keep the name they were given)
         scheme, _, rest = text.partition("://")

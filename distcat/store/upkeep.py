@@ -1,6 +1,5 @@
 """Looking after a run folder: listing its versions, rolling back, and pruning."""
 
-import time
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
@@ -37,8 +36,6 @@ def rollback(run: RunPath, version: int) -> int:
     """
     (opened := Run(run)).version(version)
     with lease(opened.leases, "job"):
-        while is_leased(opened.leases, "prune"):
-            time.sleep(1)
         old, newest = opened.version(version), opened.version()
         _verify(old)
         if old.manifest.folder == newest.manifest.folder:

@@ -71,6 +71,10 @@ def test_files_as_people_save_them(tmp_path, way, kind, content):
     assert read(saved(tmp_path, name, WAYS_TO_SAVE[way](content))) == SENTENCES
 
 
+def test_a_stray_carriage_return_adds_no_line(tmp_path):
+    assert read(saved(tmp_path, "a.txt", "a\rb\nc\r\r\nd\n")) == [["a", "b"], ["c"], ["d"]]
+
+
 def test_any_white_space_separates_tokens(tmp_path):
     assert read(saved(tmp_path, "a.txt", " a\t\tb\u00a0c  \u3000d \n")) == [["a", "b", "c", "d"]]
 
