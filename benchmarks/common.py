@@ -2,8 +2,6 @@
 
 import collections
 import gzip
-import os
-import platform
 import shutil
 import subprocess
 import sys
@@ -40,17 +38,24 @@ class Cost(NamedTuple):
     megabytes: float
 
 
+# A child starts with its parent's peak memory, so a small process in between does the measuring.
+_MEASURER = """
+import resource, subprocess, sys
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+sys.exit(status)
+"""
+
+
 def measure(*command: object) -> Cost:
     """Run a whole command, with its output thrown away."""
     start = time.perf_counter()
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
-        log = process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = status
-    if status:
-        sys.exit(log.decode())
-    megabytes = usage.ru_maxrss / (2**20 if platform.system() == "Darwin" else 2**10)
-    return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - start, megabytes)
+    done = subprocess.run([sys.executable, "-c", _MEASURER, *map(str, command)], capture_output=True, check=False)
+    if done.returncode:
+        sys.exit(done.stderr.decode())
+    cpu, megabytes = map(float, done.stdout.split())
+    return Cost(cpu, time.perf_counter() - start, megabytes)
 
 
 def word_count_seconds(path: Path) -> float:

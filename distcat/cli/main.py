@@ -1,5 +1,6 @@
 """The `distcat` command. Commands import the library inside their functions, so that `--help` is quick."""
 
+import gc
 import io
 import os
 import signal
@@ -53,6 +54,7 @@ def _flush_results() -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and the engines use every core anyway
+    gc.set_threshold(100_000)  # imports make many objects and little garbage
     signal.signal(signal.SIGTERM, _terminate)
     if isinstance(sys.stdout, io.TextIOWrapper):  # results hold words of any script, whatever the locale
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -11,11 +11,13 @@ from distcat.cluster.tail import freeze, score_words
 from distcat.corpus.spelling import SHAPES
 from distcat.settings.cluster import ClusterSettings
 
-# Weights beside 1 for the word's own cluster. They are small, since an HMM that starts unsure of its words goes on to
-# split categories by gender and number.
-_DOUBT, _RARE_DOUBT, _MIXTURE = 0.1, 0.01, 0.3
+# Each pair is for broad and for narrow categories. Broad ones say little of their neighbours, and an HMM that starts
+# unsure of their words goes on to split them by gender and number.
+_BROAD, _NARROW = 16, 40
+_DOUBT = (0.0, 0.1)  # the weight, beside 1 for a word's own cluster, of those that score nearly as well
+_MIXTURE = (0.05, 0.3)  # and of those that a part of its tokens resemble
 _LEAST_WEIGHT = 1e-3
-_RARE_COUNT = 20  # a rarer word's few contexts have already had their say in the clustering
+_RARE_COUNT, _RARE_SHARE = 20, 0.1  # a rarer word's few contexts have had their say in the clustering
 _LEAST_PART, _LEAST_SHAPE_SHARE = 0.1, 0.05
 _MIXTURE_ROUNDS, _MIXTURE_CELLS = 30, 10_000_000
 
@@ -25,14 +27,20 @@ def soften(
 ) -> sp.csr_array:
     """Each item's memberships in at most `best` categories. Those that the mask fixes keep one."""
     neighbours = head.bigrams.T.tocsr(), head.bigrams
-    frozen = freeze(head, labels, classes, settings)
-    rivals = from_columns(*score_words(frozen, words, *(side[: head.words] for side in neighbours), best), classes)
-    rivals = sp.diags_array(np.where(head.counts[: head.words] < _RARE_COUNT, _RARE_DOUBT, _DOUBT)) @ rivals
-    parts = _MIXTURE * _second_lives(head, neighbours, labels, classes)
+    rivals = sp.csr_array((head.words, classes))
+    if doubt := _for(classes, _DOUBT):
+        frozen = freeze(head, labels, classes, settings)
+        rivals = from_columns(*score_words(frozen, words, *(side[: head.words] for side in neighbours), best), classes)
+        rivals = sp.diags_array(doubt * np.where(head.counts[: head.words] < _RARE_COUNT, _RARE_SHARE, 1)) @ rivals
+    parts = _for(classes, _MIXTURE) * _second_lives(head, neighbours, labels, classes)
     for weights in (rivals, parts):
         weights.resize((head.items, classes))
     others = sp.diags_array(1.0 - fixed) @ (rivals + parts)
     return falling(from_labels(labels, classes) + others, _LEAST_WEIGHT, best)
+
+
+def _for(classes: int, ends: tuple[float, float]) -> float:
+    return float(np.interp(classes, (_BROAD, _NARROW), ends))
 
 
 def _second_lives(head: Head, neighbours: tuple[sp.csr_array, ...], labels: Array, classes: int) -> sp.csr_array:
@@ -41,7 +49,7 @@ def _second_lives(head: Head, neighbours: tuple[sp.csr_array, ...], labels: Arra
     A word that is a noun and a verb has two kinds of neighbours on each side. One that merely agrees with its
     neighbour in gender or case stands out on one side only.
     """
-    count = min(np.count_nonzero(head.counts[: head.words] >= _RARE_COUNT), _MIXTURE_CELLS // classes**2)
+    count = min(int(np.count_nonzero(head.counts[: head.words] >= _RARE_COUNT)), _MIXTURE_CELLS // classes**2)
     by_class = from_labels(np.append(labels, classes), classes + 1)
     sides = [side @ by_class for side in neighbours]
     parts = np.minimum(*(_mixture(side[:count].toarray(), (by_class.T @ side).toarray()[:-1]) for side in sides))
