@@ -15,10 +15,9 @@ from distcat.settings.loading import parse_assignments
 
 ABLATIONS: dict[str, dict[str, Any]] = {
     "without the HMM": {"train.rounds": 0, "hmm.candidates": 1},
-    "first-order HMM": {"hmm.order": 1},
-    "HMM without features": {"train.features": False},
     "without the NRPMI stages": {"stages.count": 0},
     "one run, no consensus": {"cluster.runs": 1},
+    "without the joins by likeness": {"cluster.extra_classes": 0},
     "without spelling": {"cluster.spelling_weight": 0},
 }
 

@@ -6,7 +6,7 @@ from distcat.settings.base import Section
 
 
 class ClusterSettings(Section):
-    runs: int = Field(12, ge=1, le=1000, description="Independent clusterings that vote on the categories.")
+    runs: int = Field(18, ge=1, le=1000, description="Independent clusterings that vote on the categories.")
     run_words: int = Field(
         4000, ge=1, le=1_000_000, description="A run clusters at most this many words singly, and pools the others."
     )

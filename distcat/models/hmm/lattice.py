@@ -26,7 +26,7 @@ class Lattice(NamedTuple):
             np.append(starts, starts[-1] + 1).astype(np.int64),
             np.append(categories, width - 1).astype(np.int32),
             np.append(emissions, 1.0),
-            np.array(transitions, np.float64).reshape(-1, width),
+            np.ascontiguousarray(transitions, np.float64).reshape(-1, width),
         )
 
 
