@@ -30,7 +30,8 @@ def soften(
     rivals = sp.csr_array((head.words, classes))
     if doubt := _for(classes, _DOUBT):
         frozen = freeze(head, labels, classes, settings)
-        rivals = from_columns(*score_words(frozen, words, *(side[: head.words] for side in neighbours), best), classes)
+        left, right = (side[: head.words] for side in neighbours)
+        rivals = from_columns(*score_words(frozen, words, left, right, best), classes)
         rivals = sp.diags_array(doubt * np.where(head.counts[: head.words] < _RARE_COUNT, _RARE_SHARE, 1)) @ rivals
     parts = _for(classes, _MIXTURE) * _second_lives(head, neighbours, labels, classes)
     for weights in (rivals, parts):

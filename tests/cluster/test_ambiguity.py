@@ -1,0 +1,33 @@
+import numpy as np
+import pyarrow as pa
+import scipy.sparse as sp
+
+from distcat.cluster.ambiguity import soften
+from distcat.cluster.head import Head
+from distcat.settings.cluster import ClusterSettings
+
+WORDS = ["the", "dog", "will", "run", "duck", "odd"]
+LABELS = np.array([0, 1, 2, 3, 1, 1], np.int32)
+PAIRS = {
+    ("", "the"): 5000, ("the", "dog"): 5000, ("dog", "will"): 5000, ("will", "run"): 5000, ("run", ""): 5000,
+    ("the", "duck"): 60, ("duck", "will"): 60, ("will", "duck"): 40, ("duck", ""): 40,  # a noun and a verb
+    ("the", "odd"): 60, ("will", "odd"): 40, ("odd", "will"): 100,  # unusual on its left only
+}  # fmt: skip
+
+
+def memberships(fixed=()):
+    bigrams = np.zeros((7, 7), np.int64)
+    for pair, count in PAIRS.items():
+        bigrams[tuple([*WORDS, ""].index(word) for word in pair)] = count
+    words = pa.array(WORDS, pa.large_string())
+    head = Head(6, words, np.zeros(6, np.uint8), bigrams.sum(1)[:-1], np.ones(6, int), sp.csr_array(bigrams))
+    found = soften(head, words, LABELS, 4, 4, np.isin(WORDS, fixed), ClusterSettings())
+    return {word: found[[row]].indices.tolist() for row, word in enumerate(WORDS)}
+
+
+def test_a_second_category_needs_evidence_on_both_sides():
+    assert memberships() == {"the": [0], "dog": [1], "will": [2], "run": [3], "duck": [1, 3], "odd": [1]}
+
+
+def test_a_seed_has_no_second_category():
+    assert memberships(fixed=["duck"])["duck"] == [1]
