@@ -88,6 +88,7 @@ def main() -> None:
         print_row(name, float(np.mean(scores)), ", ".join(f"{score:.1f}" for score in scores))
         by_trainer.bar(name, np.mean(scores), color="lightsteelblue")
         by_trainer.plot([name] * len(scores), scores, "k.")
+    by_trainer.tick_params("x", labelsize="small")
     by_trainer.set(title="Trainers on wsj-sample, three seeds", ylabel="many-to-one")
     figure.savefig(given.plots / "talks.png", dpi=80)
 
