@@ -94,7 +94,8 @@ def test_examples_show_the_taggers_categories(tmp_path, order):
     lexicon = Lexicon(tmp_path / "run")
     ambiguous = lexicon.sql("SELECT word FROM lexicon WHERE probability < 0.7 ORDER BY count DESC LIMIT 10")
     lines = [line for word in ambiguous[0].to_pylist() for line in lexicon.examples(word, width=100)]
-    assert len({(line["word"], line["category"]) for line in lines}) > 10
+    # Context decided: some word took more than one category.
+    assert len({(line["word"], line["category"]) for line in lines}) > len({line["word"] for line in lines})
     for category in range(12):
         own = lexicon.examples(category=category, width=100)
         assert {line["category"] for line in own} == {category}
