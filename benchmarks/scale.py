@@ -41,11 +41,11 @@ def main() -> None:
         "tokens", "files", "words", "CPU, s", "wall, s", " / ".join(PHASES), "memory, MB", "text, MB", "run folder, MB"
     )
     with TemporaryDirectory() as folder:
+        if given.large_vocabulary:
+            run(Path(folder), 50, 1, exponent=1.065)
         for millions in given.millions:
             run(Path(folder), millions, 1)
             run(Path(folder), millions, 4000)
-        if given.large_vocabulary:
-            run(Path(folder), 50, 1, exponent=1.07)
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ def soften(
     head: Head, words: pa.Array, labels: Array, classes: int, best: int, fixed: Array, settings: ClusterSettings
 ) -> sp.csr_array:
     """Each item's memberships in at most `best` categories. Those that the mask fixes keep one."""
-    neighbours = head.bigrams.T.tocsr(), head.bigrams
+    neighbours = head.reversed_bigrams, head.bigrams
     rivals = sp.csr_array((head.words, classes))
     if doubt := _for(classes, _DOUBT):
         frozen = freeze(head, labels, classes, settings)

@@ -1,6 +1,7 @@
 """The head: the bounded summary of a corpus that clustering works on."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import pyarrow as pa
 import scipy.sparse as sp
@@ -21,6 +22,11 @@ class Head:
     counts: Array  # tokens
     types: Array  # distinct words: 1 unless the item is a pool
     bigrams: sp.csr_array  # int64, left item by right item; the last row and column are the sentence boundary
+
+    @cached_property
+    def reversed_bigrams(self) -> sp.csr_array:
+        """Right item by left item."""
+        return self.bigrams.T.tocsr()
 
     @property
     def items(self) -> int:

@@ -1,6 +1,5 @@
 """Staged clustering: frequent words first, and each stage's clusters as the next one's contexts."""
 
-from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -55,9 +54,9 @@ class Stages:
         self._head, self._clusters, self._settings = head, min(clusters, head.words), settings
         self._best = settings.best or int(np.clip(round(clusters / 12), 1, 4))
 
-    @cached_property
+    @property
     def contexts(self) -> Sides:
-        return Sides(self._head.bigrams.T.tocsr(), self._head.bigrams)
+        return Sides(self._head.reversed_bigrams, self._head.bigrams)
 
     def advance(self, old: sp.csr_array | None, targets: Targets) -> sp.csr_array:
         head, settings = self._head, self._settings

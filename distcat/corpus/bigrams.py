@@ -59,10 +59,11 @@ class Counts:
 def count_bigrams(sentences: Sentences) -> Counts:
     """The sentences' dictionary must be sorted."""
     words = pa.concat_arrays([pa.array([BOUNDARY], STRING), sentences.words])
-    stream = np.insert(sentences.ids + 1, np.unique(sentences.offsets), 0)
-    keys = stream[:-1].astype(np.int64) << 32 | stream[1:]
+    stream = np.insert(sentences.ids + 1, sentences.offsets[np.append(True, sentences.lengths > 0)], 0)
+    keys = np.left_shift(stream[:-1], 32, dtype=np.int64)
+    keys |= stream[1:]
     keys.sort()
-    starts = np.flatnonzero(np.diff(keys, prepend=-1))
+    starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1])[: len(keys)])
     pairs = keys[starts]
     offsets = offsets_of(np.bincount(pairs >> 32, minlength=len(words))).astype(np.int32)
     content = np.diff(starts, append=len(keys)), pairs.astype(np.int32), offsets

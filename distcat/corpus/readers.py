@@ -128,7 +128,11 @@ def tokenise(column: pa.Array, settings: TextSettings) -> tuple[Sentences, Array
     """A column of text or of token lists as sentences, and how many each row gave: at least one, maybe empty."""
     if column.type != STRING:
         return Sentences.from_lists(column), np.ones(len(column), int)
-    texts = pc.replace_substring(column.fill_null(""), "\ufeff", "")
+    texts = column.fill_null("")
+    content = (texts.buffers()[2] or pa.py_buffer(b"")).to_pybytes()
+    if settings.tokenizer != "unicode" and not any(mark.encode() in content for mark in "\n\r\ufeff"):
+        return split_on_spaces(texts), np.ones(len(texts), int)  # the usual case, in one pass
+    texts = pc.replace_substring(texts, "\ufeff", "")
     texts = pc.replace_substring(pc.replace_substring(texts, "\r\n", "\n"), "\r", "\n")
     if settings.tokenizer == "unicode":
         each = [prose_sentences(prose, settings) or [""] for prose in texts.to_pylist()]

@@ -67,24 +67,32 @@ class _Spill:
 
     def __init__(self, file: IO[bytes], partitions: int) -> None:
         self._file = file
-        self._pieces: list[deque[bytes | tuple[int, int]]] = [deque() for _ in range(partitions)]
+        self._held: list[deque[Any]] = [deque() for _ in range(partitions)]
+        self._spilt: list[list[tuple[int, int]]] = [[] for _ in range(partitions)]
         self._room = _SHUFFLE_MEMORY
         self._lock = threading.Lock()
 
     def add(self, pieces: Sequence[Any]) -> None:
-        for kept, piece in zip(self._pieces, pieces, strict=True):
-            content = pickle.dumps(piece, protocol=5)
+        buffers: list[pickle.PickleBuffer] = []
+        size = len(pickle.dumps(pieces, protocol=5, buffer_callback=buffers.append))  # measures without copying
+        with self._lock:
+            self._room -= size + sum(memoryview(buffer).nbytes for buffer in buffers)
+            fits = self._room >= 0
+        for held, spilt, piece in zip(self._held, self._spilt, pieces, strict=True):
+            if fits:
+                held.append(piece)
+                continue
+            unwritten = memoryview(pickle.dumps(piece, protocol=5))
             with self._lock, explained(gettempdir()):
-                self._room -= len(content)
-                kept.append(content if self._room >= 0 else (self._file.tell(), len(content)))
-                unwritten = memoryview(b"" if self._room >= 0 else content)
+                spilt.append((len(unwritten), self._file.tell()))
                 while unwritten:
                     unwritten = unwritten[self._file.write(unwritten) :]
 
     def take(self, partition: int) -> Iterator[Any]:
-        while self._pieces[partition]:
-            piece = self._pieces[partition].popleft()
-            yield pickle.loads(piece if isinstance(piece, bytes) else os.pread(self._file.fileno(), piece[1], piece[0]))
+        while self._held[partition]:
+            yield self._held[partition].popleft()
+        for place in self._spilt[partition]:
+            yield pickle.loads(os.pread(self._file.fileno(), *place))
 
 
 class _ThreadPool:

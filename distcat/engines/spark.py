@@ -9,6 +9,7 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -24,13 +25,15 @@ from distcat.engines.remote import attempt, attempt_split, check_listening, outc
 from distcat.errors import DistcatError, UserError
 from distcat.store.location import Location
 
+_ITEMS_PER_TASK = 8
+
 
 class SparkEngine:
     def __init__(self, session: SparkSession) -> None:
         self._context = session.sparkContext
 
     def _wave(self) -> int:
-        """Tasks to a job. Their results wait on the driver, so their number follows the cluster, not the corpus."""
+        """Items to a job. Their results wait on the driver, so their number follows the cluster, not the corpus."""
         return max(16, 8 * self._context.defaultParallelism)
 
     def map(self, task: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
@@ -56,7 +59,9 @@ class SparkEngine:
             yield from map(outcome, results)
 
     def _spread(self, items: Sequence[Any]) -> RDD:
-        return self._context.parallelize(list(items), len(items))
+        """A Python task costs a good part of a second before it does anything, so each takes several items."""
+        tasks = max(self._context.defaultParallelism, ceil(len(items) / _ITEMS_PER_TASK))
+        return self._context.parallelize(list(items), min(len(items), tasks))
 
 
 def _keyed_pieces(split: Callable[[Any], Sequence[Any]], partitions: int, item: Any) -> Iterable[tuple[int, Any]]:

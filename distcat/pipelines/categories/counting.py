@@ -25,6 +25,7 @@ from distcat.store.work import Step
 
 _QUANTILES = 48
 _SAMPLED_SHARDS = 512
+_LEAST_GROUPS, _GROUP_BYTES = 8, 64 << 20
 
 
 @dataclass(frozen=True)
@@ -83,9 +84,15 @@ def _even_cuts(shards: list[Shard], shard_bytes: int) -> list[str]:
     return sorted({marks[index][0] for index in chosen} - {BOUNDARY})
 
 
-def _split(cuts: pa.Array, shard: Location) -> list[Counts]:
-    stored = read_arrays(_counts_beside(shard))
-    return Counts(stored["words"], stored["words"], stored["matrix"]).split(cuts)
+def _split(cuts: pa.Array, shards: list[Location]) -> list[Counts]:
+    stored = (read_arrays(_counts_beside(shard)) for shard in shards)
+    return add_counts(Counts(one["words"], one["words"], one["matrix"]) for one in stored).split(cuts)
+
+
+def _groups(shards: list[Location], shard_bytes: int) -> list[list[Location]]:
+    """Where shards are many, a few are summed before the shuffle, which then moves fewer and smaller pieces."""
+    size = max(1, min(len(shards) // _LEAST_GROUPS, _GROUP_BYTES // shard_bytes))
+    return [shards[start : start + size] for start in range(0, len(shards), size)]
 
 
 def _merge(counted: Counted, part: int, pieces: Iterable[Counts]) -> tuple[int, int]:
@@ -104,7 +111,7 @@ def count(job: Job, corpus: Sharded, shard_bytes: int) -> Counted:
     def compute() -> dict[str, Any]:
         counted = Counted(step, _even_cuts(corpus.shards, shard_bytes))
         split, merge = partial(_split, pa.array(counted.cuts, STRING)), partial(_merge, counted)
-        merged = job.engines.tables.shuffle(split, merge, corpus.locations, len(counted.parts))
+        merged = job.engines.tables.shuffle(split, merge, _groups(corpus.locations, shard_bytes), len(counted.parts))
         sizes = [corpus.tokens / len(counted.parts)] * len(counted.parts)
         words, pairs = map(sum, zip(*tracked("Counting", merged, sizes, "tokens"), strict=True))
         return {"cuts": counted.cuts, "words": words, "pairs": pairs}
