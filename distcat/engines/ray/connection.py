@@ -16,6 +16,8 @@ from distcat.store.location import Location
 
 _PROCESS_TOKEN = secrets.token_hex(32)  # Ray keeps the first token that a process gives it
 
+_CLIENT_ATTEMPTS = 3  # for ray://, the cluster starts a server for each driver, and now and then fails to
+
 
 @contextmanager
 def _environment(**variables: str) -> Iterator[None]:
@@ -63,7 +65,14 @@ def _join(address: str, workers: int | None, stack: ExitStack) -> None:
             else:
                 if address != "auto":
                     check_listening("Ray", address.removeprefix("ray://"))
-                ray.init(address, **options)
+                for attempts_left in reversed(range(_CLIENT_ATTEMPTS)):
+                    try:
+                        ray.init(address, **options)
+                        break
+                    except ConnectionAbortedError:
+                        ray.shutdown()
+                        if not attempts_left:
+                            raise
         except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
             raise UserError(f"cannot join Ray at {address}: {str(error).strip().splitlines()[0]}") from None
     stack.callback(ray.shutdown)
