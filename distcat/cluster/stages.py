@@ -26,19 +26,6 @@ class Targets(Protocol):
         """The rows of those that are in the head, by rank."""
 
 
-class HeldTargets:
-    """Targets whose counts are in memory."""
-
-    def __init__(self, contexts: Sides) -> None:
-        self._contexts = contexts
-
-    def totals(self, bounds: sp.csr_array) -> Totals:
-        return Totals.of(self._contexts.over(bounds))
-
-    def profiles(self, bounds: sp.csr_array, totals: Totals, kind: Profile) -> Sides:
-        return profiles_of(self._contexts.over(bounds), totals, kind)
-
-
 def first_stage_size(clusters: int, settings: StageSettings) -> int:
     return settings.first if settings.first > clusters else 2 * clusters
 
@@ -132,13 +119,3 @@ class Stages:
 
 def _is_empty(profiles: Sides) -> Array:
     return np.diff(profiles.left.indptr) + np.diff(profiles.right.indptr) == 0
-
-
-def stage_head(head: Head, clusters: int, settings: StageSettings) -> list[sp.csr_array]:
-    """The memberships after each stage, computed in memory from the head alone."""
-    stages, history, start = Stages(head, clusters, settings), list[sp.csr_array](), 0
-    for end in schedule(head.words, clusters, settings):
-        targets = HeldTargets(stages.contexts.take(slice(start, end)))
-        history.append(stages.advance(history[-1] if history else None, targets))
-        start = end
-    return history
