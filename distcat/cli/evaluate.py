@@ -26,14 +26,12 @@ def evaluate(
     as_json: options.JsonOption = False,
     version: options.VersionOption = None,
     trust_templates: options.TrustTemplatesOption = False,
-    encoding: options.EncodingOption = None,
-    input_format: options.InputFormatOption = None,
-    text_column: options.TextColumnOption = None,
+    *,
+    reading: options.FileInput,
 ) -> None:
     """Score a model against gold labels, in percent."""
     import distcat
 
-    settings = options.overrides(encoding=encoding, input_format=input_format, text_column=text_column)
     particular = {
         "column": column,
         "confusion": confusion or None,
@@ -43,7 +41,7 @@ def evaluate(
         "max_words": max_words,
     }
     scores = distcat.evaluate(
-        run, gold, version=version, settings=settings, trust_templates=trust_templates, **particular
+        run, gold, version=version, settings=reading.settings(), trust_templates=trust_templates, **particular
     )
     scores = {name: _rounded(value) for name, value in scores.items()}
     if as_json:

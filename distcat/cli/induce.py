@@ -28,51 +28,27 @@ def induce(
     fresh: Annotated[bool, Option("--fresh", help="Cluster again, then match the numbers to the old ones.")] = False,
     max_drift: Annotated[float | None, Option(help="Do not publish if over this percentage of tokens move.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show what would be read and redone.")] = False,
-    config: options.ConfigOption = None,
-    assignments: options.SetOption = None,
-    seed: options.SeedOption = None,
-    trainer: options.TrainerOption = None,
-    no_features: options.NoFeaturesOption = False,
-    until: options.UntilOption = None,
-    force: options.ForceOption = False,
+    *,
+    learning: options.Learning,
     tokenizer: options.TokenizerOption = None,
-    encoding: options.EncodingOption = None,
-    input_format: options.InputFormatOption = None,
-    text_column: options.TextColumnOption = None,
-    where: options.WhereOption = None,
-    skip_bad_rows: options.SkipBadRowsOption = False,
-    workers: options.WorkersOption = None,
-    spark: options.SparkOption = None,
-    ray: options.RayOption = None,
-    worker_memory: options.WorkerMemoryOption = 1024,
+    reading: options.CorpusInput,
+    engines: options.TrainingEngines,
 ) -> None:
     """Learn word categories and a tagger. Run again, it resumes or updates."""
     import distcat
     from distcat.store.run import Run
 
-    settings = options.overrides(
-        assignments,
-        no_features,
-        classes=classes,
-        max_drift=max_drift,
-        seed=seed,
-        trainer=trainer,
-        tokenizer=tokenizer,
-        encoding=encoding,
-        input_format=input_format,
-        text_column=text_column,
-        where=where,
-        skip_bad_rows=skip_bad_rows,
-    )
-    request = {"config": config, "settings": settings, "seeds": seeds, "fresh": fresh}
+    own = options.given({"classes": classes, "max_drift": max_drift, "text.tokenizer": tokenizer})
+    settings = learning.settings() | reading.settings() | own
+    request = {"config": learning.config, "settings": settings, "seeds": seeds, "fresh": fresh}
     if dry_run:
         plan = distcat.plan_induction(corpus, out, **request)
         print_table(("file", "bytes", "action"), plan.files)
         print(plan.outlook)
         return
     before = Run(out).numbers() if not Run(out).folder.stat() else []
-    execution = distcat.Execution(workers, spark, ray, worker_memory)
-    tagger = distcat.induce(corpus, out, **request, execution=execution, until=until, force=force)
+    execution = engines.execution()
+    tagger = distcat.induce(corpus, out, **request, execution=execution, until=learning.until, force=learning.force)
     if tagger and tagger.version.number not in before:
         _show_categories(tagger.version)
 
@@ -86,37 +62,25 @@ def tag(
     trust_templates: options.TrustTemplatesOption = False,
     assignments: options.SetOption = None,
     tokenizer: options.TokenizerOption = None,
-    encoding: options.EncodingOption = None,
-    input_format: options.InputFormatOption = None,
-    text_column: options.TextColumnOption = None,
-    where: options.WhereOption = None,
-    skip_bad_rows: options.SkipBadRowsOption = False,
-    workers: options.WorkersOption = None,
-    spark: options.SparkOption = None,
-    ray: options.RayOption = None,
+    *,
+    reading: options.CorpusInput,
+    engines: options.Engines,
 ) -> None:
     """Give each word of a text its category in context."""
     import distcat
     from distcat.pipelines.tagger import Tagger
+    from distcat.settings.loading import parse_assignments
     from distcat.store.run import Run
 
-    settings = options.overrides(
-        assignments,
-        tokenizer=tokenizer,
-        encoding=encoding,
-        input_format=input_format,
-        text_column=text_column,
-        where=where,
-        skip_bad_rows=skip_bad_rows,
-    )
-    execution = distcat.Execution(workers, spark, ray)
-    if out is None and (spark or ray):
+    settings = parse_assignments(assignments or ()) | reading.settings() | options.given({"text.tokenizer": tokenizer})
+    execution = engines.execution()
+    if out is None and (engines.spark or engines.ray):
         raise distcat.UserError("--spark and --ray write Parquet, so they need --out")
     if out is not None and format:
         raise distcat.UserError("--out writes Parquet, so it takes no --format")
     tagger = Tagger(Run(run).version(version, "categories"), trust_templates)
     if out is None:
-        write_output(distcat.tag_files(tagger, files or ["-"], format or "text", settings, workers))
+        write_output(distcat.tag_files(tagger, files or ["-"], format or "text", settings, engines.workers))
     else:
         distcat.tag_corpus(tagger, files or ["-"], out, settings, execution)
 

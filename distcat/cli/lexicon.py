@@ -11,7 +11,6 @@ import distcat
 from distcat.cli import options
 from distcat.cli.console import print_json, print_table, say, visible, write_output
 
-LimitOption = Annotated[int, Option("--limit", "-n", min=1, help="How many to show.")]
 _CATEGORY = "A category's number or name."
 _MOST_ROWS_ON_SCREEN = 1000
 
@@ -98,7 +97,7 @@ def _entry(row: dict[str, Any], names: dict[int | None, str]) -> tuple[object, .
 def similar(
     run: options.RunArgument,
     word: Annotated[str, Argument(help="A word of the corpus.")],
-    limit: LimitOption = 20,
+    limit: options.LimitOption = 20,
     as_json: options.JsonOption = False,
     version: options.VersionOption = None,
 ) -> None:
@@ -115,7 +114,7 @@ def examples(
     run: options.RunArgument,
     word: Annotated[str | None, Argument(help="A word of the corpus.")] = None,
     category: Annotated[str | None, Option("--category", "-c", help=f"{_CATEGORY} In place of a word.")] = None,
-    limit: LimitOption = 20,
+    limit: options.LimitOption = 20,
     width: Annotated[int, Option(min=1, help="Tokens on each side.")] = 8,
     as_json: options.JsonOption = False,
     version: options.VersionOption = None,

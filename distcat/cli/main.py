@@ -1,7 +1,6 @@
 """The `distcat` command. Commands import the library inside their functions, so that `--help` is quick."""
 
 import gc
-import io
 import os
 import signal
 import sys
@@ -11,6 +10,8 @@ from typing import NoReturn
 import typer
 
 from distcat.cli.console import say, show_notices
+from distcat.cli.groups import with_groups_spread
+from distcat.cli.streams import prepare_streams
 from distcat.errors import DistcatError, UserError
 
 # Each module lists its functions in COMMANDS.
@@ -34,7 +35,7 @@ def build_app() -> typer.Typer:
     )
     for module, panel in _PANELS.items():
         for command in import_module(f"distcat.cli.{module}").COMMANDS:
-            app.command(rich_help_panel=panel)(command)
+            app.command(rich_help_panel=panel)(with_groups_spread(command))
     return app
 
 
@@ -42,28 +43,14 @@ def _terminate(number: int, _: object) -> NoReturn:
     raise SystemExit(128 + number)  # unwinds, so that leases and scratch files go
 
 
-def _flush_results() -> None:
-    """Now, while a failure can still be explained; Python would try at exit, and again after a failure."""
-    try:
-        if sys.stdout:
-            sys.stdout.flush()
-    except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        raise
-
-
 def main(arguments: list[str] | None = None) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and the engines use every core anyway
     gc.set_threshold(100_000)  # imports make many objects and little garbage
     signal.signal(signal.SIGTERM, _terminate)
-    if isinstance(sys.stdout, io.TextIOWrapper):  # results hold words of any script, whatever the locale
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    prepare_streams()
     show_notices()
     try:
-        try:
-            build_app()(arguments, prog_name="distcat")
-        finally:
-            _flush_results()
+        build_app()(arguments, prog_name="distcat")
     except BrokenPipeError:
         sys.exit(1)
     except (DistcatError, OSError, MemoryError) as error:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from distcat.cli.options import Engines, Learning
 from distcat.errors import UserError
 
 
@@ -11,8 +12,10 @@ def check_mode(
     model: str | None,
     version: int | None,
     settings: Iterable[str],
+    learning: Learning,
+    engines: Engines,
     open_settings: tuple[str, ...] = (),
-    **learning_options: Any,
+    **own_learning_options: Any,
 ) -> None:
     """Refuse what would otherwise be ignored. A stored model takes the input's settings and the `open_settings`."""
     if (out is None) == (model is None):
@@ -21,7 +24,9 @@ def check_mode(
         if version is not None:
             raise UserError("--version picks a stored model, so it goes with --model, not --out")
         return
-    given = [f"--{name.replace('_', '-')}" for name, value in learning_options.items() if value]
+    shared = {"config": learning.config, "until": learning.until, "force": learning.force}
+    options = own_learning_options | shared | {"spark": engines.spark, "ray": engines.ray}
+    given = [f"--{name}" for name, value in options.items() if value]
     given += [f"the setting {key}" for key in settings if not key.startswith(("input.", *open_settings))]
     if given:
         raise UserError(f"{given[0]} is for learning, so it goes with --out, not --model")

@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -9,6 +10,7 @@ _LEARNING, _INPUT, _ENGINES = "Learning", "Input", "Where it runs"
 RunArgument = Annotated[str, Argument(metavar="RUN", help="A run folder or its URL.", show_default=False)]
 VersionOption = Annotated[int | None, Option("--version", min=1, help="Read this version, not the newest.")]
 JsonOption = Annotated[bool, Option("--json", help="Print JSON.")]
+LimitOption = Annotated[int, Option("--limit", "-n", min=1, help="How many to show.")]
 TrustTemplatesOption = Annotated[
     bool, Option("--trust-templates", help="Run the feature templates that the model names, for unseen words.")
 ]
@@ -22,46 +24,72 @@ def _option(panel: str, name: str, help: str, **details: Any) -> Any:
 
 ConfigOption = Annotated[str | None, _option(_LEARNING, "--config", "A preset's name, or a TOML file.")]
 SetOption = Annotated[list[str] | None, _option(_LEARNING, "--set", "Change one setting.", metavar="KEY=VALUE")]
-SeedOption = Annotated[int | None, _option(_LEARNING, "--seed", "The random seed.")]
-TrainerOption = Annotated[str | None, _option(_LEARNING, "--trainer", "em, hard-em or gradient.")]
-NoFeaturesOption = Annotated[bool, _option(_LEARNING, "--no-features", "Train plain multinomials.")]
-UntilOption = Annotated[str | None, _option(_LEARNING, "--until", "Stop after this step.", metavar="STEP")]
-ForceOption = Annotated[bool, _option(_LEARNING, "--force", "Publish even if the corpus shrank or the result drifted.")]
-
 TokenizerOption = Annotated[str | None, _option(_INPUT, "--tokenizer", "auto, unicode or whitespace.")]
-EncodingOption = Annotated[str | None, _option(_INPUT, "--encoding", "Of the input, if it is not UTF-8.")]
-InputFormatOption = Annotated[
-    str | None, _option(_INPUT, "--input-format", "text, conllu, jsonl or parquet, where the name does not tell.")
-]
-TextColumnOption = Annotated[str | None, _option(_INPUT, "--text-column", "The column or key that holds the text.")]
-WhereOption = Annotated[list[str] | None, _option(_INPUT, "--where", "Keep some Hive partitions: lang=en, day>=7.")]
-SkipBadRowsOption = Annotated[bool, _option(_INPUT, "--skip-bad-rows", "Set unreadable rows aside, and go on.")]
-
-WorkersOption = Annotated[int | None, _option(_ENGINES, "--workers", "Threads or Ray actors; default: all cores.")]
-SparkOption = Annotated[str | None, _option(_ENGINES, "--spark", "A Spark master URL.", metavar="MASTER")]
-RayOption = Annotated[str | None, _option(_ENGINES, "--ray", "A Ray address, or local.", metavar="ADDRESS")]
-WorkerMemoryOption = Annotated[
-    int, _option(_ENGINES, "--worker-memory", "Megabytes of shards that a process holds; default: 1024.", min=0)
-]
-
-_SETTING_OF_OPTION = {
-    "classes": "classes",
-    "max_drift": "max_drift",
-    "seed": "seed",
-    "trainer": "train.trainer",
-    "tokenizer": "text.tokenizer",
-    "encoding": "input.encoding",
-    "input_format": "input.format",
-    "text_column": "input.column",
-    "where": "input.where",
-    "skip_bad_rows": "input.skip_bad_rows",
-}
 
 
-def overrides(assignments: list[str] | None = None, no_features: bool = False, **options: Any) -> dict[str, Any]:
-    """The settings that `--set` and the given options change."""
-    from distcat.settings.loading import parse_assignments
+def given(settings: dict[str, Any]) -> dict[str, Any]:
+    """Without those whose option was left out."""
+    return {key: value for key, value in settings.items() if value is not False and value not in (None, [], "")}
 
-    given = {_SETTING_OF_OPTION[name]: value for name, value in options.items() if value is not False}
-    given = {key: value for key, value in given.items() if value not in (None, [])}
-    return parse_assignments(assignments or ()) | given | ({"train.features": False} if no_features else {})
+
+@dataclass(frozen=True)
+class Learning:
+    config: ConfigOption = None
+    assignments: SetOption = None
+    seed: Annotated[int | None, _option(_LEARNING, "--seed", "The random seed.")] = None
+    trainer: Annotated[str | None, _option(_LEARNING, "--trainer", "em, hard-em or gradient.")] = None
+    no_features: Annotated[bool, _option(_LEARNING, "--no-features", "Train plain multinomials.")] = False
+    until: Annotated[str | None, _option(_LEARNING, "--until", "Stop after this step.", metavar="STEP")] = None
+    force: Annotated[
+        bool, _option(_LEARNING, "--force", "Publish even if the corpus shrank or the result drifted.")
+    ] = False
+
+    def settings(self) -> dict[str, Any]:
+        from distcat.settings.loading import parse_assignments
+
+        changed = parse_assignments(self.assignments or ()) | given({"seed": self.seed, "train.trainer": self.trainer})
+        return changed | ({"train.features": False} if self.no_features else {})
+
+
+@dataclass(frozen=True)
+class FileInput:
+    encoding: Annotated[str | None, _option(_INPUT, "--encoding", "Of the input, if it is not UTF-8.")] = None
+    input_format: Annotated[
+        str | None, _option(_INPUT, "--input-format", "text, conllu, jsonl or parquet, where the name does not tell.")
+    ] = None
+    text_column: Annotated[str | None, _option(_INPUT, "--text-column", "The column or key that holds the text.")] = (
+        None
+    )
+
+    def settings(self) -> dict[str, Any]:
+        return given(
+            {"input.encoding": self.encoding, "input.format": self.input_format, "input.column": self.text_column}
+        )
+
+
+@dataclass(frozen=True)
+class CorpusInput(FileInput):
+    where: Annotated[list[str] | None, _option(_INPUT, "--where", "Keep some Hive partitions: lang=en, day>=7.")] = None
+    skip_bad_rows: Annotated[bool, _option(_INPUT, "--skip-bad-rows", "Set unreadable rows aside, and go on.")] = False
+
+    def settings(self) -> dict[str, Any]:
+        return super().settings() | given({"input.where": self.where, "input.skip_bad_rows": self.skip_bad_rows})
+
+
+@dataclass(frozen=True)
+class Engines:
+    workers: Annotated[int | None, _option(_ENGINES, "--workers", "Threads or Ray actors; default: all cores.")] = None
+    spark: Annotated[str | None, _option(_ENGINES, "--spark", "A Spark master URL.", metavar="MASTER")] = None
+    ray: Annotated[str | None, _option(_ENGINES, "--ray", "A Ray address, or local.", metavar="ADDRESS")] = None
+
+    def execution(self) -> Any:
+        from distcat.engines.execution import Execution
+
+        return Execution(**vars(self))
+
+
+@dataclass(frozen=True)
+class TrainingEngines(Engines):
+    worker_memory: Annotated[
+        int, _option(_ENGINES, "--worker-memory", "Megabytes of shards that a process holds; default: 1024.", min=0)
+    ] = 1024

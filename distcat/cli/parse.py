@@ -1,6 +1,6 @@
 """The command that learns and applies a dependency grammar."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -20,26 +20,13 @@ def parse(
     categories: Annotated[str | None, Option(metavar="RUN", help="Learn from these induced categories.")] = None,
     format: Annotated[str, Option("--format", help="conllu or brackets.")] = "conllu",
     version: options.VersionOption = None,
-    config: options.ConfigOption = None,
-    assignments: options.SetOption = None,
-    seed: options.SeedOption = None,
-    trainer: options.TrainerOption = None,
-    no_features: options.NoFeaturesOption = False,
-    until: options.UntilOption = None,
-    force: options.ForceOption = False,
+    *,
+    learning: options.Learning,
     tokenizer: options.TokenizerOption = None,
-    encoding: options.EncodingOption = None,
-    input_format: options.InputFormatOption = None,
-    text_column: options.TextColumnOption = None,
-    where: options.WhereOption = None,
-    skip_bad_rows: options.SkipBadRowsOption = False,
-    workers: options.WorkersOption = None,
-    spark: options.SparkOption = None,
-    ray: options.RayOption = None,
-    worker_memory: options.WorkerMemoryOption = 1024,
+    reading: options.CorpusInput,
+    engines: options.TrainingEngines,
 ) -> None:
     """Learn a dependency grammar, or apply one, and print a tree for each sentence."""
-    from distcat.engines.execution import Execution
     from distcat.pipelines.parse import KIND, learn_grammar
     from distcat.pipelines.parser import FORMATS, Parser
     from distcat.settings.choices import check_choice
@@ -48,29 +35,19 @@ def parse(
     from distcat.store.run import Run
 
     check_choice("--format", format, FORMATS)
-    settings = options.overrides(
-        assignments,
-        no_features,
-        seed=seed,
-        trainer=trainer,
-        tokenizer=tokenizer,
-        encoding=encoding,
-        input_format=input_format,
-        text_column=text_column,
-        where=where,
-        skip_bad_rows=skip_bad_rows,
+    settings = learning.settings() | reading.settings() | options.given({"text.tokenizer": tokenizer})
+    execution, workers = engines.execution(), engines.workers
+    check_mode(
+        out, model, version, settings, learning, engines, ("decode", "text."), column=column, categories=categories
     )
-    execution = Execution(workers, spark, ray, worker_memory)
-    learning: dict[str, Any] = {"column": column, "categories": categories, "config": config, "until": until}
-    check_mode(out, model, version, settings, ("decode", "text."), **learning, force=force, spark=spark, ray=ray)
     if model is not None:
         write_output(Parser(Run(model).version(version, KIND)).parse_files(files, format, settings, workers))
         return
     assert out is not None
     if column and categories:
         raise UserError("the tags come from either --column or --categories")
-    chosen = load_settings(DependencySettings, "parse", config, settings | ({"column": column} if column else {}))
-    parser, sources = learn_grammar(files, out, categories, chosen, execution, until, force)
+    chosen = load_settings(DependencySettings, "parse", learning.config, settings | options.given({"column": column}))
+    parser, sources = learn_grammar(files, out, categories, chosen, execution, learning.until, learning.force)
     if parser:
         write_output(parser.parse_sources(sources, format, chosen, workers))
 

@@ -24,25 +24,12 @@ def segment(
     symbol_classes: _Classes = None,
     symbols: _Symbols = None,
     format: _Format = "text",
-    config: options.ConfigOption = None,
-    assignments: options.SetOption = None,
-    seed: options.SeedOption = None,
-    trainer: options.TrainerOption = None,
-    no_features: options.NoFeaturesOption = False,
-    until: options.UntilOption = None,
-    force: options.ForceOption = False,
-    encoding: options.EncodingOption = None,
-    input_format: options.InputFormatOption = None,
-    text_column: options.TextColumnOption = None,
-    where: options.WhereOption = None,
-    skip_bad_rows: options.SkipBadRowsOption = False,
-    workers: options.WorkersOption = None,
-    spark: options.SparkOption = None,
-    ray: options.RayOption = None,
-    worker_memory: options.WorkerMemoryOption = 1024,
+    *,
+    learning: options.Learning,
+    reading: options.CorpusInput,
+    engines: options.TrainingEngines,
 ) -> None:
     """Find the words in unspaced text, and print each line with spaces between them."""
-    from distcat.engines.execution import Execution
     from distcat.pipelines.segment import KIND, learn_words
     from distcat.pipelines.segmenter import FORMATS, Segmenter
     from distcat.settings.choices import check_choice
@@ -51,29 +38,17 @@ def segment(
     from distcat.store.run import Run
 
     check_choice("--format", format, FORMATS)
-    settings = options.overrides(
-        assignments,
-        no_features,
-        seed=seed,
-        trainer=trainer,
-        encoding=encoding,
-        input_format=input_format,
-        text_column=text_column,
-        where=where,
-        skip_bad_rows=skip_bad_rows,
-    )
-    settings |= {
-        key: value for key, value in {"symbols.unit": symbols, "symbols.table": symbol_classes}.items() if value
-    }
-    check_mode(out, model, version, settings, config=config, until=until, force=force, spark=spark, ray=ray)
+    own = options.given({"symbols.unit": symbols, "symbols.table": symbol_classes})
+    settings = learning.settings() | reading.settings() | own
+    check_mode(out, model, version, settings, learning, engines)
     if model is not None:
         write_output(
             Segmenter(Run(model).version(version, KIND)).segment_files(files, format=format, settings=settings)
         )
         return
     assert out is not None
-    chosen = load_settings(SegmentationSettings, "segment", config, settings)
-    segmenter, sources = learn_words(files, out, chosen, Execution(workers, spark, ray, worker_memory), until, force)
+    chosen = load_settings(SegmentationSettings, "segment", learning.config, settings)
+    segmenter, sources = learn_words(files, out, chosen, engines.execution(), learning.until, learning.force)
     if segmenter:
         write_output(segmenter.segment_sources(sources, chosen.input, format))
 

@@ -8,7 +8,7 @@ from typer import Argument, Option
 import distcat
 from distcat.cli import options
 from distcat.cli.console import print_json, print_table
-from distcat.cli.lexicon import LimitOption, labels
+from distcat.cli.lexicon import labels
 
 
 def versions(run: options.RunArgument, as_json: options.JsonOption = False) -> None:
@@ -29,7 +29,7 @@ def _version_cells(row: dict[str, Any]) -> tuple[object, ...]:
 def diff(
     run: options.RunArgument,
     since: Annotated[int | None, Option(min=1, help="The version to compare with; default: the one before.")] = None,
-    limit: LimitOption = 20,
+    limit: options.LimitOption = 20,
     as_json: options.JsonOption = False,
     version: options.VersionOption = None,
 ) -> None:

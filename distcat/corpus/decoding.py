@@ -40,9 +40,10 @@ def opened(reading: Reading, separator: bytes = LINE_BREAK) -> Iterator[Callable
     try:
         with ExitStack() as stack:
             file: Any
-            if source.is_pipe:
-                is_standard = source.location.url == STANDARD_INPUT
-                file = sys.stdin.buffer if is_standard else stack.enter_context(Path(source.location.url).open("rb"))
+            if source.location.url == STANDARD_INPUT:
+                file = sys.stdin.buffer
+            elif source.is_pipe:
+                file = stack.enter_context(Path(source.location.url).open("rb"))
             else:
                 file = stack.enter_context(source.location.open())
             if piece.start or piece.end:

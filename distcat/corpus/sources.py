@@ -4,6 +4,7 @@ import fnmatch
 import operator
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -76,6 +77,8 @@ def _expand(path: str, settings: InputSettings, without: Location | None) -> lis
     if _NOT_IN_A_PATH.search(path):
         raise UserError(f"{path!r:.200}: an input path must be UTF-8, without control characters")
     if path == STANDARD_INPUT:
+        if sys.stdin is None:
+            raise UserError("standard input is closed; name a file to read")
         return [describe(Location(path), "stdin", 0, None, settings)]
     location = Location.of(path)
     if location.is_local and (Path(location.url).is_fifo() or Path(location.url).is_char_device()):

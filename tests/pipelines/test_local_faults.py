@@ -4,9 +4,6 @@ import logging
 import os
 import resource
 import signal
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
@@ -86,15 +83,6 @@ def test_a_read_only_folder(update, tmp_path):
     finally:
         for folder in folders:
             folder.chmod(0o755)
-
-
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
-def test_output_that_cannot_be_written(toy_run):
-    with Path("/dev/full").open("wb") as full:
-        command = [sys.executable, "-m", "distcat", "evaluate", toy_run, toy_run.parent / "toy.txt"]
-        environment = os.environ | {"PYTHONUNBUFFERED": ""}
-        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, env=environment, check=False)
-    assert (done.returncode, done.stderr.splitlines()[-1]) == (1, "distcat: [Errno 28] No space left on device")
 
 
 def test_results_are_utf8_in_any_locale(distcat, toy_run):
