@@ -15,7 +15,7 @@ from distcat.arrays import Array, offsets_of, rows_of
 from distcat.corpus.decoding import whole_lines
 from distcat.corpus.passes import readings_of, report_skipped
 from distcat.corpus.pieces import Piece, Reading
-from distcat.corpus.readers import LONGEST_TOKEN
+from distcat.corpus.readers import LONGEST_TOKEN, TOKEN_TOO_LONG
 from distcat.corpus.records import read_records
 from distcat.corpus.sentences import STRING, Sentences, numbers, text
 from distcat.corpus.sources import PathLike, Source, find_sources
@@ -117,7 +117,7 @@ def _within_limits(sentences: Sentences, lines: Array, reject: Reject) -> Senten
         reject(lines[row], f"a sentence has {lengths[row]:,} tokens, and the limit is {LONGEST_SENTENCE:,}")
     if (is_long := numbers(pc.utf8_length(sentences.words)) > LONGEST_TOKEN).any():
         for row in np.unique(rows_of(sentences.offsets)[is_long[sentences.ids]]):
-            reject(lines[row], f"a token is longer than the limit of {LONGEST_TOKEN:,} characters")
+            reject(lines[row], TOKEN_TOO_LONG)
             is_bad[row] = True
     return _emptied(sentences, is_bad)
 
@@ -171,7 +171,7 @@ def _two_columns(reading: Reading) -> Iterator[Bitext]:
         sides = []
         for column in records.texts:
             sentences = _column(column, records.lines, reading.reject)
-            lengths = np.zeros(records.lines[-1] - done, np.int64)  # a blank or skipped line has no record
+            lengths = np.zeros(records.lines[-1] - done, np.int64)  # a blank line has no record
             lengths[records.lines - done - 1] = sentences.lengths
             sides.append(Sentences(sentences.words, sentences.ids, offsets_of(lengths)))
         yield _paired(*sides)

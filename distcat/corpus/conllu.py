@@ -24,8 +24,9 @@ class Conllu:
     lines: pa.Array
     is_word: Array  # for each line
     cells: pa.Array  # ten for each word
-    offsets: Array  # of the sentences, among the words
+    offsets: Array  # of the sentences, among the words; a skipped sentence is empty
     word_lines: Array  # each word's line number in its file
+    sentence_lines: Array
 
     @classmethod
     def from_sentences(cls, sentences: Sentences) -> "Conllu":
@@ -38,8 +39,9 @@ class Conllu:
         is_word = np.ones(len(sentence) + len(kept), bool)
         is_word[np.cumsum(kept + 1) - 1] = False
         lines = pc.replace_with_mask(pa.repeat(text(""), len(is_word)), is_word, words)
+        offsets, word_lines = offsets_of(kept), np.flatnonzero(is_word) + 1
         return cls(
-            lines, is_word, pc.split_pattern(words, "\t").flatten(), offsets_of(kept), np.flatnonzero(is_word) + 1
+            lines, is_word, pc.split_pattern(words, "\t").flatten(), offsets, word_lines, word_lines[offsets[:-1]]
         )
 
     def column(self, name: str) -> pa.Array:
@@ -52,14 +54,17 @@ class Conllu:
         """The lines, with some columns replaced by a string for each word."""
         columns = (changes[name].cast(STRING) if name in changes else self.column(name) for name in COLUMNS)
         words = pc.binary_join_element_wise(*columns, text("\t"))
-        return as_lines(pc.replace_with_mask(self.lines, self.is_word, words))
+        # One blank line ends a sentence. More, as a skipped sentence leaves, are not valid.
+        has_text = numbers(pc.binary_length(self.lines)) > 0
+        kept = has_text | np.append(False, has_text[:-1])
+        return as_lines(pc.replace_with_mask(self.lines, self.is_word, words).filter(kept))
 
 
 def read_conllu(reading: Reading) -> Iterator[Conllu]:
     def cut(waiting: str) -> int:
         return found.end() if (found := _THROUGH_LAST_BLANK_LINE.match(waiting)) else 0
 
-    for chunk in chunks(reading, cut, BLANK_LINE):
+    for chunk in chunks(reading, cut, BLANK_LINE, by_paragraph=True):
         yield _parse(chunk, reading)
 
 
@@ -88,11 +93,15 @@ def _parse(chunk: Chunk, reading: Reading) -> Conllu:
         expected = np.arange(len(cells)) - offsets[rows_of(offsets)] + 1
         wrong = np.flatnonzero(numbers(pc.list_element(cells, 0).cast(pa.int64())) != expected)
         if not len(wrong):
-            return Conllu(lines, is_word, cells.flatten(), offsets, line_numbers[is_word])
+            word_lines = line_numbers[is_word]
+            starts = np.sort(np.append(word_lines[offsets[:-1]], np.array(chunk.skipped, int)))
+            offsets = np.append(np.searchsorted(word_lines, starts), len(word_lines))
+            return Conllu(lines, is_word, cells.flatten(), offsets, word_lines, starts)
         for line, number in zip(np.flatnonzero(is_word)[wrong], expected[wrong], strict=True):
             problems[line] = f"word {number} was expected here; is a word or a blank line missing?"
     bad = np.array(sorted(problems))
-    for line in bad[np.unique(sentence[bad], return_index=True)[1]]:
+    firsts = bad[np.unique(sentence[bad], return_index=True)[1]]
+    for line in firsts:
         reading.reject(line_numbers[line], problems[line])
     blanked = pc.if_else(np.isin(sentence, sentence[bad]), text(""), lines)
-    return _parse(Chunk(as_lines(blanked).decode(), chunk.first_line), reading)
+    return _parse(Chunk(as_lines(blanked).decode(), chunk.first_line, (*chunk.skipped, *line_numbers[firsts])), reading)

@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,6 +29,7 @@ _UNREADABLE = re.compile("[\0\ud800-\udfff]")
 class Chunk(NamedTuple):
     text: str
     first_line: int
+    skipped: tuple[int, ...] = ()  # a line of each record that could not be decoded, and is now blank
 
     def lines(self) -> pa.Array:
         return pc.split_pattern(pa.array([self.text.removesuffix("\n")], STRING), "\n").flatten()
@@ -85,14 +87,19 @@ def decode(reading: Reading, separator: bytes = LINE_BREAK) -> Iterator[str]:
                 return
 
 
-def chunks(reading: Reading, cut: Callable[[str], int], separator: bytes = LINE_BREAK) -> Iterator[Chunk]:
-    """Checked text. `cut` says how much of the text so far forms whole records; the rest waits for more."""
+def chunks(
+    reading: Reading, cut: Callable[[str], int], separator: bytes = LINE_BREAK, by_paragraph: bool = False
+) -> Iterator[Chunk]:
+    """Checked text. `cut` says how much of the text so far forms whole records; the rest waits for more.
+
+    What cannot be decoded spoils its line or, with `by_paragraph`, all the lines between two blank ones.
+    """
 
     def checked(text: str) -> Chunk:
         chunk = Chunk(text, reading.lines + 1)
         reading.lines += text.count("\n")
         is_clean = "\0" not in text and (text.isascii() or not _UNREADABLE.search(text))
-        return chunk if is_clean else _without_unreadable_lines(chunk, reading)
+        return chunk if is_clean else _without_unreadable(chunk, reading, by_paragraph)
 
     waiting = ""
     for text in decode(reading, separator):
@@ -111,12 +118,14 @@ def whole_lines(reading: Reading) -> Iterator[Chunk]:
     return chunks(reading, lambda text: text.rfind("\n") + 1)
 
 
-def _without_unreadable_lines(chunk: Chunk, reading: Reading) -> Chunk:
-    lines = chunk.text.split("\n")
-    for index, line in enumerate(lines):
-        if found := _UNREADABLE.search(line):
+def _without_unreadable(chunk: Chunk, reading: Reading, by_paragraph: bool) -> Chunk:
+    lines, skipped = chunk.text.split("\n"), dict[int, int]()
+    records = list(accumulate(int(not by_paragraph or not line.strip()) for line in lines))
+    for number, (line, record) in enumerate(zip(lines, records, strict=True), chunk.first_line):
+        if record not in skipped and (found := _UNREADABLE.search(line)):
             byte, place = ord(found[0]) & 0xFF, f"at character {found.start() + 1}"
             problem = f"byte 0x{byte:02x} {place} is not {reading.settings.encoding} text"
-            reading.reject(chunk.first_line + index, f"{problem}; if the file is text, name its --encoding")
-            lines[index] = ""
-    return Chunk("\n".join(lines), chunk.first_line)
+            reading.reject(number, f"{problem}; if the file is text, name its --encoding")
+            skipped[record] = number
+    text = "\n".join("" if record in skipped else line for line, record in zip(lines, records, strict=True))
+    return Chunk(text, chunk.first_line, tuple(skipped.values()))

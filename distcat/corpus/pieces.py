@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from bisect import insort
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -89,4 +90,4 @@ class Reading:
         source = self.piece.source
         if not self.settings.skip_bad_rows:
             raise BadRowError(source.label, int(line), reason, "row" if source.format == "parquet" else "line")
-        self.bad_rows.append((int(line), reason))
+        insort(self.bad_rows, (int(line), reason))

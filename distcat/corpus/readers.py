@@ -20,6 +20,7 @@ from distcat.errors import UserError
 from distcat.settings.text import InputSettings, TextSettings, Tokenizer
 
 LONGEST_TOKEN = 100_000  # characters
+TOKEN_TOO_LONG = f"a token is longer than the limit of {LONGEST_TOKEN:,} characters"
 
 _SAMPLE_CHARACTERS = 100_000
 _SAMPLE_FILES = 16
@@ -42,15 +43,18 @@ class Block:
 
 
 def read_blocks(reading: Reading, settings: TextSettings, keep_columns: bool = False) -> Iterator[Block]:
+    return _checked(unchecked_blocks(reading, settings, keep_columns), reading)
+
+
+def unchecked_blocks(reading: Reading, settings: TextSettings, keep_columns: bool = False) -> Iterator[Block]:
+    """With tokens of any length."""
     format = reading.piece.source.format
     if format == "conllu":
-        blocks = (Block(c.sentences(), c.word_lines[c.offsets[:-1]], conllu=c) for c in read_conllu(reading))
-    elif format != "text":
-        tables = read_records(reading, [reading.settings.column], keep_columns)
-        blocks = (_tokenise_records(records, reading, settings) for records in tables)
-    else:
-        return _checked(_prose(reading, settings) if settings.tokenizer == "unicode" else _lines(reading), reading)
-    return _checked(blocks, reading)
+        return (Block(conllu.sentences(), conllu.sentence_lines, conllu=conllu) for conllu in read_conllu(reading))
+    if format == "text":
+        return _prose(reading, settings) if settings.tokenizer == "unicode" else _lines(reading)
+    tables = read_records(reading, [reading.settings.column], keep_columns)
+    return (_tokenise_records(records, reading, settings) for records in tables)
 
 
 def _checked(blocks: Iterator[Block], reading: Reading) -> Iterator[Block]:
@@ -61,7 +65,7 @@ def _checked(blocks: Iterator[Block], reading: Reading) -> Iterator[Block]:
             sentence, is_bad = rows_of(sentences.offsets), np.zeros(len(sentences), bool)
             is_bad[sentence[is_long[sentences.ids]]] = True
             for line in block.lines[goes_on:][is_bad[goes_on:]]:
-                reading.reject(line, f"a token is longer than the limit of {LONGEST_TOKEN:,} characters")
+                reading.reject(line, TOKEN_TOO_LONG)
             is_bad[0] |= goes_on
             goes_on = block.is_open and bool(is_bad[-1])
             block = replace(block, sentences=sentences.keep_tokens(~is_bad[sentence]))

@@ -1,8 +1,7 @@
 """Tables of text: Parquet and JSON Lines."""
 
 import json
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from itertools import islice
 from typing import Any, NamedTuple
@@ -12,13 +11,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from distcat.arrays import Array
+from distcat.corpus.columns import column_at, flattened, is_text_value, text_columns, text_keys
 from distcat.corpus.decoding import CHUNK, opened, whole_lines
 from distcat.corpus.pieces import Reading
 from distcat.corpus.sentences import STRING
 from distcat.errors import UserError
 
-_USUAL_NAMES = ("tokens", "words", "text", "sentence", "content")
-_IDENTIFIER = re.compile(r"(?i)(.*_)?id")
 _SAMPLE_RECORDS = 1000
 
 
@@ -29,54 +27,9 @@ class Records(NamedTuple):
 
 
 def read_records(reading: Reading, columns: Sequence[str | None], keep_all: bool = False) -> Iterator[Records]:
-    """A column given as None is found by its type and name."""
+    """A column given as None is found by its type and name. A skipped record is null, or with `keep_all` left out."""
     read = _read_parquet if reading.piece.source.format == "parquet" else _read_json_lines
     return read(reading, columns, keep_all)
-
-
-def _choose(wanted: str | None, is_text: Mapping[str, bool | None], label: str) -> str:
-    """None marks a column that may hide the text, such as a struct: the one beside it could then be a mere label."""
-    if wanted:
-        rivals = [name for name in is_text if name == wanted]
-    else:
-        rivals = [name for name in is_text if name.lower() in _USUAL_NAMES]
-        rivals = [name for name in rivals if is_text[name]] or rivals
-        rivals = rivals or [name for name in is_text if is_text[name] is not False and not _IDENTIFIER.fullmatch(name)]
-    if len(rivals) == 1 and is_text[rivals[0]]:
-        return rivals[0]
-    problem = f"there is no text column {wanted!r}" if wanted else "the text column is unclear"
-    message = f"{label}: {problem}; name it with --text-column. The columns are: {', '.join(is_text) or 'none'}"
-    if unread := [name for name in is_text if is_text[name] is None or (name in rivals and not is_text[name])]:
-        message += f". Only strings and lists of strings are read, not structs or bytes, so not {', '.join(unread)}"
-    raise UserError(message)
-
-
-def _plain_type(kind: pa.DataType) -> pa.DataType | None:
-    """The type that a column of text or of token lists is read as."""
-    if pa.types.is_dictionary(kind):
-        return _plain_type(kind.value_type)
-    if pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
-        is_tokens = pa.types.is_null(kind.value_type) or _plain_type(kind.value_type) == STRING
-        return pa.large_list(STRING) if is_tokens else None
-    return STRING if kind in (pa.string(), STRING, pa.string_view()) else None
-
-
-def _may_hide_text(kind: pa.DataType) -> bool:
-    if hasattr(kind, "value_type"):
-        return _may_hide_text(kind.value_type)
-    return pa.types.is_nested(kind) or kind in (pa.null(), pa.string(), STRING, pa.binary(), pa.large_binary())
-
-
-def text_columns(schema: pa.Schema, wanted: Sequence[str | None], label: str) -> list[tuple[str, pa.DataType]]:
-    """Each wanted column's name, and the type to read it as."""
-    types = {field.name: _plain_type(field.type) for field in schema}
-    # A column of nothing but nulls has no type of its own.
-    types |= {f.name: STRING for f in schema if f.type == pa.null() and f.name in (*_USUAL_NAMES, *wanted)}
-    is_text = {f.name: True if types[f.name] else None if _may_hide_text(f.type) else False for f in schema}
-    names = [_choose(column, is_text, label) for column in wanted]
-    if repeated := [name for name in names if schema.names.count(name) > 1]:
-        raise UserError(f"{label}: more than one column is named {repeated[0]!r}")
-    return [(name, types[name]) for name in names]
 
 
 def _read_parquet(reading: Reading, columns: Sequence[str | None], keep_all: bool) -> Iterator[Records]:
@@ -100,20 +53,17 @@ def _read_parquet(reading: Reading, columns: Sequence[str | None], keep_all: boo
                     continue
                 rows = max(1, min(1 << 16, CHUNK * group.num_rows // max(group.total_byte_size, 1)))
                 for batch in file.iter_batches(rows, [index], None if keep_all else names, use_threads=False):
-                    texts = [batch[name].cast(kind) for name, kind in chosen]
+                    table = pa.table(batch)
+                    texts = [column_at(table, name).cast(kind) for name, kind in chosen]
                     for column in texts:
                         column.validate(full=True)
                     lines = np.arange(len(batch)) + reading.lines + 1
                     reading.lines += len(batch)
-                    yield Records(texts, lines, pa.table(batch) if keep_all else None)
+                    yield Records(texts, lines, table if keep_all else None)
     except (OSError, pa.ArrowException) as error:
         source.check_unchanged()
         raise UserError(f"{source.label} is not whole, valid Parquet: {str(error).splitlines()[0]}") from None
     source.check_unchanged()
-
-
-def _is_text(value: Any) -> bool:
-    return isinstance(value, str) or (isinstance(value, list) and set(map(type, value)) <= {str, type(None)})
 
 
 def _parse_record(line: str, key: str) -> dict[str, Any]:
@@ -122,26 +72,11 @@ def _parse_record(line: str, key: str) -> dict[str, Any]:
         record = json.loads(line)
     except (json.JSONDecodeError, RecursionError) as error:
         raise ValueError(f"not one JSON value a line ({getattr(error, 'msg', 'nested too deeply')})") from None
-    if record is None or _is_text(record):
+    if record is None or is_text_value(record):
         return {} if record is None else {key: record}
     if not isinstance(record, dict):
         raise ValueError("each line must be a JSON object, a string or a list of tokens")
     return record
-
-
-def _keys_with_text(records: list[dict[str, Any]], known: Sequence[str | None]) -> dict[str, bool | None]:
-    """As `_choose` takes them. One record does not tell, since some writers leave a null's key out."""
-    values: dict[str, list[Any]] = {}
-    for record in records:
-        for key, value in record.items():
-            values.setdefault(key, []).extend([] if value is None else [value])
-
-    def is_text(key: str) -> bool | None:
-        if any(map(_is_text, values[key])) or (not values[key] and key in known):
-            return True
-        return False if any(isinstance(value, int | float) for value in values[key]) else None
-
-    return {key: is_text(key) for key in values}
 
 
 def _read_json_lines(reading: Reading, columns: Sequence[str | None], keep_all: bool) -> Iterator[Records]:
@@ -149,12 +84,13 @@ def _read_json_lines(reading: Reading, columns: Sequence[str | None], keep_all: 
     beside: set[str] = set()  # the keys that come with them
 
     def texts_of(line: str, record: dict[str, Any]) -> list[Any]:
+        record = flattened(record) if any("." in name for name in names) else record
         texts = [record.get(name) for name in names] or [None] * len(columns)
         for name, value in zip(names, texts, strict=False):
             # Text under a new key would be lost unnoticed.
-            if name not in record and any(_is_text(record[key]) for key in record.keys() - beside):
+            if name not in record and any(is_text_value(record[key]) for key in record.keys() - beside):
                 raise ValueError(f"the key {name!r} of other lines is missing; this has {', '.join(record)}")
-            if value is not None and not _is_text(value):
+            if value is not None and not is_text_value(value):
                 raise ValueError(f"{name!r} is neither a string nor a list of strings")
         if "\\ud" in line.lower():
             json.dumps(texts, ensure_ascii=False).encode()  # refuses an escape for half a surrogate pair
@@ -168,10 +104,10 @@ def _read_json_lines(reading: Reading, columns: Sequence[str | None], keep_all: 
                     parsed.append((number, line, _parse_record(line, columns[0] or "text")))
             except ValueError as error:
                 problems.append((number, str(error)))
-        filled = (record for *_, record in parsed if any(value is not None for value in record.values()))
+        flat = (flattened(record) for *_, record in parsed)
+        filled = (record for record in flat if any(value is not None for value in record.values()))
         if not names and (sample := list(islice(filled, _SAMPLE_RECORDS))):
-            is_text = _keys_with_text(sample, (*_USUAL_NAMES, *columns))
-            names += [_choose(column, is_text, reading.piece.source.label) for column in columns]
+            names += text_keys(sample, columns, reading.piece.source.label)
             beside.update(*(record for record in sample if record.keys() & names))
         rows: list[tuple[int, dict[str, Any], list[Any]]] = []
         for number, line, record in parsed:
@@ -181,6 +117,8 @@ def _read_json_lines(reading: Reading, columns: Sequence[str | None], keep_all: 
                 problems.append((number, str(error)))
         for problem in sorted(problems):
             reading.reject(*problem)
+        if not keep_all and (skipped := [*chunk.skipped, *dict(problems)]):
+            rows = sorted(rows + [(number, {}, [None] * len(columns)) for number in skipped], key=lambda row: row[0])
         for run in _runs_of_one_type(rows):
             numbers, records, texts = zip(*run, strict=True)
             arrays = [_text_array(column) for column in zip(*texts, strict=True)]

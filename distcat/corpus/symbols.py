@@ -14,7 +14,7 @@ import regex
 from distcat.arrays import Array, offsets_of, rows_of
 from distcat.corpus.decoding import CHUNK, chunks, decode
 from distcat.corpus.pieces import Piece, Reading
-from distcat.corpus.readers import read_blocks
+from distcat.corpus.readers import unchecked_blocks
 from distcat.corpus.sentences import STRING, Sentences, as_lines, joined, numbers
 from distcat.corpus.shards import Columns, read_shard
 from distcat.corpus.sources import Source
@@ -51,7 +51,7 @@ def read_passages(reading: Reading) -> Iterator[Passage]:
         for chunk in chunks(reading, lambda text: text.rfind("\n") + 1 or (len(text) - 1) * (len(text) > CHUNK)):
             yield Passage(chunk.text, np.arange(chunk.text.count("\n") + 1) + chunk.first_line)
         return
-    for block in read_blocks(reading, TextSettings(tokenizer="whitespace")):
+    for block in unchecked_blocks(reading, TextSettings(tokenizer="whitespace")):
         words = pc.binary_join(pc.utf8_split_whitespace(block.sentences.words), pa.scalar("", STRING))
         lines = joined(words.take(block.sentences.ids), block.sentences.offsets, " ")
         yield Passage(as_lines(lines).decode(), block.lines)

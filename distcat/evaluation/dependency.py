@@ -55,7 +55,7 @@ def _count_right(parser: Parser, block: Tagged, reading: Reading, max_words: int
     is_mark = is_punctuation(words, tags_in(conllu, "upos"), GroupSettings())
     lengths = words.keep_tokens(~is_mark).lengths
     is_scored = is_whole & (lengths > 0) & (lengths <= max_words)
-    for line in conllu.word_lines[conllu.offsets[:-1]][is_scored & (words.lengths > LONGEST_SENTENCE)]:
+    for line in conllu.sentence_lines[is_scored & (words.lengths > LONGEST_SENTENCE)]:
         reading.reject(line, TOO_LONG)
     rows = np.flatnonzero(is_scored & (words.lengths <= LONGEST_SENTENCE))
     offsets, tokens = take_rows(words.offsets, rows)

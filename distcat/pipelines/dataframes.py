@@ -9,8 +9,8 @@ from typing import Any
 import pyarrow as pa
 
 from distcat.arrays import offsets_of
+from distcat.corpus.columns import text_columns
 from distcat.corpus.readers import tokenise
-from distcat.corpus.records import text_columns
 from distcat.corpus.sources import Source, describe
 from distcat.corpus.streams import store_tables
 from distcat.engines.spark import add_columns, check_shared, map_batches, text_schema

@@ -13,7 +13,7 @@ from distcat.store.location import Location
 from distcat.store.tables import read_arrays, write_arrays
 
 # Raise this when a step's output changes for the same input, so that older work is redone.
-_REVISION = 1
+_REVISION = 2
 
 
 def digest(*inputs: Any) -> str:

@@ -22,15 +22,13 @@ def test_the_first_record_need_not_have_the_text(tmp_path, first, column):
     assert read(saved(tmp_path, "a.jsonl", f"{first}\n{second}\n"), column=column) == [["the", "dog"]]
 
 
-@pytest.mark.parametrize(
-    ("name", "value"), [("doc", {"text": "a"}), ("tokens", [["a"]]), ("text", 3), ("body", b"a"), ("doc", [{"w": "a"}])]
-)
+@pytest.mark.parametrize(("name", "value"), [("tokens", [["a"]]), ("text", 3), ("body", b"a"), ("doc", [{"w": "a"}])])
 def test_a_label_is_not_read_in_place_of_text_that_cannot_be(tmp_path, name, value):
     pq.write_table(pa.table({"lang": ["en"], name: [value]}), tmp_path / "a.parquet")
     if not isinstance(value, bytes):
         saved(tmp_path, "a.jsonl", json.dumps({"lang": "en", name: value}))
     for path in tmp_path.iterdir():
-        with pytest.raises(UserError, match=f"not structs or bytes, so not {name}"):
+        with pytest.raises(UserError, match=f"are read, so not {name}"):
             read(path, skip_bad_rows=True)
 
 

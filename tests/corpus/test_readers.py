@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from distcat import UserError
-from distcat.corpus import decoding, readers
+from distcat.corpus import bitext, decoding, readers
 from distcat.corpus.conllu import read_conllu
 from distcat.corpus.pieces import Piece, Reading, plan_packs
 from distcat.corpus.readers import detect_tokenizer, read_blocks
@@ -168,6 +168,30 @@ def test_parquet_columns(tmp_path, column):
 def test_json_rows_of_every_kind(tmp_path):
     lines = '{"text": null}\n{"text": "a b"}\n{}\nnull\n{"text": ["c d"]}\n{"text": ""}\n["e"]\n"f"\n'
     assert read(saved(tmp_path, "a.jsonl", lines)) == [["a", "b"], ["c d"], ["e"], ["f"]]
+
+
+@pytest.mark.parametrize("name", ["a.parquet", "a.jsonl"])
+def test_text_inside_structs_and_objects(tmp_path, name):
+    def table(*rows):
+        if name == "a.jsonl":
+            return saved(tmp_path, name, "\n".join(map(json.dumps, rows)))
+        pq.write_table(pa.Table.from_pylist(rows), tmp_path / name)
+        return tmp_path / name
+
+    first, last = ({"text": text, "deep": {"tokens": [text]}} for text in ("a b", "c"))
+    path = table(*({"lang": "en", "meta": meta} for meta in (first, None, {"text": None}, {}, last)))
+    assert read(path, column="meta.text") == [["a", "b"], ["c"]]
+    assert read(path, column="meta.deep.tokens") == [["a b"], ["c"]]
+    for column in (None, "meta", "meta.txet"):
+        with pytest.raises(UserError, match=r"columns are: lang, meta\.text, meta\.deep\.tokens"):
+            read(path, column=column)
+    assert read(table({"meta": {"id": "x", "body": "a"}})) == [["a"]]
+    assert read(table({"text": "a", "meta": {"text": "b"}})) == [["a"]]
+    assert read(table({"meta.text": "a", "meta": {"text": "b"}}), column="meta.text") == [["a"]]
+    path = table({"translation": {"en": "a b", "fr": "c"}})
+    settings = InputSettings(column="translation.en,translation.fr")
+    (pair,) = bitext.read_files(find_sources(path, settings), settings)
+    assert [side.to_lists() for side in pair] == [[["a", "b"]], [["c"]]]
 
 
 def test_an_unclear_column_lists_the_columns(tmp_path):

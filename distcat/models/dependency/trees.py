@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from distcat.arrays import Array, rows_of
 from distcat.compiled import kernel
 from distcat.corpus.conllu import Conllu
-from distcat.corpus.sentences import STRING, Sentences, joined, numbers, text
+from distcat.corpus.sentences import STRING, Sentences, joined, text
 
 NO_HEAD = -1  # throughout a sentence that was not parsed
 
@@ -99,7 +99,4 @@ def with_heads(conllu: Conllu, heads: Array, is_punctuation: Array, others: Mapp
         "deps": pa.repeat(text("_"), len(heads)),
     }
     lines = pc.replace_substring_regex(conllu.lines, r"^(\d+\.\d+\t(?:[^\t]*\t){7})[^\t]*", r"\1_")
-    # One blank line ends a sentence. More, as a skipped sentence leaves, are not valid.
-    has_text = numbers(pc.binary_length(lines)) > 0
-    kept = has_text | np.append(False, has_text[:-1])
-    return replace(conllu, lines=lines.filter(kept), is_word=conllu.is_word[kept]).render({**others, **tree})
+    return replace(conllu, lines=lines).render({**others, **tree})

@@ -75,7 +75,7 @@ class TagReader:
 
     def _blocks(self, reading: Reading) -> Iterator[tuple[Sentences, Array, Conllu | None]]:
         if self.tagger is None or reading.piece.source.format == "conllu":
-            return ((c.sentences(), c.word_lines[c.offsets[:-1]], c) for c in read_conllu(reading))
+            return ((c.sentences(), c.sentence_lines, c) for c in read_conllu(reading))
         settings = self.tagger.text.model_copy(update={} if self.tokenizer == "auto" else {"tokenizer": self.tokenizer})
         return ((block.sentences, block.lines, None) for block in read_blocks(reading, settings))
 
