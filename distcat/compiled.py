@@ -22,19 +22,22 @@ def kernel(function: Function) -> Function:
     try:
         return cast(Function, compiler(cache=True))
     except RuntimeError:  # neither the install nor the user's home can be written to
+        _compile_notice.outlook = "No folder can hold them, so every run will; set NUMBA_CACHE_DIR to a writable one."
         return cast(Function, compiler())
 
 
 class _CompileNotice(event.Listener):
     def __init__(self) -> None:
+        self.outlook = "They are cached, so later runs start at once."
         self._unsaid = threading.Lock()
 
     def on_start(self, _: Any) -> None:
         if self._unsaid.acquire(blocking=False):
-            notice("Compiling kernels for this machine. They are cached, so later runs start at once.")
+            notice(f"Compiling kernels for this machine. {self.outlook}")
 
     def on_end(self, _: Any) -> None:
         pass
 
 
-event.register("numba:compile", _CompileNotice())
+_compile_notice = _CompileNotice()
+event.register("numba:compile", _compile_notice)
