@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from distcat.arrays import Array, offsets_of, take_rows
 
 STRING = pa.large_string()
+SPACE = r"[\pZ\t-\r\x1c-\x1f\x85]"  # any white space, for Arrow's regular expressions
 
 
 def text(value: str) -> pa.Scalar:

@@ -1,6 +1,5 @@
 """Input that is not a file is stored as one, named by its content, so that any worker can read it."""
 
-import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -22,8 +21,7 @@ _TOKEN_LISTS = pa.schema({"tokens": pa.large_list(STRING)})
 
 
 def _keep(scratch: Path, name: str, work: Work, settings: InputSettings) -> Source:
-    with scratch.open("rb") as file:
-        location = work.step("streams", hashlib.file_digest(file, "sha256").hexdigest()) / name
+    location = work.step("streams", Location.of(scratch).checksum()) / name
     if not (entry := location.stat()) or entry.size != scratch.stat().st_size:
         location.write(scratch)
         entry = location.stat()

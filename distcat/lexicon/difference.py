@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from distcat.store.location import Location
-from distcat.store.tables import open_table
+from distcat.store.tables import read_batches
 
 _COLUMNS = ["word", "count", "category"]
 
@@ -28,14 +28,9 @@ class Difference:
         return 100 * self.moved_tokens / self.shared_tokens if self.shared_tokens else 100.0
 
 
-def _batches(lexicon: Location) -> Iterator[pa.Table]:
-    with open_table(lexicon) as file:
-        yield from map(pa.table, file.iter_batches(100_000, columns=_COLUMNS, use_threads=False))
-
-
 def _same_ranges(old: Location, new: Location) -> Iterator[list[pa.Table]]:
     """Rows of each that cover the same range of words."""
-    streams = [_batches(old), _batches(new)]
+    streams = [map(pa.table, read_batches(lexicon, _COLUMNS)) for lexicon in (old, new)]
     waiting = [next(stream) for stream in streams]
     while any(map(len, waiting)):
         last = min(table["word"][-1].as_py() for table in waiting if len(table))
@@ -62,8 +57,7 @@ def compare(old: Location, new: Location, examples: int = 20) -> Difference:
         difference.shared_tokens += pc.sum(shared["count"], min_count=0).as_py()
         difference.moved_tokens += pc.sum(found["moved"]["count"], min_count=0).as_py()
         for name, rows in found.items():
-            kept[name] = pa.concat_tables([kept.get(name, rows[:0]), rows]).sort_by([("count", "descending")])[
-                :examples
-            ]
+            so_far = pa.concat_tables([kept.get(name, rows[:0]), rows])
+            kept[name] = so_far.sort_by([("count", "descending")])[:examples]
     difference.most_frequent = {name: rows.to_pylist() for name, rows in kept.items()}
     return difference

@@ -6,17 +6,16 @@ from collections.abc import Iterable, Iterator
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distcat.corpus.sentences import STRING, as_lines, text
+from distcat.corpus.sentences import SPACE, STRING, as_lines, text
 from distcat.lexicon.names import category_names
 from distcat.lexicon.rows import BY_FREQUENCY
 from distcat.progress import notice
 from distcat.settings.choices import check_choice
 from distcat.store.run import LEXICON, Version
-from distcat.store.tables import open_table, read_table
+from distcat.store.tables import read_batches, read_table
 
 _ROWS_AT_ONCE = 100_000
 _FIRST_MKCLS_CLASS = 2
-_SEPARATOR = r"[\pZ\t-\r\x1c-\x1f\x85]"
 _FORMULA = r"^['\s]*[=+\-@]"
 _NEEDS_QUOTES = r'[\t\n\r",;]'  # spreadsheets may split at commas and semicolons too
 
@@ -28,11 +27,6 @@ def export_lines(version: Version, format: str) -> Iterator[bytes]:
     return writers[format](version)
 
 
-def _batches(version: Version, columns: list[str]) -> Iterator[pa.RecordBatch]:
-    with open_table(version.file(LEXICON)) as file:
-        yield from file.iter_batches(_ROWS_AT_ONCE, columns=columns, use_threads=False)
-
-
 def _brown(version: Version) -> Iterator[bytes]:
     table = read_table(version.file(LEXICON), ["path", "word", "count"]).sort_by([("path", "ascending"), *BY_FREQUENCY])
     for rows in _without_spaces(table.to_batches(_ROWS_AT_ONCE), "brown"):
@@ -40,7 +34,7 @@ def _brown(version: Version) -> Iterator[bytes]:
 
 
 def _mkcls(version: Version) -> Iterator[bytes]:
-    for rows in _without_spaces(_batches(version, ["word", "category"]), "mkcls"):
+    for rows in _without_spaces(read_batches(version.file(LEXICON), ["word", "category"]), "mkcls"):
         yield _tabbed([rows["word"], pc.add(rows["category"], _FIRST_MKCLS_CLASS)])
 
 
@@ -48,7 +42,7 @@ def _without_spaces(batches: Iterable[pa.RecordBatch], format: str) -> Iterator[
     """Respelling such a word could make it collide with another."""
     left_out, first = 0, None
     for rows in batches:
-        is_spaced = pc.match_substring_regex(rows["word"], _SEPARATOR)
+        is_spaced = pc.match_substring_regex(rows["word"], SPACE)
         if len(spaced := rows["word"].filter(is_spaced)):
             left_out, first = left_out + len(spaced), first or spaced[0].as_py()
         yield rows.filter(pc.invert(is_spaced))
@@ -59,7 +53,10 @@ def _without_spaces(batches: Iterable[pa.RecordBatch], format: str) -> Iterator[
 def _tsv(version: Version) -> Iterator[bytes]:
     names = pa.array(map(category_names(version).get, range(version.manifest.facts["classes"])), STRING)
     columns = ["word", "count", "category", "probability", "path"]
-    named = (rows.append_column("name", names.take(rows["category"])) for rows in _batches(version, columns))
+    named = (
+        rows.append_column("name", names.take(rows["category"]))
+        for rows in read_batches(version.file(LEXICON), columns)
+    )
     return tsv_lines([*columns, "name"], named)
 
 

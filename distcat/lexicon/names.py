@@ -10,7 +10,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from distcat.errors import DamagedFileError, UserError
 from distcat.lexicon.schema import CATEGORIES
 from distcat.store.location import Location
-from distcat.store.run import Run, Version
+from distcat.store.run import Run, Version, file_numbers
 from distcat.store.tables import read_table
 
 _LONGEST_NAME = 80
@@ -40,8 +40,7 @@ def _edit_file(run: Run, edit: int) -> Location:
 
 def _given_names(run: Run) -> tuple[int, list[_Given]]:
     """The number of the last edit, and the names that users had given by then, oldest first."""
-    stems = (child.name.removesuffix(".json") for child in (run.folder / "names").children())
-    if not (edit := max((int(stem) for stem in stems if stem.isdecimal()), default=0)):
+    if not (edit := max(file_numbers(run.folder / "names"), default=0)):
         return 0, []
     file = _edit_file(run, edit)
     try:

@@ -11,7 +11,7 @@ from distcat.arrays import Array
 from distcat.corpus.conllu import Conllu
 from distcat.corpus.passes import readings_of
 from distcat.corpus.readers import Block, read_blocks
-from distcat.corpus.sentences import STRING, Sentences, as_lines, joined, text
+from distcat.corpus.sentences import SPACE, STRING, Sentences, as_lines, joined, text
 from distcat.corpus.sources import PathLike, find_sources
 from distcat.engines.local import LocalEngine
 from distcat.errors import UserError
@@ -23,7 +23,6 @@ from distcat.settings.loading import load_settings
 from distcat.settings.text import InputSettings, TaggingSettings, TextSettings
 
 FORMATS = ("text", "ids", "conllu")
-_SPACE = r"[\s\p{Z}\x{85}\x{1c}-\x{1f}\x{b}]"
 
 
 def reading_settings(tagger: Tagger, overrides: Mapping[str, Any] | None) -> tuple[InputSettings, TextSettings]:
@@ -49,7 +48,7 @@ def tag_files(
     sources = find_sources(paths, input_settings)
     names = [str(number) for number in range(tagger.preload().classes)]
     labels = pa.array(names if format == "ids" else category_labels(tagger.version), STRING)
-    labels = pc.replace_substring_regex(labels, rf"{_SPACE}|[/|]", "_")
+    labels = pc.replace_substring_regex(labels, rf"{SPACE}|[/|]", "_")
 
     blocks = (
         block for reading in readings_of(sources, input_settings) for block in read_blocks(reading, text_settings)
@@ -75,11 +74,11 @@ def tag_files(
 
 
 def _has_spaces(sentences: Sentences) -> bool:
-    return bool(pc.any(pc.match_substring_regex(sentences.words, _SPACE)).as_py())
+    return bool(pc.any(pc.match_substring_regex(sentences.words, SPACE)).as_py())
 
 
 def _word_and_category(sentences: Sentences, categories: pa.Array) -> pa.Array:
-    words = pc.replace_substring_regex(sentences.words, _SPACE, "_")
+    words = pc.replace_substring_regex(sentences.words, SPACE, "_")
     return pc.binary_join_element_wise(words.take(sentences.ids), categories, text("/"))
 
 

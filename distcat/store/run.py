@@ -70,6 +70,12 @@ def _model(kind: Any) -> str:
     return "word categories" if kind == "categories" else f"{'an' if kind == 'alignment' else 'a'} {kind} model"
 
 
+def file_numbers(folder: Location) -> list[int]:
+    """Of a folder's files with names such as 000001.json, in order."""
+    stems = (child.name.removesuffix(".json") for child in folder.children())
+    return [int(stem) for stem in stems if stem.isdecimal()]
+
+
 class Run:
     def __init__(self, path: RunPath) -> None:
         self.folder = Location.of(path)
@@ -95,8 +101,7 @@ class Run:
             self.check_ownership(kind)
 
     def numbers(self) -> list[int]:
-        stems = (child.name.removesuffix(".json") for child in (self.folder / "manifests").children())
-        return [int(stem) for stem in stems if stem.isdigit()]
+        return file_numbers(self.folder / "manifests")
 
     def _manifest_file(self, number: int) -> Location:
         return self.folder / "manifests" / f"{number:06}.json"

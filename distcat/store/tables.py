@@ -45,6 +45,11 @@ def read_table(location: Location, columns: Sequence[str] | None = None, **optio
         return file.read(columns, use_threads=False)
 
 
+def read_batches(location: Location, columns: Sequence[str], rows: int = 100_000) -> Iterator[pa.RecordBatch]:
+    with open_table(location) as file:
+        yield from file.iter_batches(rows, columns=columns, use_threads=False)
+
+
 def write_arrays(location: Location, values: Mapping[str, Any]) -> None:
     """Store NumPy arrays, Arrow arrays, CSR matrices and JSON values by name, as one row of list columns."""
     columns: dict[str, Any] = {}

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from distcat.arrays import Array, rows_of
 from distcat.compiled import kernel
 from distcat.corpus.conllu import Conllu
-from distcat.corpus.sentences import STRING, Sentences, joined, text
+from distcat.corpus.sentences import SPACE, STRING, Sentences, joined, text
 
 NO_HEAD = -1  # throughout a sentence that was not parsed
 
@@ -83,7 +83,7 @@ def _bracket_counts(heads: Array, offsets: Array) -> tuple[Array, Array]:
 
 def bracketed(words: Sentences, heads: Array) -> pa.Array:
     """Each sentence with brackets around every word that has dependents, and all below it."""
-    forms = pc.replace_substring_regex(words.words, r"[\s\pZ]", "_")
+    forms = pc.replace_substring_regex(words.words, SPACE, "_")
     forms = pc.replace_substring(pc.replace_substring(forms, "(", "-LRB-"), ")", "-RRB-")
     opens, closes = _bracket_counts(heads, words.offsets)
     parts = pc.binary_repeat(text("("), opens), forms.take(words.ids), pc.binary_repeat(text(")"), closes)
