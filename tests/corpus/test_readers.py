@@ -19,6 +19,7 @@ from distcat.corpus.readers import detect_tokenizer, read_blocks
 from distcat.corpus.sources import find_sources
 from distcat.corpus.tokenizers import normalise
 from distcat.settings.text import InputSettings, TextSettings
+from tests.toy import toy_text
 
 SENTENCES = [["<s>", "null", "NaN", "_", "#"], ["café", "<unk>", "한글", '"', "naïve"], ["#", "x"]]
 TEXT = "".join(" ".join(sentence) + "\n" for sentence in SENTENCES)
@@ -71,6 +72,14 @@ def test_files_as_people_save_them(tmp_path, way, kind, content):
     assert read(saved(tmp_path, name, WAYS_TO_SAVE[way](content))) == SENTENCES
 
 
+@pytest.mark.parametrize("way", [way for way in WAYS_TO_SAVE if way.startswith(".")])
+@pytest.mark.parametrize("lost", [1, 9, 300])
+def test_a_truncated_file_is_an_error_even_where_bad_rows_are_skipped(tmp_path, way, lost):
+    path = saved(tmp_path, f"a.txt{way}", WAYS_TO_SAVE[way](toy_text())[:-lost])
+    with pytest.raises(UserError, match=f"{path.name} cannot be read, and may be truncated"):
+        read(path, skip_bad_rows=True)
+
+
 def test_a_stray_carriage_return_adds_no_line(tmp_path):
     assert read(saved(tmp_path, "a.txt", "a\rb\nc\r\r\nd\n")) == [["a", "b"], ["c"], ["d"]]
 
@@ -104,11 +113,12 @@ def test_no_cut_loses_or_repeats_a_sentence(tmp_path_factory, sentences, chunk, 
             )
 
 
-def test_a_corpus_on_one_line_comes_in_bounded_blocks(tmp_path, monkeypatch):
+@pytest.mark.parametrize("text", [None, PROSE])
+def test_a_corpus_on_one_line_comes_in_bounded_blocks(tmp_path, monkeypatch, text):
     for module in (decoding, readers):
         monkeypatch.setattr(module, "CHUNK", 100)
     words = [f"w{number}" for number in range(2000)]
-    sentences = read(saved(tmp_path, "a.txt", " ".join(words)), shard_bytes=1000)
+    sentences = read(saved(tmp_path, "a.txt", " ".join(words)), text=text, shard_bytes=1000)
     assert [word for sentence in sentences for word in sentence] == words
     assert max(map(len, sentences)) < 100
 
@@ -163,6 +173,19 @@ def test_marks_that_are_letters(tmp_path):
 def test_parquet_columns(tmp_path, column):
     pq.write_table(pa.table({"n": range(4), "body": column}), tmp_path / "a.PARQUET", row_group_size=1)
     assert read(tmp_path / "a.PARQUET", shard_bytes=1000) == [["a", "b"], ["c"]]
+
+
+def test_a_partitioned_parquet_table_as_spark_leaves_it(tmp_path):
+    table = pa.table({"lang": ["en", "en", "en", "fi"], "text": [*TEXT.splitlines(), "koira"]})
+    pq.write_to_dataset(table, tmp_path / "table", ["lang"])
+    for name in ("_SUCCESS", "._SUCCESS.crc", "lang=en/.part-0.parquet.crc"):
+        saved(tmp_path / "table", name, b"\0")
+    assert read(tmp_path / "table") == [*SENTENCES, ["koira"]]
+    assert read(tmp_path / "table", where=["lang=en"]) == SENTENCES
+    whole = next(tmp_path.glob("table/lang=en/*.parquet")).read_bytes()
+    assert read(saved(tmp_path, "a.parquet.gz", gzip.compress(whole))) == SENTENCES
+    with pytest.raises(UserError, match=r"cut\.parquet is not whole"):
+        read(saved(tmp_path, "cut.parquet", whole[:-30]), skip_bad_rows=True)
 
 
 def test_json_rows_of_every_kind(tmp_path):

@@ -1,13 +1,16 @@
+import gzip
 import json
+import re
 import subprocess
 import sys
+import unicodedata
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from distcat import UserError, evaluate, induce, load, tag_corpus
+from distcat import Lexicon, UserError, evaluate, induce, load, tag_corpus, tag_files
 from distcat.evaluation.scores import meta_accuracy, standard_scores
 from distcat.lexicon.schema import LEXICON_SCHEMA
 from tests.toy import CLASSES, toy_conllu, toy_sentences, toy_text
@@ -100,6 +103,28 @@ def test_tag_keeps_all_of_a_conllu_file(distcat, toy_run, tmp_path):
     as_text = distcat("tag", toy_run, tmp_path / "a.conllu")
     assert as_text.stdout == f"a_b/{first} #/{second}\n"
     assert "Spaces inside words" in as_text.stderr
+
+
+@pytest.mark.parametrize("name", ["vi-vtb", "fi-tdt", "fr-gsd", "en-ewt"])
+def test_tagging_a_real_treebank_adds_categories_and_nothing_else(data_folder, toy_run, name):
+    path = data_folder / f"formats/{name}.conllu"
+    tagged = b"".join(tag_files(load(toy_run), [path], "conllu")).decode()
+    assert tagged.count("Category=") == len(re.findall(r"(?m)^\d+\t", original := path.read_text("utf-8")))
+    assert re.sub(r"Category=\d+\n", "_\n", re.sub(r"\|Category=\d+\n", "\n", tagged)) == original
+
+
+def test_the_lexicon_is_the_same_however_the_corpus_is_saved(tmp_path):
+    special = ["<s>", "</s>", "<unk>", "null", "NaN", "_", "#", "café"]
+    text = toy_text(100) + "".join(f"{word} saw the {word} .\n" for word in special)
+    (tmp_path / "clean.txt").write_text(text, "utf-8")
+    untidy = unicodedata.normalize("NFD", text).replace(" ", " \t\u00a0").replace("\n", "\r\n\r\n").rstrip()
+    (folder := tmp_path / "mön corpus").mkdir()
+    (folder / "Texte 1.TXT.GZ").write_bytes(gzip.compress(untidy.encode("utf-8-sig")))
+    induce(tmp_path / "clean.txt", tmp_path / "run", classes=CLASSES)
+    for _ in range(2):  # the second time, the corpus's folder holds a run
+        assert induce(folder, folder / "mön run", classes=CLASSES).version.number == 1
+    assert pq.read_table(folder / "mön run/lexicon.parquet") == pq.read_table(tmp_path / "run/lexicon.parquet")
+    assert [row["count"] for row in Lexicon(tmp_path / "run").lookup(special)] == [2] * len(special)
 
 
 def test_tag_out_keeps_rows_and_columns_and_redoes_only_what_changed(toy_run, tmp_path):

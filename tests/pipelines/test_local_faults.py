@@ -2,12 +2,18 @@
 
 import logging
 import os
+import re
 import resource
+import shutil
 import signal
+import subprocess
+import sys
+from contextlib import contextmanager
 
+import pyarrow.parquet as pq
 import pytest
 
-from distcat import DistcatError, UserError, induce, load
+from distcat import DistcatError, Lexicon, UserError, induce, load, tag_corpus
 from distcat.cli.main import main
 from distcat.progress import logger
 from tests.toy import CLASSES, toy_text
@@ -41,14 +47,36 @@ def at_notice(monkeypatch, caplog):
     return arrange
 
 
-def test_a_full_disk(update):
+@contextmanager
+def a_full_disk():
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (2000, before[1]))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (500, before[1]))
     try:
         with pytest.raises(DistcatError, match="File too large"):
-            update()
+            yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+def test_a_full_disk(update):
+    with a_full_disk():
+        update()
+
+
+def test_a_full_disk_leaves_the_last_export_and_tagged_table(toy_run, tmp_path):
+    corpus, table, export = tmp_path / "a.txt", tmp_path / "tagged", tmp_path / "a.tsv"
+    export.write_text("the last one")
+    with a_full_disk():
+        Lexicon(toy_run).export("tsv", export)
+    assert export.read_text() == "the last one"
+    corpus.write_text(toy_text(10))
+    tag_corpus(tagger := load(toy_run), [corpus], table)
+    corpus.write_text(toy_text(600))
+    with a_full_disk():
+        tag_corpus(tagger, [corpus], table)
+    assert len(pq.read_table(table)) == 10
+    tag_corpus(tagger, [corpus], table)
+    assert len(pq.read_table(table)) == 600
 
 
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
@@ -72,17 +100,20 @@ def test_an_input_that_changes_during_the_run(update, at_notice, tmp_path):
         update()
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root may write to any folder")
 def test_a_read_only_folder(update, tmp_path):
+    is_root = os.geteuid() == 0
+    if is_root and not shutil.which("setpriv"):
+        pytest.skip("root may write to any folder, unless setpriv takes that right away")
+    command = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] * is_root
+    command += [sys.executable, "-m", "distcat", "induce", "corpus.txt", "--out", "run", "--classes", str(CLASSES)]
     folders = [path for path in tmp_path.rglob("*") if path.is_dir()]
     for folder in folders:
         folder.chmod(0o555)
-    try:
-        with pytest.raises(DistcatError, match="Permission denied"):
-            update()
-    finally:
-        for folder in folders:
-            folder.chmod(0o755)
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    for folder in folders:
+        folder.chmod(0o755)
+    assert done.returncode == 1
+    assert re.fullmatch(r"distcat: .*/run/.*: Permission denied\n", done.stderr)
 
 
 def test_results_are_utf8_in_any_locale(distcat, toy_run):
