@@ -27,6 +27,7 @@ from distcat.settings.text import InputSettings, TextSettings
 SIDES = ("source", "target")
 SEPARATOR = "|||"
 LONGEST_SENTENCE = 2000  # tokens on one side
+_LONG_LINE = 1 << 20  # bytes
 
 Bitext = tuple[Sentences, Sentences]
 TokenPairs = Iterable[tuple[Sequence[str], Sequence[str]]]
@@ -122,10 +123,24 @@ def _within_limits(sentences: Sentences, lines: Array, reject: Reject) -> Senten
     return _emptied(sentences, is_bad)
 
 
-def _plain_lines(reading: Reading) -> Iterator[Sentences]:
+def _split(texts: pa.Array, lines: Array, reject: Reject) -> Sentences:
+    """A line far over the limit is refused first, since all its tokens would take gigabytes."""
+    is_bad, most = numbers(pc.binary_length(texts).fill_null(0)) > _LONG_LINE, 2 * LONGEST_SENTENCE + 1
+    for row in np.flatnonzero(is_bad):
+        is_bad[row] = len(texts[row].as_py().split(maxsplit=most)) > most
+        if is_bad[row]:
+            reject(lines[row], f"a sentence is longer than the limit of {LONGEST_SENTENCE:,} tokens")
+    return split_on_spaces(pc.if_else(is_bad, text(""), texts))
+
+
+def _numbered_lines(reading: Reading) -> Iterator[tuple[Sentences, Array]]:
     for chunk in whole_lines(reading):
-        sentences = split_on_spaces(chunk.lines())
-        yield _within_limits(sentences, np.arange(len(sentences)) + chunk.first_line, reading.reject)
+        line_numbers = np.arange(len(texts := chunk.lines())) + chunk.first_line
+        yield _split(texts, line_numbers, reading.reject), line_numbers
+
+
+def _plain_lines(reading: Reading) -> Iterator[Sentences]:
+    return (_within_limits(*lines, reading.reject) for lines in _numbered_lines(reading))
 
 
 def _is_separator(lines: Sentences) -> Array:
@@ -137,9 +152,8 @@ def _separators(lines: Sentences) -> Array:
 
 
 def _separated_lines(reading: Reading) -> Iterator[Bitext]:
-    for chunk in whole_lines(reading):
-        lines = split_on_spaces(chunk.lines())
-        line_numbers, found = np.arange(len(lines)) + chunk.first_line, _separators(lines)
+    for lines, line_numbers in _numbered_lines(reading):
+        found = _separators(lines)
         is_bad = (found != 1) & (lines.lengths > 0)
         for row in np.flatnonzero(is_bad):
             problem = f"expected source {SEPARATOR} target, with one {SEPARATOR} between spaces, but found {found[row]}"
@@ -154,7 +168,7 @@ def _separated_lines(reading: Reading) -> Iterator[Bitext]:
 
 def _column(column: pa.Array, lines: Array, reject: Reject) -> Sentences:
     if column.type == STRING:
-        return _within_limits(split_on_spaces(pc.replace_substring(column, "\ufeff", "")), lines, reject)
+        return _within_limits(_split(pc.replace_substring(column, "\ufeff", ""), lines, reject), lines, reject)
     sentences = Sentences.from_lists(column)
     has_gap = sentences.lengths != numbers(pc.list_value_length(column).fill_null(0))
     for line in lines[has_gap]:
