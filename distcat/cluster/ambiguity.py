@@ -1,50 +1,60 @@
 """The other categories that a word may take, besides its cluster's."""
 
 import numpy as np
-import pyarrow as pa
 import scipy.sparse as sp
 
-from distcat.arrays import Array
+from distcat.arrays import Array, rows_of
 from distcat.cluster.head import Head
-from distcat.cluster.membership import falling, from_columns, from_labels
-from distcat.cluster.tail import freeze, score_words
+from distcat.cluster.membership import falling, from_labels
 from distcat.corpus.spelling import SHAPES
-from distcat.settings.cluster import ClusterSettings
 
-# Each pair is for broad and for narrow categories. Broad ones say little of their neighbours, and an HMM that starts
-# unsure of their words goes on to split them by gender and number.
-_BROAD, _NARROW = 16, 40
-_DOUBT = (0.0, 0.1)  # the weight, beside 1 for a word's own cluster, of those that score nearly as well
-_MIXTURE = (0.05, 0.3)  # and of those that a part of its tokens resemble
+# Weights are beside 1 for a word's own cluster.
+_RIVAL_POWER = 1.5  # discounts stray votes
+_LEAST_VOTE, _LEAST_RIVAL = 0.03, 0.02
+# Broad categories say little of their neighbours, and an HMM that starts unsure of their words goes on to split them
+# by gender and number.
+_BROAD_AND_NARROW, _MIXTURE_WEIGHTS = (16, 40), (0.03, 0.15)
 _LEAST_WEIGHT = 1e-3
-_RARE_COUNT, _RARE_SHARE = 20, 0.1  # a rarer word's few contexts have had their say in the clustering
+_RARE_COUNT = 20  # a rarer word's few contexts have had their say in the clustering
 _LEAST_PART, _LEAST_SHAPE_SHARE = 0.1, 0.05
 _MIXTURE_ROUNDS, _MIXTURE_CELLS = 30, 10_000_000
 
 
-def soften(
-    head: Head, words: pa.Array, labels: Array, classes: int, best: int, fixed: Array, settings: ClusterSettings
-) -> sp.csr_array:
+def find_rivals(runs: list[Array], labels: Array, counts: Array, classes: int) -> sp.csr_array:
+    """Item by category: the weights of the other categories that runs gave it.
+
+    A run numbers its classes in its own way, so each class votes for the categories that its items ended in.
+    """
+    shares = []
+    for run in runs:
+        table = sp.csr_array((np.sqrt(counts, dtype=np.float32), (run, labels)), (run.max() + 1, classes))
+        table.data /= np.maximum(table.sum(1), 1e-9)[rows_of(table.indptr)]
+        table.data[table.data < _LEAST_VOTE] = 0
+        table.eliminate_zeros()
+        shares.append(table)
+    ballots = np.stack(runs, 1) + np.cumsum([0, *(table.shape[0] for table in shares[:-1])])
+    cast = np.ones(ballots.size, np.float32), ballots.ravel(), np.arange(len(labels) + 1) * len(runs)
+    votes = sp.csr_array(cast, (len(labels), sum(table.shape[0] for table in shares))) @ sp.vstack(shares, "csr")
+    items = rows_of(votes.indptr)
+    is_own = votes.indices == labels[items]
+    own = np.bincount(items[is_own], votes.data[is_own], len(labels))[items]
+    odds = (votes.data / np.maximum(own, votes.data)) ** _RIVAL_POWER
+    weights = odds / (1 + odds)
+    votes.data = np.where(is_own | (weights < _LEAST_RIVAL), 0, weights).astype(np.float32)
+    votes.eliminate_zeros()
+    return votes.sorted_indices()
+
+
+def soften(head: Head, labels: Array, rivals: sp.csr_array, best: int, fixed: Array) -> sp.csr_array:
     """Each item's memberships in at most `best` categories. Those that the mask fixes keep one."""
-    neighbours = head.reversed_bigrams, head.bigrams
-    rivals = sp.csr_array((head.words, classes))
-    if doubt := _for(classes, _DOUBT):
-        frozen = freeze(head, labels, classes, settings)
-        left, right = (side[: head.words] for side in neighbours)
-        rivals = from_columns(*score_words(frozen, words, left, right, best), classes)
-        rivals = sp.diags_array(doubt * np.where(head.counts[: head.words] < _RARE_COUNT, _RARE_SHARE, 1)) @ rivals
-    parts = _for(classes, _MIXTURE) * _second_lives(head, neighbours, labels, classes)
-    for weights in (rivals, parts):
-        weights.resize((head.items, classes))
+    classes = rivals.shape[1]
+    parts = np.interp(classes, _BROAD_AND_NARROW, _MIXTURE_WEIGHTS) * _second_lives(head, labels, classes)
+    parts.resize(rivals.shape)
     others = sp.diags_array(1.0 - fixed) @ (rivals + parts)
     return falling(from_labels(labels, classes) + others, _LEAST_WEIGHT, best)
 
 
-def _for(classes: int, ends: tuple[float, float]) -> float:
-    return float(np.interp(classes, (_BROAD, _NARROW), ends))
-
-
-def _second_lives(head: Head, neighbours: tuple[sp.csr_array, ...], labels: Array, classes: int) -> sp.csr_array:
+def _second_lives(head: Head, labels: Array, classes: int) -> sp.csr_array:
     """For frequent words, the share of their tokens that look like each other category's, on both sides.
 
     A word that is a noun and a verb has two kinds of neighbours on each side. One that merely agrees with its
@@ -52,8 +62,9 @@ def _second_lives(head: Head, neighbours: tuple[sp.csr_array, ...], labels: Arra
     """
     count = min(int(np.count_nonzero(head.counts[: head.words] >= _RARE_COUNT)), _MIXTURE_CELLS // classes**2)
     by_class = from_labels(np.append(labels, classes), classes + 1)
-    sides = [side @ by_class for side in neighbours]
-    parts = np.minimum(*(_mixture(side[:count].toarray(), (by_class.T @ side).toarray()[:-1]) for side in sides))
+    after = head.bigrams @ by_class
+    before, pairs = (by_class.T.tocsr() @ head.bigrams[:, :count]).T, (by_class.T @ after).toarray()
+    parts = np.minimum(_mixture(before.toarray(), pairs.T[:-1]), _mixture(after[:count].toarray(), pairs[:-1]))
     shapes = np.bincount(labels * SHAPES + head.shapes, head.counts, classes * SHAPES).reshape(classes, SHAPES)
     is_usual = shapes > _LEAST_SHAPE_SHARE * shapes.sum(1, keepdims=True)
     parts[np.arange(count), labels[:count]] = 0

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
 from distcat.arrays import Array
+from distcat.corpus.bigrams import gathering
 
 
 @dataclass(frozen=True)
@@ -31,3 +33,11 @@ class Head:
     @property
     def items(self) -> int:
         return len(self.counts)
+
+    def merged(self, item_of: Array, words: int, forms: pa.Array, shapes: Array, types: Array) -> "Head":
+        """A head of fewer items, each with the summed counts of the old items that `item_of` sends to it."""
+        old, size = self.bigrams, len(forms) + 1
+        with_boundary = np.append(item_of, len(forms)).astype(np.int32)
+        renamed = sp.csr_array((old.data, with_boundary[old.indices], old.indptr), (self.items + 1, size))
+        counts = np.bincount(item_of, self.counts).astype(np.int64)
+        return Head(words, forms, shapes, counts, types, gathering(with_boundary, size) @ renamed)

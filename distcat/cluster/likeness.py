@@ -31,7 +31,7 @@ _WEIGHTS = {  # in log odds, for broad and for narrow categories; docs/clusterin
     "prefix": (1.5, -1.5),
     "last letter": (0.0, 2.3),
     "suffix": (0.3, 2.5),
-    "staged": (0.4, 0.8),
+    "staged": (0.6, 1.2),
 }
 _SIZE_ODDS = (0.36, 0.55)  # two large classes are less likely to be one category than two small ones
 _SIZE_COST = (0.34, 0.44)  # and a wrong join of large classes costs more

@@ -3,7 +3,6 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import scipy.sparse as sp
 
 from distcat.arrays import Array
 from distcat.cluster.head import Head
@@ -30,18 +29,6 @@ def pool_head(head: Head, words: int, support: float) -> tuple[Head, Array]:
         endings.append(encoded.dictionary)
     pools, pool_of = np.unique(keys, return_inverse=True)
     item_of = np.concatenate((np.arange(words), words + pool_of))
-    items = words + len(pools)
-    with_boundary = np.append(item_of, items).astype(np.int32)
-    old = np.arange(head.items + 1, dtype=np.int32)
-    join = sp.csr_array((np.ones(len(old), np.int64), (with_boundary, old)))
-    bigrams = head.bigrams
-    renamed = sp.csr_array((bigrams.data, with_boundary[bigrams.indices], bigrams.indptr), (len(old), items + 1))
-    pooled = Head(
-        words=words,
-        forms=pa.concat_arrays([head.forms[:words], pc.take(pa.concat_arrays(endings), pools // SHAPES)]),
-        shapes=np.concatenate((head.shapes[:words], (pools % SHAPES).astype(head.shapes.dtype))),
-        counts=np.bincount(item_of, head.counts).astype(np.int64),
-        types=np.bincount(item_of, head.types).astype(np.int64),
-        bigrams=join @ renamed,
-    )
-    return pooled, item_of
+    forms = pa.concat_arrays([head.forms[:words], pc.take(pa.concat_arrays(endings), pools // SHAPES)])
+    shapes = np.concatenate((head.shapes[:words], (pools % SHAPES).astype(head.shapes.dtype)))
+    return head.merged(item_of, words, forms, shapes, np.bincount(item_of, head.types).astype(np.int64)), item_of

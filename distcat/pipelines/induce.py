@@ -7,7 +7,9 @@ from typing import Any
 import scipy.sparse as sp
 
 from distcat.cluster.ambiguity import soften
+from distcat.cluster.capitals import Ties, tie_capitals
 from distcat.cluster.ensemble import staged_classes
+from distcat.cluster.head import Head
 from distcat.cluster.membership import best_of, from_labels
 from distcat.cluster.merge import merge_tree, tree_paths
 from distcat.cluster.stages import schedule
@@ -19,7 +21,7 @@ from distcat.models.hmm.features import Template, fingerprint
 from distcat.models.hmm.model import MOST_MEMBERSHIPS, class_bigrams
 from distcat.pipelines.categories import lineage
 from distcat.pipelines.categories.attaching import Attachment, attach_tail
-from distcat.pipelines.categories.clustering import cluster_afresh, cluster_again
+from distcat.pipelines.categories.clustering import Clusters, cluster_afresh, cluster_again
 from distcat.pipelines.categories.contexts import find_items, gather_contexts
 from distcat.pipelines.categories.counting import WordShards, count
 from distcat.pipelines.categories.drift import checking_drift
@@ -98,11 +100,13 @@ class _Induction:
         with job.phase("stages"):
             staged = self._extend(self.carried) if self.carried else self._stage()
         with job.phase("clusters"):
-            start = self._cluster(staged) if self.settings.start == "consensus" else staged
+            head, ties, start, clusters = self.head, Ties.none(self.items), staged, None
+            if self.settings.start == "consensus":
+                head, ties = tie_capitals(self.head, self.items, self.seeds.items, self.settings.classes)
+                start, clusters = self._cluster(head, ties, staged)
         with job.phase("train"):
-            templates = self.request.templates
             self.latest, learnt = train_tagger(
-                job, self.latest, self.corpus, self.head, self.items, start, templates, self.settings
+                job, self.latest, self.corpus, head, ties, start, clusters, self.request.templates, self.settings
             )
         with job.phase("lexicon"):
             publication = self._attach(self._numbered(learnt))
@@ -143,20 +147,25 @@ class _Induction:
 
     def _extend(self, parent: Version) -> sp.csr_array:
         notice(f"Starting from the categories of version {parent.number}; --fresh would cluster again.")
-        labels, settings = lineage.inherited_labels(parent, self.items), self.settings
+        self.inherited = lineage.inherited_clusters(parent, self.items, self.settings.classes)
+        labels, settings = self.inherited.labels, self.settings
         self.latest = self.job.run.work.step("inheritance", self.latest, parent.manifest.files)
         if self.has_stages:
             self.latest, labels = extend_categories(self.job, self.latest, self.contexts, self.head, labels, settings)
             self.tables["stages"] = f"work/{self.latest.name}/matrix"
         return from_labels(labels, settings.classes)
 
-    def _cluster(self, staged: sp.csr_array | None) -> sp.csr_array:
-        cluster = cluster_again if self.carried else cluster_afresh
-        labels = None if staged is None else best_of(staged)
-        self.latest, labels = cluster(self.job, self.latest, self.head, labels, self.seeds, self.settings)
-        classes, fixed = self.settings.classes, self.seeds.mask(self.head.items)
-        best = self.settings.hmm.candidates or MOST_MEMBERSHIPS
-        return soften(self.head, self.items.words, labels, classes, best, fixed, self.settings.cluster)
+    def _cluster(self, head: Head, ties: Ties, staged: sp.csr_array | None) -> tuple[sp.csr_array, Clusters]:
+        """The HMM's start, and the clusters that it comes from."""
+        job, settings = self.job, self.settings
+        seeds = replace(self.seeds, items=ties.item_of[self.seeds.items])
+        labels = None if staged is None else best_of(staged)[ties.kept]
+        if self.carried and labels is not None:
+            old = Clusters(labels, self.inherited.rivals[ties.kept])
+            self.latest, clusters = cluster_again(job, self.latest, head, old, seeds, settings)
+        else:
+            self.latest, clusters = cluster_afresh(job, self.latest, head, labels, seeds, settings)
+        return soften(head, *clusters, settings.hmm.candidates or MOST_MEMBERSHIPS, seeds.mask(head.items)), clusters
 
     def _numbered(self, learnt: Learnt) -> Learnt:
         """New categories take the last version's numbers."""
@@ -174,7 +183,9 @@ class _Induction:
         merges, information = merge_tree(pairs)
         tree = Tree(pairs, merges, information, tree_paths(merges))
         frozen = freeze(head, categories, settings.classes, settings.cluster) if len(items.pools) else None
-        attachment = Attachment(self.counted, self.contexts, items.words, learnt.memberships, frozen, tree.paths)
+        attachment = Attachment(
+            self.counted, self.contexts, items.words, head.counts, learnt.memberships, frozen, tree.paths
+        )
         parts = attach_tail(self.job, self.job.step("lexicon", self.latest, settings.cluster), attachment)
         return Publication(parts, items, head.counts, categories, learnt, tree, self.text, self.request.templates)
 

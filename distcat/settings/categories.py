@@ -26,12 +26,12 @@ class HmmSettings(Section):
         None, ge=1, le=2, description="earlier categories that a transition sees; by default 2 up to 64 classes"
     )
     templates: tuple[str, ...] = Field(("word", "lower", "shape", "affixes"), description="the emission features")
-    sharpen: float = Field(1.4, ge=1, le=10, description="EM raises each word's expected counts to this power")
+    sharpen: float = Field(2.0, ge=1, le=10, description="EM raises each word's expected counts to this power")
     sample_tokens: int = Field(500_000, ge=1, description="about how much text it trains on")
 
 
 class HmmTrainingSettings(TrainingSettings):
-    rounds: int = Field(12, ge=0, description="the cap on training rounds; 0 tags with the clusters as they are")
+    rounds: int = Field(6, ge=0, description="the cap on training rounds; 0 tags with the clusters as they are")
     kappa: float = Field(8.0, ge=0, description="the L2 penalty on weights, for each 100,000 tokens of training text")
     m_steps: int = Field(2, ge=1, description="L-BFGS steps in each maxent M-step")
 

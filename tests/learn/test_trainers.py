@@ -9,6 +9,7 @@ import pytest
 import scipy.sparse as sp
 
 from distcat import DistcatError
+from distcat.cluster.capitals import Ties
 from distcat.cluster.head import Head
 from distcat.cluster.membership import strongest
 from distcat.corpus.bigrams import count_bigrams, gathering
@@ -46,7 +47,7 @@ def tagger(tmp_path_factory):
         settings = load_settings(CategorySettings, "induce", None, overrides)
         start = None if form == "dense" else strongest(np.random.default_rng(0).random((len(items), 4)), 3)
         features = feature_matrix(Spelt(items.words, head.forms, head.shapes), ["word", "ngrams"], {})
-        model = build_hmm(head, items, start, features if settings.train.features else None, settings)
+        model = build_hmm(head, Ties.none(items), start, features if settings.train.features else None, settings)
         with LocalEngine(1).pool(model.expectation, [shard]) as pool:
             return model, pool, settings.train
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from distcat.arrays import Array, take_rows
-from distcat.corpus.items import Items
+from distcat.cluster.capitals import Ties
 from distcat.corpus.shards import read_shard
 from distcat.corpus.strings import sample_sentences
 from distcat.learn.model import Batch
@@ -29,7 +29,7 @@ class Candidates:
 
 @dataclass(frozen=True)
 class HmmExpectation:
-    items: Items
+    items: Ties
     classes: int
     candidates: Candidates | None  # None allows every category, and emissions are then item by category
     sample_share: float = 1.0

@@ -7,9 +7,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from distcat.arrays import Array, offsets_of, rows_of
+from distcat.cluster.capitals import Ties
 from distcat.cluster.head import Head
 from distcat.cluster.membership import falling, strongest
-from distcat.corpus.items import Items
 from distcat.learn.distribution import Distribution
 from distcat.learn.model import Model
 from distcat.models.hmm.expectation import Candidates, HmmExpectation
@@ -80,7 +80,7 @@ def smoothed_transitions(pairs: Array) -> Array:
 
 
 def build_hmm(
-    head: Head, items: Items, start: sp.csr_array | None, features: sp.csr_array | None, settings: CategorySettings
+    head: Head, items: Ties, start: sp.csr_array | None, features: sp.csr_array | None, settings: CategorySettings
 ) -> Hmm:
     """From memberships, by Bayes's rule, or else from small random weights.
 

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from distcat.arrays import Array
+from distcat.cluster.capitals import find_twins
 from distcat.cluster.membership import falling, from_columns
 from distcat.cluster.tail import Frozen, score_words
 from distcat.corpus.sentences import numbers
@@ -31,6 +32,7 @@ class Attachment:
     counted: Counted
     contexts: Contexts
     words: pa.Array  # of the head
+    counts: Array
     memberships: sp.csr_array
     frozen: Frozen | None  # None where there is no tail
     paths: list[str]
@@ -42,7 +44,9 @@ class Attachment:
         if self.frozen is not None:
             tail = self.contexts.read(part, self.contexts.tail)
             top, shares = score_words(self.frozen, tail.words, *tail.neighbours, _TAIL_CANDIDATES)
-            ranks[ranks < 0] = memberships.shape[0] + np.arange(len(top))
+            openings = tail.neighbours.left[:, [-1]].toarray()[:, 0]
+            twins = find_twins(tail.words, tail.counts, openings, self.words, self.counts)
+            ranks[ranks < 0] = np.where(twins < 0, memberships.shape[0] + np.arange(len(top)), twins)
             scored = falling(from_columns(top, shares, len(self.paths)), LEAST_SHARE)
             memberships = sp.vstack([memberships, scored], format="csr")
         return _rows(vocabulary, memberships[ranks], self.paths)

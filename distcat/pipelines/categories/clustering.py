@@ -1,9 +1,12 @@
 """A category for every item: by consensus of many runs, or by carrying the last version's forward."""
 
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
+
+import scipy.sparse as sp
 
 from distcat.arrays import Array
+from distcat.cluster.ambiguity import find_rivals
 from distcat.cluster.ensemble import cluster_once, combine, plan_runs, refine
 from distcat.cluster.head import Head
 from distcat.cluster.seeding import Seeds
@@ -13,29 +16,43 @@ from distcat.settings.categories import CategorySettings
 from distcat.store.work import Step
 
 
+class Clusters(NamedTuple):
+    """A row for each item. A rerun starts from these."""
+
+    labels: Array
+    rivals: sp.csr_array
+
+    @classmethod
+    def undisputed(cls, labels: Array, classes: int) -> "Clusters":
+        return cls(labels, sp.csr_array((len(labels), classes)))
+
+    def take(self, items: Array) -> "Clusters":
+        return Clusters(self.labels[items], self.rivals[items])
+
+
 def cluster_afresh(
     job: Job, after: Step, head: Head, staged: Array | None, seeds: Seeds, settings: CategorySettings
-) -> tuple[Step, Array]:
+) -> tuple[Step, Clusters]:
     step = job.step("clusters", after, settings.classes, settings.seed, settings.cluster, seeds.identity)
 
     def compute() -> dict[str, Any]:
         given = seeds if seeds.names else None
         shared, runs = plan_runs(head, settings.classes, settings.cluster, settings.seed, staged, given)
-        results = job.engines.compute.map(partial(cluster_once, shared), runs)
-        return {"labels": combine(shared, list(tracked("Clustering", results, [1] * len(runs), "runs")))}
+        finished = job.engines.compute.map(partial(cluster_once, shared), runs)
+        labels = combine(shared, results := list(tracked("Clustering", finished, [1] * len(runs), "runs")))
+        return {"labels": labels, "rivals": find_rivals(results, labels, head.counts, settings.classes)}
 
-    return step, step.arrays(compute)["labels"]
+    return step, Clusters(**step.arrays(compute))
 
 
 def cluster_again(
-    job: Job, after: Step, head: Head, labels: Array | None, seeds: Seeds, settings: CategorySettings
-) -> tuple[Step, Array]:
+    job: Job, after: Step, head: Head, old: Clusters, seeds: Seeds, settings: CategorySettings
+) -> tuple[Step, Clusters]:
     step = job.step("clusters", after, settings.cluster, seeds.identity)
 
     def compute() -> dict[str, Any]:
-        assert labels is not None
-        pinned = labels.copy()
+        pinned = old.labels.copy()
         pinned[seeds.items] = seeds.categories
         return {"labels": refine(head, pinned, settings.classes, settings.cluster, seeds.mask(head.items))}
 
-    return step, step.arrays(compute)["labels"]
+    return step, Clusters(step.arrays(compute)["labels"], old.rivals)

@@ -3,6 +3,7 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import scipy.sparse as sp
 
 from distcat.arrays import Array
 from distcat.cluster.head import Head
@@ -11,6 +12,7 @@ from distcat.corpus.readers import detect_tokenizer
 from distcat.corpus.sentences import numbers
 from distcat.corpus.sources import Source
 from distcat.lexicon.schema import HEAD
+from distcat.pipelines.categories.clustering import Clusters
 from distcat.progress import notice
 from distcat.settings.categories import CategorySettings
 from distcat.settings.text import TextSettings
@@ -47,23 +49,31 @@ def obstacle(parent: Version, settings: CategorySettings, seeds_digest: str) -> 
 
 
 def can_carry_on(parent: Version, items: Items, settings: CategorySettings, seeds_digest: str) -> bool:
-    is_known = old_categories(parent, items.words[: max(200, 4 * settings.classes)], "labels") >= 0
+    is_known = old_categories(parent, items.words[: max(200, 4 * settings.classes)]) >= 0
     reason = "most frequent words are new" if is_known.mean() < _LEAST_SHARE_KNOWN else None
     if reason := obstacle(parent, settings, seeds_digest) or reason:
         notice(f"Clustering afresh, since {reason}.")
     return not reason
 
 
-def old_categories(parent: Version, words: pa.Array, which: str) -> Array:
-    """The clustering's `labels` or the lexicon's `categories` of words in the parent's head, and -1 for others."""
+def old_categories(parent: Version, words: pa.Array) -> Array:
+    """The categories of words in the parent's head, and -1 for others."""
     stored = read_arrays(parent.verified(HEAD))
-    return np.append(stored[which][: len(stored["words"])], -1)[
-        numbers(pc.index_in(words, stored["words"]).fill_null(-1))
-    ]
+    return np.append(stored["categories"], -1)[_places(words, stored["words"])]
 
 
-def inherited_labels(parent: Version, items: Items) -> Array:
-    return np.pad(old_categories(parent, items.words, "labels"), (0, len(items.pools)), constant_values=-1)
+def inherited_clusters(parent: Version, items: Items, classes: int) -> Clusters:
+    """Pools and new words have the label -1."""
+    stored = read_arrays(parent.verified(HEAD))
+    rows = np.pad(_places(items.words, stored["words"]), (0, len(items.pools)), constant_values=-1)
+    old = Clusters.undisputed(np.append(stored["labels"], -1), classes)
+    if "rivals" in stored:  # release 0.1 stored none
+        old = old._replace(rivals=sp.vstack([stored["rivals"], old.rivals[-1:]], "csr"))
+    return old.take(rows)
+
+
+def _places(words: pa.Array, among: pa.Array) -> Array:
+    return numbers(pc.index_in(words, among).fill_null(-1))
 
 
 def numbering(head: Head, items: Items, categories: Array, classes: int, parent: Version | None) -> Array:
@@ -72,7 +82,7 @@ def numbering(head: Head, items: Items, categories: Array, classes: int, parent:
         return np.argsort(np.argsort(-np.bincount(categories, head.counts, classes), kind="stable"))
     from scipy.optimize import linear_sum_assignment  # slow to import
 
-    old = old_categories(parent, items.words, "categories")
+    old = old_categories(parent, items.words)
     both = np.flatnonzero((old >= 0) & (old < classes))
     shared = np.bincount(categories[both] * classes + old[both], head.counts[both], classes**2).reshape(classes, -1)
     return linear_sum_assignment(shared, maximize=True)[1]

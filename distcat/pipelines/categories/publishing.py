@@ -72,8 +72,9 @@ class Publication:
         write_arrays(folder / MODEL, vars(tagger))
         write_table(folder / CATEGORIES, self._categories(exact_tokens, sums[0].astype(np.int64)))
         write_table(folder / TRANSITIONS, _transitions(self.tree.pairs))
+        labels, rivals = self.learnt.clusters
         head = {"words": self.items.words, "pools": self.items.pools, "counts": self.counts}
-        head |= {"labels": self.learnt.labels.astype(np.int32), "categories": self.categories}
+        head |= {"labels": labels.astype(np.int32), "rivals": rivals, "categories": self.categories}
         write_arrays(folder / HEAD, head | {"merges": self.tree.merges, "information": self.tree.information})
 
     def _categories(self, tokens: Array, words: Array) -> pa.Table:

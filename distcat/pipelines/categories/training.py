@@ -7,11 +7,12 @@ import numpy as np
 import scipy.sparse as sp
 
 from distcat.arrays import Array
+from distcat.cluster.capitals import Ties
 from distcat.cluster.head import Head
 from distcat.cluster.membership import best_of, falling
-from distcat.corpus.items import Items
 from distcat.models.hmm.features import Spelt, Template, feature_matrix, fingerprint
 from distcat.models.hmm.model import LEAST_SHARE, build_hmm, class_bigrams, smoothed_transitions
+from distcat.pipelines.categories.clustering import Clusters
 from distcat.pipelines.job import Job
 from distcat.pipelines.sharding import Sharded
 from distcat.settings.categories import CategorySettings
@@ -22,7 +23,7 @@ from distcat.store.work import Step
 class Learnt:
     memberships: sp.csr_array  # of every item, falling
     transitions: Array
-    labels: Array  # the clustering's, from which a rerun starts
+    clusters: Clusters
     objectives: list[float]
     ending: str | None
 
@@ -32,7 +33,8 @@ class Learnt:
         old = np.append(np.argsort(number), len(number))
         axes = 2 if len(self.transitions) == len(old) else 3
         transitions = self.transitions.reshape((len(old),) * axes)[np.ix_(*[old] * axes)].reshape(-1, len(old))
-        return replace(self, memberships=memberships, transitions=transitions, labels=number[self.labels])
+        clusters = Clusters(number[self.clusters.labels], self.clusters.rivals[:, old[:-1]])
+        return replace(self, memberships=memberships, transitions=transitions, clusters=clusters)
 
 
 def train_tagger(
@@ -40,20 +42,27 @@ def train_tagger(
     after: Step,
     corpus: Sharded,
     head: Head,
-    items: Items,
+    ties: Ties,
     start: sp.csr_array | None,
+    clusters: Clusters | None,
     templates: Mapping[str, Template],
     settings: CategorySettings,
 ) -> tuple[Step, Learnt]:
+    """It learns from the tied items, and gives rows for all."""
     how = settings.model_dump(include={"classes", "seed", "start", "hmm", "train"})
-    step = job.step("training", after, how, fingerprint(templates, items.words))
+    step = job.step("training", after, how, fingerprint(templates, ties.words))
     if start is not None and not settings.train.rounds:
-        transitions = smoothed_transitions(class_bigrams(head, start))
-        return step, Learnt(falling(start, LEAST_SHARE), transitions, best_of(start), [], None)
-    spelt = Spelt(items.words, head.forms, head.shapes)
-    features = feature_matrix(spelt, settings.hmm.templates, templates) if settings.train.features else None
-    hmm = build_hmm(head, items, start, features, settings)
-    training = job.train(step, hmm, corpus.locations, settings.train)
-    memberships, transitions = hmm.learnt(training.weights)
-    labels = best_of(memberships if start is None else start)
-    return step, Learnt(memberships, transitions, labels, training.objectives, training.ending)
+        memberships, transitions = falling(start, LEAST_SHARE), smoothed_transitions(class_bigrams(head, start))
+        objectives, ending = list[float](), None
+    else:
+        spelt = Spelt(ties.words, head.forms, head.shapes)
+        features = feature_matrix(spelt, settings.hmm.templates, templates) if settings.train.features else None
+        hmm = build_hmm(head, ties, start, features, settings)
+        training = job.train(step, hmm, corpus.locations, settings.train)
+        (memberships, transitions), objectives, ending = (
+            hmm.learnt(training.weights),
+            training.objectives,
+            training.ending,
+        )
+    clusters = clusters or Clusters.undisputed(best_of(memberships if start is None else start), settings.classes)
+    return step, Learnt(memberships[ties.item_of], transitions, clusters.take(ties.item_of), objectives, ending)

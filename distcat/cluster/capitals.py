@@ -1,0 +1,64 @@
+"""Words that owe their capital to opening a sentence, tied to their lower-case twins.
+
+Left apart, "The", "But" and "He" share classes for their left context alone, and those classes fit no category.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from distcat.arrays import Array
+from distcat.cluster.head import Head
+from distcat.corpus.items import Items
+
+_LEAST_OPENINGS = 0.3  # under a half, since a word may also follow an opening quote or bracket
+
+
+@dataclass(frozen=True)
+class Ties:
+    """The items that are left once each tied word is one with its twin."""
+
+    items: Items  # before tying
+    item_of: Array  # the new item of each old one
+    kept: Array  # the old item of each new one
+
+    @classmethod
+    def none(cls, items: Items) -> "Ties":
+        return cls(items, np.arange(len(items)), np.arange(len(items)))
+
+    @property
+    def words(self) -> pa.Array:
+        return self.items.words.take(self.kept[: len(self.kept) - len(self.items.pools)])
+
+    def of(self, words: pa.Array) -> Array:
+        return self.item_of[self.items.of(words)].astype(np.int32)
+
+
+def find_twins(words: pa.Array, counts: Array, openings: Array, known: pa.Array, known_counts: Array) -> Array:
+    """For each word, the place among the known of the twin that it is tied to, or -1.
+
+    A name opens sentences too, so the twin must be as frequent as the word is everywhere else.
+    """
+    lower = pc.utf8_lower(words)
+    twins = pc.index_in(lower, known).fill_null(-1).to_numpy()
+    differs = pc.not_equal(lower, words).to_numpy(zero_copy_only=False)
+    is_tied = differs & (openings >= _LEAST_OPENINGS * counts) & (known_counts[twins] >= counts - openings)
+    return np.where(is_tied, twins, -1)
+
+
+def tie_capitals(head: Head, items: Items, spared: Array, least_words: int) -> tuple[Head, Ties]:
+    """The `spared` items are not tied, and none is if that would leave too few words."""
+    counts, openings = head.counts[: head.words], head.bigrams[[-1]].toarray()[0, : head.words]
+    twins = find_twins(items.words, counts, openings, items.words, counts)
+    twins[spared] = -1
+    words, targets = np.flatnonzero(twins < 0), np.arange(head.items)
+    if not least_words <= len(words) < head.words:
+        return head, Ties.none(items)
+    targets[np.flatnonzero(twins >= 0)] = twins[twins >= 0]
+    by_count = words[np.argsort(-np.bincount(targets, head.counts)[words], kind="stable")]
+    kept, places = np.append(by_count, np.arange(head.words, head.items)), np.empty(head.items, np.int32)
+    places[kept] = np.arange(len(kept))
+    tied = head.merged(places[targets], len(words), head.forms.take(kept), head.shapes[kept], head.types[kept])
+    return tied, Ties(items, places[targets], kept)
