@@ -17,24 +17,24 @@ from distcat.corpus.spelling import DIGIT, SYMBOLS, prefixes, suffixes
 
 _BROAD, _NARROW = 12, 45  # numbers of categories; between them the weights are interpolated
 _WEIGHTS = {  # in log odds, for broad and for narrow categories; docs/clustering.md says how they were set
-    "constant": (-6.3, -8.4),
-    "left": (4.7, 4.0),
-    "right": (3.2, 5.6),
-    "lopsided": (-0.6, -0.9),
-    "chained": (-2.2, 0.0),
-    "adjacent": (-0.6, -0.15),
-    "open": (3.9, 1.4),
-    "punctuation": (8.0, -2.9),
-    "shape": (3.1, 2.1),
-    "length": (1.2, 0.5),
-    "form": (7.7, 4.1),
-    "prefix": (1.5, -1.5),
-    "last letter": (0.0, 2.3),
-    "suffix": (0.3, 2.5),
-    "staged": (0.6, 1.2),
+    "constant": (-6.3, -8.6),
+    "left": (4.7, 4.9),
+    "right": (3.2, 7.0),
+    "lopsided": (-0.6, -1.5),
+    "chained": (-2.2, -0.4),
+    "adjacent": (-0.6, -0.3),
+    "open": (3.9, 2.6),
+    "punctuation": (8.0, -2.6),
+    "shape": (3.1, 2.6),
+    "length": (1.2, 0.9),
+    "form": (7.7, 2.8),
+    "prefix": (1.5, -2.7),
+    "last letter": (0.0, 3.1),
+    "suffix": (0.3, 2.9),
+    "staged": (0.6, 2.0),
 }
-_SIZE_ODDS = (0.36, 0.55)  # two large classes are less likely to be one category than two small ones
-_SIZE_COST = (0.34, 0.44)  # and a wrong join of large classes costs more
+_SIZE_ODDS = (0.36, 0.56)  # two large classes are less likely to be one category than two small ones
+_SIZE_COST = (0.34, 0.46)  # and a wrong join of large classes costs more
 _TYPICAL_SIZE = -4.0
 _SMALL_CORPUS = 150_000  # in a larger one, rarity is judged as in a sample of this many tokens
 
