@@ -1,11 +1,13 @@
 """Names for array types, and the NumPy idioms for ragged arrays."""
 
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Array: TypeAlias = NDArray[Any]
+Mapper: TypeAlias = Callable[[Any, Any], Iterable[Any]]  # `map`, or one that uses several threads
 
 
 def offsets_of(lengths: ArrayLike) -> Array:

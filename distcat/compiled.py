@@ -17,8 +17,9 @@ _FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use and cache on disk."""
-    compiler = partial(numba.njit, function, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
+    """Compile on first use and cache on disk. Pass scratch arrays in: each kind made inside slows compiling."""
+    options = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True}
+    compiler = partial(numba.njit, function, **options)
     try:
         return cast(Function, compiler(cache=True))
     except RuntimeError:  # neither the install nor the user's home can be written to

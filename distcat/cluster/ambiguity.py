@@ -4,6 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from distcat.arrays import Array, rows_of
+from distcat.cluster.consensus import ballots
 from distcat.cluster.head import Head
 from distcat.cluster.membership import falling, from_labels
 from distcat.corpus.spelling import SHAPES
@@ -25,16 +26,13 @@ def find_rivals(runs: list[Array], labels: Array, counts: Array, classes: int) -
 
     A run numbers its classes in its own way, so each class votes for the categories that its items ended in.
     """
-    shares = []
-    for run in runs:
-        table = sp.csr_array((np.sqrt(counts, dtype=np.float32), (run, labels)), (run.max() + 1, classes))
-        table.data /= np.maximum(table.sum(1), 1e-9)[rows_of(table.indptr)]
-        table.data[table.data < _LEAST_VOTE] = 0
-        table.eliminate_zeros()
-        shares.append(table)
-    ballots = np.stack(runs, 1) + np.cumsum([0, *(table.shape[0] for table in shares[:-1])])
-    cast = np.ones(ballots.size, np.float32), ballots.ravel(), np.arange(len(labels) + 1) * len(runs)
-    votes = sp.csr_array(cast, (len(labels), sum(table.shape[0] for table in shares))) @ sp.vstack(shares, "csr")
+    cast = ballots(runs)[0]
+    chosen = sp.csr_array((np.ones(cast.size, np.float32), cast.ravel(), np.arange(len(labels) + 1) * len(runs)))
+    fates = (from_labels(labels, classes).T.tocsr().multiply(np.sqrt(counts)).tocsr() @ chosen).T.tocsr()
+    fates.data /= fates.sum(1)[rows_of(fates.indptr)]
+    fates.data[fates.data < _LEAST_VOTE] = 0
+    fates.eliminate_zeros()
+    votes = chosen @ fates
     items = rows_of(votes.indptr)
     is_own = votes.indices == labels[items]
     own = np.bincount(items[is_own], votes.data[is_own], len(labels))[items]

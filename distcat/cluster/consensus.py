@@ -2,55 +2,64 @@
 
 import numpy as np
 
-from distcat.arrays import Array
+from distcat.arrays import Array, Mapper
 from distcat.compiled import kernel
 
 _ROUNDS = 10
 _STARTS = 6
 
 
-def consensus(runs: list[Array], weights: Array, classes: int) -> Array:
+def consensus(runs: list[Array], weights: Array, classes: int, mapper: Mapper = map) -> Array:
     """Weighted k-means over the items' labels in all runs, started from each of several runs."""
     if len(runs) == 1:
         return runs[0]
-    sizes = np.array([run.max() + 1 for run in runs])
-    votes = (np.stack(runs, 1) + (np.cumsum(sizes) - sizes)).astype(np.int32)
-    starts = [run.astype(np.int32) for run in runs[:_STARTS]]
-    agreements = [_settle(votes, weights.astype(np.float64), labels, classes, int(sizes.sum())) for labels in starts]
-    return starts[int(np.argmax(agreements))]
+    votes, options = ballots(runs)
+    weights = weights.astype(np.float64)
+
+    def settle(start: Array) -> tuple[float, Array]:
+        labels, agreement = start.astype(np.int32), 0.0
+        for _ in range(_ROUNDS):
+            centres, fit = np.zeros((options, classes), np.float32), np.zeros(classes, np.float32)
+            _add_votes(votes, weights / np.bincount(labels, weights)[labels], labels, centres)
+            agreement, moved = _reassign(votes, weights, centres, np.einsum("ij,ij->j", centres, centres), fit, labels)
+            if moved <= len(labels) // 500:
+                break
+        return agreement, labels
+
+    return max(mapper(settle, runs[:_STARTS]), key=lambda result: result[0])[1]
+
+
+def ballots(runs: list[Array]) -> tuple[Array, int]:
+    """Item by run: its class, numbered after those of the earlier runs. Also how many classes there are in all."""
+    starts = np.cumsum([0, *(run.max() + 1 for run in runs)])
+    return (np.stack(runs, 1) + starts[:-1]).astype(np.int32), int(starts[-1])
 
 
 @kernel
-def _settle(votes: Array, weights: Array, labels: Array, classes: int, options: int) -> float:
-    """Improve `labels` in place; returns how closely the items then fit their centres."""
-    fit = np.zeros(classes, np.float32)
-    agreement = 0.0
-    for _ in range(_ROUNDS):
-        centres, totals = np.zeros((options, classes), np.float32), np.full(classes, 1e-30)
-        for item in range(len(labels)):
-            totals[labels[item]] += weights[item]
-        for item in range(len(labels)):
-            for run in range(votes.shape[1]):
-                centres[votes[item, run], labels[item]] += weights[item] / totals[labels[item]]
-        lengths = np.zeros(classes, np.float32)
-        for option in range(options):
-            for c in range(classes):
-                lengths[c] += centres[option, c] * centres[option, c]
-        agreement, moved = 0.0, 0
-        for item in range(len(labels)):
-            for c in range(classes):
-                fit[c] = np.float32(-0.5) * lengths[c]
-            for run in range(votes.shape[1]):
-                row = centres[votes[item, run]]
-                for c in range(classes):
-                    fit[c] += row[c]
-            best = labels[item]
-            for c in range(classes):
-                if fit[c] > fit[best]:
-                    best = c
-            agreement += weights[item] * fit[best]
-            moved += best != labels[item]
-            labels[item] = best
-        if moved <= len(labels) // 500:
-            break
-    return agreement
+def _add_votes(votes: Array, shares: Array, labels: Array, centres: Array) -> None:
+    for item in range(len(labels)):
+        for run in range(votes.shape[1]):
+            centres[votes[item, run], labels[item]] += shares[item]
+
+
+@kernel
+def _reassign(
+    votes: Array, weights: Array, centres: Array, lengths: Array, fit: Array, labels: Array
+) -> tuple[float, int]:
+    """Give each item its nearest centre. Returns how closely they fit, and how many moved."""
+    agreement, moved = 0.0, 0
+    for item in range(len(labels)):
+        for c in range(len(fit)):
+            fit[c] = np.float32(-0.5) * lengths[c]
+        for run in range(votes.shape[1]):
+            option = votes[item, run]
+            for c in range(len(fit)):
+                fit[c] += centres[option, c]
+        best = labels[item]
+        for c in range(len(fit)):
+            if fit[c] > fit[best]:
+                best = c
+        agreement += weights[item] * fit[best]
+        moved += best != labels[item]
+        labels[item] = best
+    return agreement, moved

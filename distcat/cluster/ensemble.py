@@ -1,10 +1,12 @@
 """Categories from many independent runs of exchange and merge, and their upkeep as the corpus grows."""
 
 from dataclasses import dataclass
+from functools import partial
+from operator import call
 
 import numpy as np
 
-from distcat.arrays import Array
+from distcat.arrays import Array, Mapper
 from distcat.cluster.consensus import consensus
 from distcat.cluster.evidence import GRAINS, Evidence, class_pairs, gather_evidence
 from distcat.cluster.exchange import UNPLACED, exchange
@@ -45,17 +47,25 @@ def staged_classes(classes: int) -> int:
 
 
 def plan_runs(
-    head: Head, classes: int, settings: ClusterSettings, seed: int, staged: Array | None, seeds: Seeds | None = None
+    head: Head,
+    classes: int,
+    settings: ClusterSettings,
+    seed: int,
+    staged: Array | None,
+    seeds: Seeds | None = None,
+    mapper: Mapper = map,
 ) -> tuple[Shared, list[Run]]:
-    whole = gather_evidence(head, settings)
-    poolings = []
-    for rare, support in _POOLINGS[: settings.runs]:
+    def pooling(rare: int, support: int) -> tuple[Evidence | None, Array]:
         words = min(int((head.counts[: head.words] > rare).sum()), settings.run_words)
         words = max(words, 6 * (classes + settings.extra_classes))
         pooled, item_of = pool_head(head, words, max(support, head.counts[words:].sum() / _MOST_POOLS))
-        poolings.append((whole if pooled is head else gather_evidence(pooled, settings), item_of))
+        return None if pooled is head else gather_evidence(pooled, settings), item_of
+
+    tasks = [partial(gather_evidence, head, settings), partial(gather_traits, head, staged)]
+    whole, traits, *pooled = mapper(call, [*tasks, *(partial(pooling, *how) for how in _POOLINGS[: settings.runs])])
+    poolings = [(evidence or whole, item_of) for evidence, item_of in pooled]
     runs = [Run((seed, number), number % len(poolings)) for number in range(settings.runs)]
-    return Shared(classes, settings, head.words, gather_traits(head, staged), whole, poolings, seeds), runs
+    return Shared(classes, settings, head.words, traits, whole, poolings, seeds), runs
 
 
 def cluster_once(shared: Shared, run: Run) -> Array:
@@ -76,9 +86,9 @@ def cluster_once(shared: Shared, run: Run) -> Array:
     return join_alike(shared.traits, class_pairs(shared.whole, labels, fine), labels, classes, names)
 
 
-def combine(shared: Shared, results: list[Array]) -> Array:
+def combine(shared: Shared, results: list[Array], mapper: Mapper = map) -> Array:
     """The category of every item. Each category holds a word, if there are enough words."""
-    labels, seeds = consensus(results, shared.traits.counts, shared.classes), shared.seeds
+    labels, seeds = consensus(results, shared.traits.counts, shared.classes, mapper), shared.seeds
     if seeds:
         labels[seeds.items] = seeds.categories
     return _fill_classes(labels, shared.classes, shared.words, seeds.mask(len(labels)) if seeds else None)

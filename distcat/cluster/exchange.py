@@ -32,6 +32,7 @@ def exchange(evidence: Evidence, labels: Array, classes: int, sweeps: int, inert
     given: tuple[Array, ...] = (rows.indptr, rows.indices, rows.data, evidence.mass, evidence.spelling)
     given += (evidence.weights, evidence.sizes)
     state: tuple[Array, ...] = (contexts, table, totals, spelt, types, rests)
+    state += (np.zeros(2 * width, np.int32), np.zeros(2 * width + 1, np.uint32), np.zeros(width, np.float32))
     for _ in range(sweeps):
         if _sweep(classes, inertia, *given, *state) <= items // _SETTLED:
             break
@@ -90,6 +91,9 @@ def _sweep(
     spelt: Array,
     types: Array,
     rests: Array,
+    seen: Array,
+    touched: Array,
+    gain: Array,
 ) -> int:
     """One pass over the items; returns how many moved.
 
@@ -98,8 +102,6 @@ def _sweep(
     negative ones, and the body is one function because a call would count references to arrays that threads share.
     """
     items, width = len(spelling), len(totals)
-    seen, touched = np.zeros(2 * width, np.int32), np.zeros(2 * width + 1, np.uint32)
-    gain = np.zeros(width, np.float32)
     moved = 0
     for item in range(items):
         old = int(contexts[item])

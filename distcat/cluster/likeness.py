@@ -4,6 +4,7 @@ Likelihood would rather split nouns by gender than keep a class for adverbs, so 
 together. The odds that two classes are one part of speech come instead from a few cues that hold across languages.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -83,36 +84,40 @@ def join_alike(traits: Traits, pairs: Array, labels: Array, classes: int, names:
     def weight(ends: tuple[float, float]) -> float:
         return float(np.interp(np.log(classes), np.log([_BROAD, _NARROW]), ends))
 
-    odds = np.asarray(sum(weight(_WEIGHTS[name]) * cue for name, cue in _cues(traits, pairs, labels).items()))
+    odds = np.asarray(sum(weight(_WEIGHTS[name]) * cue for name, cue in _cues(traits, pairs, labels)))
     shares = np.bincount(labels, traits.counts / traits.counts.sum())
     names = np.full(len(shares), -1) if names is None else names.copy()
     return _average_linkage(odds, shares, names, classes, weight(_SIZE_ODDS), weight(_SIZE_COST))[labels]
 
 
-def _cues(traits: Traits, pairs: Array, labels: Array) -> dict[str, Array]:
-    """Each cue for every two classes."""
+def _cues(traits: Traits, pairs: Array, labels: Array) -> Iterator[tuple[str, Array | float]]:
+    """Each cue for every two classes. With thousands of classes, they would not all fit in memory at once."""
     classes = len(pairs) - 1
     members = sp.csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))), (classes, len(labels)))
-    cues = {name: _overlap(members @ spread) for name, spread in traits.spreads.items()}
-    cues["form"] = np.sqrt(cues["form"])  # one word written in both cases says much
-    if "staged" in cues:
-        cues["staged"] -= cues["staged"].mean()  # so the constant holds without it
+    for name, spread in traits.spreads.items():
+        overlap = _overlap(members @ spread)
+        if name == "form":
+            overlap = np.sqrt(overlap)  # one word written in both cases says much
+        elif name == "staged":
+            overlap -= overlap.mean()  # so the constant holds without it
+        yield name, overlap
 
-    pairs = pairs + 1e-9
+    pairs = (pairs + 1e-9).astype(np.float32)
     before, after = pairs.T[:classes], pairs[:classes]
-    cues["left"], cues["right"] = _correlation(before), _correlation(after)
-    cues["lopsided"] = abs(cues["left"] - cues["right"])
+    yield "left", (left := _correlation(before))
+    yield "right", (right := _correlation(after))
+    yield "lopsided", abs(left - right)
     # What follows one class precedes the other, as with a determiner and a noun.
     chained = np.sqrt(before / before.sum(1)[:, None]) @ np.sqrt(after / after.sum(1)[:, None]).T
-    cues["chained"] = chained + chained.T
+    yield "chained", chained + chained.T
     association = np.log(0.2 + after[:, :classes] * pairs.sum() / np.outer(after.sum(1), before.sum(1)))
-    cues["adjacent"] = np.maximum(association, association.T)
+    yield "adjacent", np.maximum(association, association.T)
 
     tokens = members @ traits.counts
     rare, punctuation = np.sqrt(members @ traits.rare / tokens), members @ traits.punctuation / tokens
-    cues["open"], cues["punctuation"] = np.outer(rare, rare), np.outer(punctuation, punctuation)
-    cues["constant"] = np.ones((classes, classes))
-    return cues
+    yield "open", np.outer(rare, rare)
+    yield "punctuation", np.outer(punctuation, punctuation)
+    yield "constant", 1.0
 
 
 def _overlap(amounts: sp.csr_array) -> Array:

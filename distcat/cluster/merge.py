@@ -1,7 +1,6 @@
 """The tree over the categories: always join the two whose union loses least mutual information."""
 
 import numpy as np
-from scipy.special import xlogy
 
 from distcat.arrays import Array
 from distcat.compiled import kernel
@@ -10,30 +9,35 @@ from distcat.compiled import kernel
 def merge_tree(pairs: Array) -> tuple[Array, Array]:
     """The joins down to one class, in SciPy's linkage numbering, and the bits of information at each number of classes.
 
-    `pairs` counts class bigrams, with the boundary last. Each join updates all losses in O(classes²).
+    `pairs` counts class bigrams, with the boundary last. A join updates only the losses of classes that
+    share one of its contexts.
     """
-    pairs = pairs.astype(np.float64)
-    classes, total = len(pairs) - 1, max(pairs.sum(), 1.0)
-    shares = pairs / total
-    left, right = shares.sum(1), shares.sum(0)
-    information = [xlogy(shares, shares).sum() - xlogy(left, left).sum() - xlogy(right, right).sum()]
-    # Side by class by context. The boundary is context 0, so that the live contexts always come first.
-    rows = np.ascontiguousarray([np.roll(side[:-1], 1, axis=1) for side in (pairs, pairs.T)])
-    losses = np.zeros((classes, classes))  # below the diagonal
-    own = np.zeros(classes)  # x log x, summed over each class's cells on both sides
-    for a in range(classes):
-        _set_losses(rows, own, losses, classes, a, a)
-    nodes, merges = list(range(classes)), []
-    for live in range(classes, 1, -1):
-        low, high = _cheapest(losses, live)
+    classes, total = len(pairs) - 1, max(float(pairs.sum()), 1.0)
+    # Context by class, for the left and the right. The boundary comes first, so that the live classes follow it.
+    counts = np.roll(pairs.astype(np.float64), 1, (0, 1))
+    sides = np.ascontiguousarray([counts, counts.T])
+    totals = sides.sum(1)
+    information = [_entropy_terms(counts / total).sum() - _entropy_terms(totals / total).sum()]
+    losses = np.zeros(counts.shape)  # below the diagonal
+    for a in range(1, classes + 1):
+        losses[a, :a] = _losses_with(sides, totals, a, a)
+    nodes, merges = list(range(-1, classes)), []
+    for last in range(classes, 1, -1):
+        live = slice(last + 1)
+        low, high = _cheapest(losses, last)
         information.append(information[-1] - max(losses[high, low], 0.0) / total)
         merges.append(sorted((nodes[low], nodes[high])))
-        _add_context(rows, own, losses, live, low + 1, -1.0)
-        _add_context(rows, own, losses, live, high + 1, -1.0)
-        _join(rows, own, losses, live, low, high)
-        _add_context(rows, own, losses, live - 1, low + 1, 1.0)
-        _set_losses(rows, own, losses, live - 1, low, live - 1)
-        nodes[low], nodes[high] = 2 * classes - live, nodes[-1]
+        _count_contexts(losses, sides[:, (low, high), live].reshape(4, -1), -1.0)
+        # The union takes the lower place, and the last class moves into the higher.
+        for table in (sides[:, live, live].T, sides[:, live, live].swapaxes(0, 1), totals.T):
+            table[low] += table[high]
+            table[high] = table[last]
+            table[last] = 0
+        losses[high, :high], losses[high:last, high] = losses[last, :high], losses[last, high:last]
+        _count_contexts(losses, sides[:, low, :last], 1.0)
+        fresh = _losses_with(sides, totals, low, last)
+        losses[low, :low], losses[low:last, low] = fresh[:low], fresh[low:]
+        nodes[low], nodes[high] = 2 * classes - last, nodes[-1]
         nodes.pop()
     return np.array(merges, np.int32).reshape(-1, 2), np.maximum(information, 0) / np.log(2)
 
@@ -46,6 +50,32 @@ def tree_paths(merges: Array) -> list[str]:
         for bit, child in enumerate(merges[step]):
             paths[child] = paths[classes + step] + str(bit)
     return paths[:classes]
+
+
+def _entropy_terms(x: Array) -> Array:
+    return x * np.log(x + 1e-300)
+
+
+def _mixing(x: Array, y: Array) -> Array:
+    return _entropy_terms(x + y) - _entropy_terms(x) - _entropy_terms(y)
+
+
+def _losses_with(sides: Array, totals: Array, a: int, others: int) -> Array:
+    """The loss of joining class `a` to each class below `others`."""
+    # The two sides would count the four cells within the pair twice.
+    aa, ab, ba, bb = sides[0, a, a], sides[0, a, :others], sides[1, a, :others], sides[0].diagonal()[:others]
+    losses = _mixing(aa, ab) + _mixing(ba, bb) - _mixing(aa + ba, ab + bb)
+    losses += _mixing(totals[:, [a]], totals[:, :others]).sum(0)
+    for side in range(2):
+        _credit_shared(losses, sides[side], sides[1 - side, a])
+    return losses
+
+
+def _count_contexts(losses: Array, contexts: Array, sign: float) -> None:
+    """Count some contexts in the loss of every pair of classes, or stop counting them."""
+    for counts in contexts:
+        present = np.flatnonzero(counts)
+        _credit_pairs(losses, present, counts[present], _entropy_terms(counts[present]), np.empty(len(present)), sign)
 
 
 @kernel
@@ -62,67 +92,28 @@ def _xlogx(x: float) -> float:
 
 
 @kernel
-def _mixing(x: float, y: float) -> float:
-    return _xlogx(x + y) - _xlogx(x) - _xlogx(y)
+def _credit_shared(losses: Array, table: Array, own: Array) -> None:
+    for context in range(len(own)):
+        if own[context] > 0:
+            x, term = own[context], _xlogx(own[context])
+            for b in range(len(losses)):
+                losses[b] -= _xlogx(x + table[context, b]) - term - _xlogx(table[context, b])
 
 
 @kernel
-def _add_context(rows: Array, own: Array, losses: Array, classes: int, context: int, sign: float) -> None:
-    """Count one context in the loss of every pair of classes, or stop counting it."""
-    column, terms = np.empty(classes), np.empty(classes)
-    for side in range(2):
-        for a in range(classes):
-            x = column[a] = rows[side, a, context]
-            term = terms[a] = _xlogx(x)
-            own[a] += sign * term
-            if x > 0:
-                for b in range(a):
-                    losses[a, b] -= sign * (_xlogx(x + column[b]) - term - terms[b])
+def _credit_pairs(losses: Array, classes: Array, counts: Array, terms: Array, scratch: Array, sign: float) -> None:
+    for i in range(len(classes)):
+        for j in range(i):  # apart from the scattered writes, so that it vectorises
+            scratch[j] = _xlogx(counts[i] + counts[j]) - terms[i] - terms[j]
+        for j in range(i):
+            losses[classes[i], np.uint64(classes[j])] -= sign * scratch[j]
 
 
 @kernel
-def _set_losses(rows: Array, own: Array, losses: Array, classes: int, a: int, others: int) -> None:
-    """Work out afresh the loss of class `a` with each class below `others`."""
-    own[a] = 0.0
-    for side in range(2):
-        for context in range(classes + 1):
-            own[a] += _xlogx(rows[side, a, context])
-    for b in range(others):
-        if b != a:
-            # The two sides would count the four cells within the pair twice.
-            aa, ab, ba, bb = rows[0, a, a + 1], rows[0, a, b + 1], rows[0, b, a + 1], rows[0, b, b + 1]
-            loss = _mixing(aa, ab) + _mixing(ba, bb) - _mixing(aa + ba, ab + bb) + own[a] + own[b]
-            for side in range(2):
-                first, second = 0.0, 0.0
-                for context in range(classes + 1):
-                    loss -= _xlogx(rows[side, a, context] + rows[side, b, context])
-                    first += rows[side, a, context]
-                    second += rows[side, b, context]
-                loss += _mixing(first, second)
-            losses[max(a, b), min(a, b)] = loss
-
-
-@kernel
-def _cheapest(losses: Array, classes: int) -> tuple[int, int]:
-    low, high, least = 0, 1, np.inf
-    for a in range(classes):
-        for b in range(a):
+def _cheapest(losses: Array, last: int) -> tuple[int, int]:
+    low, high, least = 1, 2, np.inf
+    for a in range(2, last + 1):
+        for b in range(1, a):
             if losses[a, b] < least:
                 low, high, least = b, a, losses[a, b]
     return low, high
-
-
-@kernel
-def _join(rows: Array, own: Array, losses: Array, classes: int, low: int, high: int) -> None:
-    """The union takes the lower place, and the last class moves into the higher."""
-    last = classes - 1
-    own[high] = own[last]
-    for side in range(2):
-        for context in range(classes + 1):
-            rows[side, low, context] += rows[side, high, context]
-            rows[side, high, context] = rows[side, last, context]
-        for a in range(last):
-            rows[side, a, low + 1] += rows[side, a, high + 1]
-            rows[side, a, high + 1] = rows[side, a, last + 1]
-    for b in range(last):
-        losses[max(b, high), min(b, high)] = losses[last, b]

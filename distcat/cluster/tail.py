@@ -67,12 +67,13 @@ def score_words(
         start += len(known) + 1
     best = min(best, len(frozen.prior))
     top, probabilities = np.zeros((len(words), best), np.int32), np.zeros((len(words), best), np.float32)
-    both = sp.hstack([left, right], format="csr")
+    both, contexts = sp.hstack([left, right], format="csr"), len(frozen.contexts)
     _score(
         *(both.indptr.astype(np.int64), both.indices.astype(np.int32, copy=False)),
         both.data.astype(np.float32) ** np.float32(frozen.damping),
         np.concatenate((frozen.labels, frozen.labels + np.int32(len(frozen.prior) + 1))),
         *(frozen.contexts, np.stack(rows, 1).astype(np.int32), frozen.spelling, frozen.prior, top, probabilities),
+        *(np.zeros_like(frozen.prior), np.zeros(best), np.zeros(contexts), np.zeros(contexts + 1, np.int64)),
     )
     return top, probabilities
 
@@ -89,10 +90,12 @@ def _score(
     prior: Array,
     top: Array,
     probabilities: Array,
+    scores: Array,
+    kept: Array,
+    seen: Array,
+    touched: Array,
 ) -> None:
     classes, best = len(prior), top.shape[1]
-    scores, kept = np.zeros(classes, np.float32), np.zeros(best)
-    seen, touched = np.zeros(len(contexts)), np.zeros(len(contexts) + 1, np.int64)
     for word in range(len(top)):
         found, mass = 0, 0.0
         for j in range(offsets[word], offsets[word + 1]):

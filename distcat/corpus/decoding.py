@@ -98,8 +98,7 @@ def chunks(
     def checked(text: str) -> Chunk:
         chunk = Chunk(text, reading.lines + 1)
         reading.lines += text.count("\n")
-        is_clean = "\0" not in text and (text.isascii() or not _UNREADABLE.search(text))
-        return chunk if is_clean else _without_unreadable(chunk, reading, by_paragraph)
+        return chunk if _is_readable(text) else _without_unreadable(chunk, reading, by_paragraph)
 
     waiting = ""
     for text in decode(reading, separator):
@@ -116,6 +115,14 @@ def chunks(
 
 def whole_lines(reading: Reading) -> Iterator[Chunk]:
     return chunks(reading, lambda text: text.rfind("\n") + 1)
+
+
+def _is_readable(text: str) -> bool:
+    """Encoding finds a surrogate ten times as fast as a search does."""
+    try:
+        return b"\0" not in text.encode()
+    except UnicodeEncodeError:
+        return False
 
 
 def _without_unreadable(chunk: Chunk, reading: Reading, by_paragraph: bool) -> Chunk:

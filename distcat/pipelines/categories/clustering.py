@@ -36,10 +36,11 @@ def cluster_afresh(
     step = job.step("clusters", after, settings.classes, settings.seed, settings.cluster, seeds.identity)
 
     def compute() -> dict[str, Any]:
-        given = seeds if seeds.names else None
-        shared, runs = plan_runs(head, settings.classes, settings.cluster, settings.seed, staged, given)
+        given, threads = seeds if seeds.names else None, job.engines.local.map
+        shared, runs = plan_runs(head, settings.classes, settings.cluster, settings.seed, staged, given, threads)
         finished = job.engines.compute.map(partial(cluster_once, shared), runs)
-        labels = combine(shared, results := list(tracked("Clustering", finished, [1] * len(runs), "runs")))
+        results = list(tracked("Clustering", finished, [1] * len(runs), "runs"))
+        labels = combine(shared, results, threads)
         return {"labels": labels, "rivals": find_rivals(results, labels, head.counts, settings.classes)}
 
     return step, Clusters(**step.arrays(compute))
