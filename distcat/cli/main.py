@@ -1,5 +1,6 @@
 """The `distcat` command. Commands import the library inside their functions, so that `--help` is quick."""
 
+import atexit
 import gc
 import os
 import signal
@@ -46,6 +47,7 @@ def _terminate(number: int, _: object) -> NoReturn:
 def main(arguments: list[str] | None = None) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and the engines use every core anyway
     gc.set_threshold(100_000)  # imports make many objects and little garbage
+    atexit.register(gc.freeze)  # and the exit need not search them
     signal.signal(signal.SIGTERM, _terminate)
     prepare_streams()
     show_notices()

@@ -3,7 +3,7 @@
 import numpy as np
 import scipy.sparse as sp
 
-from distcat.arrays import Array, rows_of
+from distcat.arrays import Array, Mapper, rows_of
 from distcat.cluster.consensus import ballots
 from distcat.cluster.head import Head
 from distcat.cluster.membership import falling, from_labels
@@ -43,16 +43,18 @@ def find_rivals(runs: list[Array], labels: Array, counts: Array, classes: int) -
     return votes.sorted_indices()
 
 
-def soften(head: Head, labels: Array, rivals: sp.csr_array, best: int, fixed: Array) -> sp.csr_array:
+def soften(
+    head: Head, labels: Array, rivals: sp.csr_array, best: int, fixed: Array, mapper: Mapper = map
+) -> sp.csr_array:
     """Each item's memberships in at most `best` categories. Those that the mask fixes keep one."""
     classes = rivals.shape[1]
-    parts = np.interp(classes, _BROAD_AND_NARROW, _MIXTURE_WEIGHTS) * _second_lives(head, labels, classes)
+    parts = np.interp(classes, _BROAD_AND_NARROW, _MIXTURE_WEIGHTS) * _second_lives(head, labels, classes, mapper)
     parts.resize(rivals.shape)
     others = sp.diags_array(1.0 - fixed) @ (rivals + parts)
     return falling(from_labels(labels, classes) + others, _LEAST_WEIGHT, best)
 
 
-def _second_lives(head: Head, labels: Array, classes: int) -> sp.csr_array:
+def _second_lives(head: Head, labels: Array, classes: int, mapper: Mapper) -> sp.csr_array:
     """For frequent words, the share of their tokens that look like each other category's, on both sides.
 
     A word that is a noun and a verb has two kinds of neighbours on each side. One that merely agrees with its
@@ -60,9 +62,11 @@ def _second_lives(head: Head, labels: Array, classes: int) -> sp.csr_array:
     """
     count = min(int(np.count_nonzero(head.counts[: head.words] >= _RARE_COUNT)), _MIXTURE_CELLS // classes**2)
     by_class = from_labels(np.append(labels, classes), classes + 1)
-    after = head.bigrams @ by_class
-    before, pairs = (by_class.T.tocsr() @ head.bigrams[:, :count]).T, (by_class.T @ after).toarray()
-    parts = np.minimum(_mixture(before.toarray(), pairs.T[:-1]), _mixture(after[:count].toarray(), pairs[:-1]))
+    to_class = by_class.T.tocsr()
+    after, before = mapper(lambda pair: pair[0] @ pair[1], [(head.bigrams, by_class), (to_class, head.bigrams)])
+    pairs = (to_class @ after).toarray()
+    sides = [(before[:, :count].T, pairs.T), (after[:count], pairs)]
+    parts = np.minimum(*mapper(lambda side: _mixture(side[0].toarray(), side[1][:-1]), sides))
     shapes = np.bincount(labels * SHAPES + head.shapes, head.counts, classes * SHAPES).reshape(classes, SHAPES)
     is_usual = shapes > _LEAST_SHAPE_SHARE * shapes.sum(1, keepdims=True)
     parts[np.arange(count), labels[:count]] = 0

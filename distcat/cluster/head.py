@@ -1,7 +1,6 @@
 """The head: the bounded summary of a corpus that clustering works on."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -24,11 +23,6 @@ class Head:
     counts: Array  # tokens
     types: Array  # distinct words: 1 unless the item is a pool
     bigrams: sp.csr_array  # int64, left item by right item; the last row and column are the sentence boundary
-
-    @cached_property
-    def reversed_bigrams(self) -> sp.csr_array:
-        """Right item by left item."""
-        return self.bigrams.T.tocsr()
 
     @property
     def items(self) -> int:

@@ -1,11 +1,12 @@
 """Staged clustering: frequent words first, and each stage's clusters as the next one's contexts."""
 
+from functools import partial
 from typing import Protocol
 
 import numpy as np
 import scipy.sparse as sp
 
-from distcat.arrays import Array
+from distcat.arrays import Array, Mapper
 from distcat.cluster.distances import agglomerate, distances_to
 from distcat.cluster.guesser import Guesser
 from distcat.cluster.head import Head
@@ -14,7 +15,7 @@ from distcat.cluster.profiles import Sides, Totals, bounds_from, centroids_of, p
 from distcat.cluster.schedule import stage_ends
 from distcat.settings.stages import Profile, StageSettings
 
-_CELLS_AT_ONCE = 4_000_000
+_CELLS_AT_ONCE = 1_000_000
 
 
 class Targets(Protocol):
@@ -37,13 +38,15 @@ def schedule(words: int, clusters: int, settings: StageSettings) -> list[int]:
 class Stages:
     """Each method returns the memberships of the words clustered so far; the last stage's cover the pools too."""
 
-    def __init__(self, head: Head, clusters: int, settings: StageSettings) -> None:
+    def __init__(self, head: Head, clusters: int, settings: StageSettings, mapper: Mapper = map) -> None:
+        self._mapper = mapper
         self._head, self._clusters, self._settings = head, min(clusters, head.words), settings
         self._best = settings.best or int(np.clip(round(clusters / 12), 1, 4))
 
-    @property
-    def contexts(self) -> Sides:
-        return Sides(self._head.reversed_bigrams, self._head.bigrams)
+    def _counts(self, items: slice, bounds: sp.csr_array) -> Sides:
+        """Of some of the head's items. Cutting out their columns is far cheaper than transposing all the bigrams."""
+        bigrams = self._head.bigrams
+        return Sides(bigrams[:, items].T.tocsr(), bigrams[items]).over(bounds)
 
     def advance(self, old: sp.csr_array | None, targets: Targets) -> sp.csr_array:
         head, settings = self._head, self._settings
@@ -56,7 +59,7 @@ class Stages:
             return self._with_guesses(self._attach(new, centroids))
 
         bounds = bounds_from(old, head.items)
-        counts = self.contexts.take(slice(old.shape[0])).over(bounds)
+        counts = self._counts(slice(old.shape[0]), bounds)
         reclusters = settings.newcomers == "recluster"
         counts = summed_counts(counts, old) if reclusters else counts
         totals = Totals.of(counts) + targets.totals(bounds)
@@ -88,7 +91,7 @@ class Stages:
     def _with_pools(self, new: Sides, start: int, bounds: sp.csr_array, totals: Totals) -> Sides:
         if start + new.rows < self._head.words:
             return new
-        pools = self.contexts.take(slice(self._head.words, self._head.items)).over(bounds)
+        pools = self._counts(slice(self._head.words, self._head.items), bounds)
         return Sides.stack([new, profiles_of(pools, totals, self._settings.profile)])
 
     def _agglomerate(self, profiles: Sides, sizes: Array | None = None) -> tuple[Array, Array]:
@@ -98,13 +101,17 @@ class Stages:
     def _attach(self, profiles: Sides, centroids: Array) -> sp.csr_array:
         """A word with no clustered neighbour gets an empty row."""
         size = max(1, _CELLS_AT_ONCE // centroids.shape[1])
-        blocks = [profiles.take(slice(start, start + size)) for start in range(0, max(profiles.rows, 1), size)]
         is_unused = centroids.sum(1) == 0
-        distances = [distances_to(block, centroids, self._settings.profile) for block in blocks]
-        for block, rows in zip(blocks, distances, strict=True):
+
+        def measure(start: int) -> Array:
+            block = profiles.take(slice(start, start + size))
+            rows = distances_to(block, centroids, self._settings.profile)
             rows[_is_empty(block)] = rows[:, is_unused] = np.inf
-        smallest = min(map(smallest_distance, distances))
-        return sp.vstack([fuzzy_memberships(rows, smallest, self._best) for rows in distances], format="csr")
+            return rows
+
+        distances = list(self._mapper(measure, range(0, max(profiles.rows, 1), size)))
+        soften = partial(fuzzy_memberships, smallest=min(map(smallest_distance, distances)), best=self._best)
+        return sp.vstack(list(self._mapper(soften, distances)), format="csr")
 
     def _with_guesses(self, memberships: sp.csr_array) -> sp.csr_array:
         """Fill the empty rows from spelling."""

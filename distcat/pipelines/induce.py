@@ -165,7 +165,8 @@ class _Induction:
             self.latest, clusters = cluster_again(job, self.latest, head, old, seeds, settings)
         else:
             self.latest, clusters = cluster_afresh(job, self.latest, head, labels, seeds, settings)
-        return soften(head, *clusters, settings.hmm.candidates or MOST_MEMBERSHIPS, seeds.mask(head.items)), clusters
+        best = settings.hmm.candidates or MOST_MEMBERSHIPS
+        return soften(head, *clusters, best, seeds.mask(head.items), job.engines.local.map), clusters
 
     def _numbered(self, learnt: Learnt) -> Learnt:
         """New categories take the last version's numbers."""

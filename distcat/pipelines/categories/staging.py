@@ -82,7 +82,8 @@ def run_stages(
     job: Job, contexts: Contexts, head: Head, clusters: int, settings: StageSettings
 ) -> tuple[Step, sp.csr_array]:
     """Every item's memberships after the last stage."""
-    step, stages = job.step("stages", contexts.step, clusters, settings), Stages(head, clusters, settings)
+    step = job.step("stages", contexts.step, clusters, settings)
+    stages = Stages(head, clusters, settings, job.engines.local.map)
 
     def advance(old: sp.csr_array | None, band: int) -> dict[str, Any]:
         return {"memberships": stages.advance(old, _targets(job, contexts, step, band))}
