@@ -77,7 +77,7 @@ def cluster_once(shared: Shared, run: Run) -> Array:
     starters = np.random.default_rng(run.seed).permutation(min(evidence.items, 2 * fine))
     labels[starters] = np.arange(len(starters)) % fine  # the most frequent words in random pairs; the others wait
     labels = exchange(evidence, labels, fine, settings.sweeps)
-    labels = exchange(shared.whole, labels[item_of], fine, 2)
+    labels = exchange(shared.whole, labels[item_of], fine, max(settings.sweeps // 2, 1))
     names = None
     if shared.seeds:
         labels, names = claim_classes(shared.seeds, labels, shared.traits.counts)

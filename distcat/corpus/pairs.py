@@ -21,12 +21,15 @@ def read_pairs(path: PathLike, settings: InputSettings, what: str) -> list[tuple
     plain = InputSettings(format="text", encoding=settings.encoding)
     pairs = []
     for source in find_sources([path], plain):
-        reading = Reading(Piece(source), plain)
+        reading, step = Reading(Piece(source), plain), 1
         for chunk in whole_lines(reading):
             for number, line in enumerate(unicodedata.normalize("NFC", chunk.text).split("\n"), chunk.first_line):
-                cells = [_unquoted(cell.strip()) for cell in line.split("\t") if cell.strip()]
+                cells = [_unquoted(cell.strip()) for cell in line.split("\t") if cell.strip()][::step]
                 if number == 1 and _HEADER.fullmatch("\t".join(cells)):
                     notice(f"{source.label}: taking line 1 as a header.")
+                elif number == 1 and _HEADER.fullmatch("\t".join(reversed(cells))):
+                    notice(f"{source.label}: taking line 1 as a header, which swaps the columns.")
+                    step = -1
                 elif len(cells) == 2:
                     pairs.append((cells[0], cells[1]))
                 elif cells:

@@ -151,14 +151,30 @@ def connect(master: str | SparkSession, shared: Location) -> Iterator[SparkEngin
 
 
 def text_schema(dataframe: Any) -> pa.Schema:
-    """The columns, with Arrow types for text and lists of it. Any other type is given as a number."""
+    """The columns, with Arrow types for text, and for lists and structs of it. Any other type is given as a number."""
 
     def arrow_type(kind: DataType) -> pa.DataType:
         if isinstance(kind, ArrayType):
             return pa.list_(arrow_type(kind.elementType))
+        if isinstance(kind, StructType):
+            return pa.struct([(field.name, arrow_type(field.dataType)) for field in kind])
         return pa.string() if isinstance(kind, StringType) else pa.int8()
 
-    return pa.schema([(field.name, arrow_type(field.dataType)) for field in dataframe.schema])
+    return pa.schema(arrow_type(dataframe.schema))
+
+
+def select_path(dataframe: Any, path: str) -> Any:
+    """One column, from inside structs if need be. A dot may also be part of a name."""
+
+    def routes(struct: StructType, rest: str) -> Iterator[list[str]]:
+        if rest in struct.names:
+            yield [rest]
+        for field in struct:
+            if isinstance(field.dataType, StructType) and rest.startswith(start := field.name + "."):
+                yield from ([field.name, *route] for route in routes(field.dataType, rest.removeprefix(start)))
+
+    quoted = ("`" + name.replace("`", "``") + "`" for name in next(routes(dataframe.schema, path)))
+    return dataframe.select(dataframe[".".join(quoted)].alias(path))
 
 
 def map_batches(dataframe: Any, function: Callable[[Iterator[Any]], Iterator[Any]], schema: pa.Schema) -> Any:

@@ -96,7 +96,7 @@ def find_category(version: Version, category: int | str) -> int:
 
 def set_name(version: Version, category: int, name: str | None) -> None:
     """None takes away the name that a user gave."""
-    name = None if name is None else _checked(_tidy(name))
+    name = None if name is None else checked_name(_tidy(name))
     examples = _examples(version)
     new = [_Given(name=name, category=category, classes=len(examples), words=examples[category])] if name else []
     while True:
@@ -116,7 +116,7 @@ def _tidy(name: str) -> str:
     return unicodedata.normalize("NFC", name.strip())
 
 
-def _checked(name: str) -> str:
+def checked_name(name: str) -> str:
     if not 0 < len(name) <= _LONGEST_NAME:
         raise UserError(f"a name must have from 1 to {_LONGEST_NAME} characters")
     if name.isdigit():

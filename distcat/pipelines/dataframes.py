@@ -9,11 +9,11 @@ from typing import Any
 import pyarrow as pa
 
 from distcat.arrays import offsets_of
-from distcat.corpus.columns import text_columns
+from distcat.corpus.columns import column_at, text_columns
 from distcat.corpus.readers import tokenise
 from distcat.corpus.sources import Source, describe
 from distcat.corpus.streams import store_tables
-from distcat.engines.spark import add_columns, check_shared, map_batches, text_schema
+from distcat.engines.spark import add_columns, check_shared, map_batches, select_path, text_schema
 from distcat.errors import UserError
 from distcat.lexicon.names import category_labels, category_names
 from distcat.pipelines.tag_corpus import with_tags
@@ -36,8 +36,7 @@ def store_dataframe(dataframe: Any, work: Work, settings: InputSettings) -> list
     """A Parquet file for each partition, named by its content."""
     ((name, _),) = text_columns(text_schema(dataframe), [settings.column], _LABEL)
     check_shared(dataframe.sparkSession, work.folder.parent)
-    column = dataframe.select("`" + name.replace("`", "``") + "`")
-    if not (rows := map_batches(column, partial(_store, work), _STORED).collect()):
+    if not (rows := map_batches(select_path(dataframe, name), partial(_store, work), _STORED).collect()):
         raise UserError("the corpus is empty: the DataFrame has no rows")
     sources = (describe(Location(url), url.split("/")[-2], size, stamp, InputSettings()) for url, size, stamp in rows)
     return [replace(source, label=_LABEL) for source in sources]
@@ -49,7 +48,7 @@ def tag_dataframe(tagger: Tagger, dataframe: Any, column: str | None) -> Any:
     labels = category_labels(tagger.version) if category_names(tagger.version) else None
 
     def tag(table: pa.Table) -> pa.Table:
-        sentences, counts = tokenise(table[name].combine_chunks().cast(kind), tagger.text)
+        sentences, counts = tokenise(column_at(table, name).cast(kind), tagger.text)
         return with_tags(tagger, labels, sentences, offsets_of(counts)[:-1], table)
 
     def tag_all(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

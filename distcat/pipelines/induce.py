@@ -101,8 +101,9 @@ class _Induction:
             staged = self._extend(self.carried) if self.carried else self._stage()
         with job.phase("clusters"):
             head, ties, start, clusters = self.head, Ties.none(self.items), staged, None
+            if self.settings.ties_capitals:
+                head, ties = tie_capitals(head, self.items, self.seeds.items, self.settings.classes)
             if self.settings.start == "consensus":
-                head, ties = tie_capitals(self.head, self.items, self.seeds.items, self.settings.classes)
                 start, clusters = self._cluster(head, ties, staged)
         with job.phase("train"):
             self.latest, learnt = train_tagger(
@@ -184,9 +185,9 @@ class _Induction:
         merges, information = merge_tree(pairs)
         tree = Tree(pairs, merges, information, tree_paths(merges))
         frozen = freeze(head, categories, settings.classes, settings.cluster) if len(items.pools) else None
-        attachment = Attachment(
-            self.counted, self.contexts, items.words, head.counts, learnt.memberships, frozen, tree.paths
-        )
+        counts = head.counts if settings.ties_capitals else None
+        known = items.words, counts, learnt.memberships
+        attachment = Attachment(self.counted, self.contexts, *known, frozen, tree.paths)
         parts = attach_tail(self.job, self.job.step("lexicon", self.latest, settings.cluster), attachment)
         return Publication(parts, items, head.counts, categories, learnt, tree, self.text, self.request.templates)
 

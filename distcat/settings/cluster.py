@@ -18,3 +18,4 @@ class ClusterSettings(Section):
         0.65, ge=0.1, le=1, description="Bigram counts are raised to this power, so set phrases claim no classes."
     )
     spelling_weight: float = Field(1.0, ge=0, le=10, description="How much spelling counts beside contexts.")
+    tie_capitals: bool = Field(True, description="A word that a sentence's start capitalised goes with its twin.")

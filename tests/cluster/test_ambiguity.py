@@ -1,10 +1,10 @@
 import numpy as np
 import pyarrow as pa
+import pytest
 import scipy.sparse as sp
 
-from distcat.cluster.ambiguity import soften
+from distcat.cluster.ambiguity import find_rivals, soften
 from distcat.cluster.head import Head
-from distcat.settings.cluster import ClusterSettings
 
 WORDS = ["the", "dog", "will", "run", "duck", "odd"]
 LABELS = np.array([0, 1, 2, 3, 1, 1], np.int32)
@@ -21,7 +21,7 @@ def memberships(fixed=()):
         bigrams[tuple([*WORDS, ""].index(word) for word in pair)] = count
     words = pa.array(WORDS, pa.large_string())
     head = Head(6, words, np.zeros(6, np.uint8), bigrams.sum(1)[:-1], np.ones(6, int), sp.csr_array(bigrams))
-    found = soften(head, words, LABELS, 4, 4, np.isin(WORDS, fixed), ClusterSettings())
+    found = soften(head, LABELS, sp.csr_array((6, 4)), 4, np.isin(WORDS, fixed))
     return {word: found[[row]].indices.tolist() for row, word in enumerate(WORDS)}
 
 
@@ -31,3 +31,14 @@ def test_a_second_category_needs_evidence_on_both_sides():
 
 def test_a_seed_has_no_second_category():
     assert memberships(fixed=["duck"])["duck"] == [1]
+
+
+def test_rivals_are_the_categories_that_other_runs_chose():
+    labels, counts = np.repeat([0, 1, 2], 100), np.ones(300)
+    dissenting = labels.copy()
+    dissenting[0] = 2
+    rivals = find_rivals([labels, (dissenting + 1) % 3], labels, counts, 3)  # each run has its own numbers
+    assert [side.tolist() for side in rivals.nonzero()] == [[0], [2]]
+    assert rivals.data == pytest.approx([0.5], abs=0.01)
+    assert find_rivals([labels] * 3 + [dissenting], labels, counts, 3).max() < 0.2
+    assert find_rivals([labels], labels, counts, 3).nnz == 0

@@ -54,6 +54,11 @@ def test_another_encoding_must_be_named(tmp_path, read):
         read(path)
 
 
+@pytest.mark.parametrize("text", ["source\ttarget\ncat\tchat\n", "Target\tSource\nchat\tcat\n"])
+def test_a_header_says_which_column_is_which(tmp_path, text):
+    assert pairs(saved(tmp_path, "a.tsv", text)) == [("cat", "chat")]
+
+
 words = st.text("ab#_é中,;\\'\"", min_size=1, max_size=5)
 
 

@@ -95,6 +95,15 @@ def test_a_dataframe_is_learnt_from_and_tagged(corpus, expected, spark, tmp_path
 
 
 @pytest.mark.cluster
+def test_a_dataframe_with_its_text_in_a_struct(corpus, expected, spark, tmp_path):
+    frame = spark.read.parquet(corpus).selectExpr("id", "'other' AS text", "named_struct('a.b', text) AS `me.ta`")
+    tagger = distcat.induce(frame, tmp_path, settings=SETTINGS | {"input.column": "me.ta.a.b"})
+    assert lexicon(tmp_path) == expected
+    rows = tagger.tag_dataframe(frame, "me.ta.a.b").orderBy("id").collect()
+    assert [row.categories for row in rows] == tagger.tag_sentences(SENTENCES)
+
+
+@pytest.mark.cluster
 def test_a_tagged_dataframe_keeps_its_columns_as_they_were(local_run, spark):
     frame = spark.sql("""
         SELECT text, 7 AS Tokens, TIMESTAMP_NTZ '2020-01-02 03:04:05' AS clock, TIMESTAMP '2020-01-02' AS moment,

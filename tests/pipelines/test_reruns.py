@@ -2,14 +2,17 @@ import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
 from distcat import DistcatError, UserError, induce, load, plan_induction
+from distcat.lexicon.schema import HEAD
 from distcat.pipelines import induce as pipeline
 from distcat.pipelines.categories.counting import WordShards
 from distcat.store.run import Run
-from tests.toy import CLASSES, toy_text
+from distcat.store.tables import read_arrays
+from tests.toy import CLASSES, toy_sentences, toy_text
 
 SETTINGS = {"classes": CLASSES, "input.shard_bytes": 20_000}
 
@@ -69,6 +72,18 @@ def test_only_changed_files_are_read_and_numbers_stay(team, tmp_path):
     after = team.column("category")
     assert all(after[word] == before[word] for word in ("the", "dog", "saw", "big", "in", "."))
     assert after["newtion"] == after["dog"]
+
+
+def test_rivals_are_inherited_by_word(tmp_path):
+    def rivals(sentences):
+        version = induce(toy_sentences(sentences), tmp_path, classes=10).version
+        head = read_arrays(version.file(HEAD))
+        assert not head["rivals"][np.arange(len(head["labels"])), head["labels"]].any() or version.number > 1
+        return dict(zip(head["words"].to_pylist(), head["rivals"].toarray().tolist(), strict=True))
+
+    before, after = rivals(200), rivals(260)
+    assert any(map(any, before.values()))
+    assert {word: after[word] for word in before} == before
 
 
 def test_fresh_reclusters_and_matches_the_numbers(team):

@@ -32,7 +32,7 @@ class Attachment:
     counted: Counted
     contexts: Contexts
     words: pa.Array  # of the head
-    counts: Array
+    counts: Array | None  # of those words; None ties no capitals to them
     memberships: sp.csr_array
     frozen: Frozen | None  # None where there is no tail
     paths: list[str]
@@ -44,9 +44,12 @@ class Attachment:
         if self.frozen is not None:
             tail = self.contexts.read(part, self.contexts.tail)
             top, shares = score_words(self.frozen, tail.words, *tail.neighbours, _TAIL_CANDIDATES)
-            openings = tail.neighbours.left[:, [-1]].toarray()[:, 0]
-            twins = find_twins(tail.words, tail.counts, openings, self.words, self.counts)
-            ranks[ranks < 0] = np.where(twins < 0, memberships.shape[0] + np.arange(len(top)), twins)
+            rows = memberships.shape[0] + np.arange(len(top))
+            if self.counts is not None:
+                openings = tail.neighbours.left[:, [-1]].toarray()[:, 0]
+                twins = find_twins(tail.words, tail.counts, openings, self.words, self.counts)
+                rows = np.where(twins < 0, rows, twins)
+            ranks[ranks < 0] = rows
             scored = falling(from_columns(top, shares, len(self.paths)), LEAST_SHARE)
             memberships = sp.vstack([memberships, scored], format="csr")
         return _rows(vocabulary, memberships[ranks], self.paths)

@@ -21,6 +21,7 @@ from distcat.store.tables import read_arrays
 
 _SHAPING_SETTINGS = ("classes", "seed", "start", "text", "head", "stages", "cluster")
 _LEAST_SHARE_KNOWN = 0.5
+_STAGES_OF_FIRST_RELEASE = {"count": 6, "linkage": "complete"}
 
 
 def text_settings(sources: list[Source], settings: CategorySettings, parent: Version | None) -> TextSettings:
@@ -40,6 +41,11 @@ def obstacle(parent: Version, settings: CategorySettings, seeds_digest: str) -> 
     now, before = settings.model_dump(mode="json"), parent.manifest.settings | {"text": parent.manifest.facts["text"]}
     if settings.text.tokenizer == "auto":
         now["text"]["tokenizer"] = before["text"]["tokenizer"]
+    if "tie_capitals" not in before["cluster"]:  # release 0.1 made it, and new defaults must not redraw it
+        del now["cluster"]["tie_capitals"]
+        for key, default in _STAGES_OF_FIRST_RELEASE.items():
+            if key not in settings.stages.model_fields_set and before["stages"][key] == default:
+                now["stages"][key] = default
     if changed := [name for name in _SHAPING_SETTINGS if now[name] != before.get(name)]:
         return f"the setting {changed[0]} changed"
     if seeds_digest != parent.manifest.facts["seeds"]:

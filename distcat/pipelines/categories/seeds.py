@@ -10,6 +10,7 @@ from distcat.corpus.pairs import read_pairs
 from distcat.corpus.sentences import STRING
 from distcat.corpus.sources import PathLike
 from distcat.errors import UserError
+from distcat.lexicon.names import checked_name
 from distcat.progress import notice
 from distcat.settings.categories import CategorySettings
 
@@ -27,8 +28,10 @@ def read_seeds(path: PathLike | None, settings: CategorySettings) -> dict[str, s
         word = pc.utf8_lower(word).as_py() if settings.text.fold_case else word
         if seeds.setdefault(word, name) != name:
             raise UserError(f"{path}: {word!r} is given as both {seeds[word]} and {name}; a seed has one category")
-        if name.isdigit():
-            raise UserError(f"{path}: {name!r} would be taken for a category's number; choose another name")
+        try:
+            checked_name(name)
+        except UserError as error:
+            raise UserError(f"{path}, seed {word!r}: {error}") from None
     if (names := len(set(seeds.values()))) > settings.classes:
         raise UserError(f"{path} names {names} categories, more than the {settings.classes} classes asked for")
     return dict(sorted(seeds.items()))
