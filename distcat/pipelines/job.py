@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
+import pyarrow as pa
+
 from distcat.corpus.shards import ShardFormat
 from distcat.corpus.sources import Source
 from distcat.corpus.streams import store_pipe
@@ -59,6 +61,7 @@ class Job:
         """A part of the job that is timed, and that `until` can name."""
         start = time.perf_counter()
         yield
+        pa.default_memory_pool().release_unused()  # or the next phase's NumPy arrays come on top
         self.summary.setdefault("seconds", {})[name] = round(time.perf_counter() - start, 3)
         if name == self.until:
             raise _StopError

@@ -52,6 +52,6 @@ def test_an_opening_word_shares_its_twins_row_in_the_head_and_beyond_it(tmp_path
 
 def test_tying_can_be_turned_off(tmp_path):
     sentences = [[first.title(), *rest] for first, *rest in toy_sentences()]
-    tagger = induce(sentences, tmp_path, classes=CLASSES + 1, settings={"cluster.tie_capitals": False})
-    opening, _, _, later, *_ = tagger.tag(["The", "dog", "saw", "the", "cat", "."])
-    assert opening != later
+    induce(sentences, tmp_path, classes=2 * CLASSES, settings={"cluster": {"tie_capitals": False, "extra_classes": 0}})
+    capital, lower = Lexicon(tmp_path).lookup(["The", "the"])
+    assert capital["category"] != lower["category"]
