@@ -7,15 +7,16 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-from common import CORPORA, DISTCAT, MEASURES, conllu_sentences, print_header, print_row
+from common import CORPORA, DISTCAT, MEASURES, conllu_sentences, print_header, print_row, scores_of
 
 import distcat
-from distcat.evaluation.scores import contingency, standard_scores
 from distcat.settings.loading import parse_assignments
 
 ABLATIONS: dict[str, dict[str, Any]] = {
     "without the HMM": {"train.rounds": 0, "hmm.candidates": 1},
+    "with the HMM untrained": {"train.rounds": 0},
     "without the NRPMI stages": {"stages.count": 0},
+    "without tying capitals": {"cluster.tie_capitals": False},
     "one run, no consensus": {"cluster.runs": 1},
     "without the joins by likeness": {"cluster.extra_classes": 0},
     "without spelling": {"cluster.spelling_weight": 0},
@@ -25,11 +26,8 @@ ABLATIONS: dict[str, dict[str, Any]] = {
 def printed_scores(run: Path, gold: Path, column: str) -> list[float]:
     """Score what `distcat tag` prints."""
     printed = subprocess.run([*DISTCAT, "tag", run, gold, "--format", "ids"], capture_output=True, check=True).stdout
-    found = np.array(printed.split(), int)
     rows = (line.split("\t") for sentence in conllu_sentences(gold) for line in sentence.split("\n") if "\t" in line)
-    tags = np.unique([row[3 if column == "upos" else 4] for row in rows if row[0].isdigit()], return_inverse=True)[1]
-    scores = standard_scores(contingency(found, tags, (found.max() + 1, tags.max() + 1)))
-    return [scores[measure] for measure in MEASURES]
+    return scores_of(printed.split(), [row[3 if column == "upos" else 4] for row in rows if row[0].isdigit()])
 
 
 def score(data: Path, name: str, seeds: int, config: str, settings: dict[str, Any], as_printed: bool) -> np.ndarray:
@@ -43,15 +41,6 @@ def score(data: Path, name: str, seeds: int, config: str, settings: dict[str, An
     return np.array(rows)
 
 
-def other_corpora(files: list[Path], config: str, settings: dict[str, Any]) -> None:
-    print_header("corpus, 17 classes, upos", "tokens", "many-to-one", "one-to-one", "V-measure")
-    for file in files:
-        with TemporaryDirectory() as run:
-            distcat.induce(file, run, classes=17, config=config, settings=settings)
-            scores = distcat.evaluate(run, file)
-        print_row(file.stem, f"{scores['tokens']:,}", *(scores[measure] for measure in MEASURES))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -59,14 +48,8 @@ def main() -> None:
     parser.add_argument("--config", default="default")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     parser.add_argument("--ablation", action="store_true", help="also leave out each part in turn")
-    parser.add_argument(
-        "--others", type=Path, nargs="*", default=[], help="CoNLL-U files to score in place of the eight"
-    )
     given = parser.parse_args()
     settings = parse_assignments(given.set)
-    if given.others:
-        other_corpora(given.others, given.config, settings)
-        return
 
     print_header("corpus", "many-to-one", "one-to-one", "V-measure", "many-to-one, by seed", "best peer")
     results = {}

@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from distcat.evaluation.scores import contingency, standard_scores
+
 
 class Gold(NamedTuple):
     classes: int
@@ -80,6 +82,13 @@ def unpacked(file: Path, folder: Path) -> Path:
 def conllu_sentences(file: Path) -> list[str]:
     with gzip.open(file, "rt", encoding="utf-8") as source:
         return [sentence + "\n\n" for sentence in source.read().strip().split("\n\n")]
+
+
+def scores_of(found: list, gold: list) -> list[float]:
+    """The MEASURES, from each token's label and gold tag."""
+    labels, tags = (np.unique(column, return_inverse=True)[1] for column in (found, gold))
+    scores = standard_scores(contingency(labels, tags, (labels.max() + 1, tags.max() + 1)))
+    return [scores[measure] for measure in MEASURES]
 
 
 def print_row(*cells: object) -> None:
