@@ -32,6 +32,11 @@ class Ties:
     def words(self) -> pa.Array:
         return self.items.words.take(self.kept[: len(self.kept) - len(self.items.pools)])
 
+    def elders(self, standing: Array) -> Array:
+        """For each new item, the old one in it of the highest standing."""
+        order = np.argsort(-standing, kind="stable")
+        return order[np.unique(self.item_of[order], return_index=True)[1]]
+
     def of(self, words: pa.Array) -> Array:
         return self.item_of[self.items.of(words)].astype(np.int32)
 

@@ -7,6 +7,7 @@ from distcat.compiled import kernel
 
 _ROUNDS = 10
 _STARTS = 6
+_MOST_CELLS_A_THREAD = 20_000_000
 
 
 def consensus(runs: list[Array], weights: Array, classes: int, mapper: Mapper = map) -> Array:
@@ -26,6 +27,7 @@ def consensus(runs: list[Array], weights: Array, classes: int, mapper: Mapper = 
                 break
         return agreement, labels
 
+    mapper = mapper if options * classes <= _MOST_CELLS_A_THREAD else map
     return max(mapper(settle, runs[:_STARTS]), key=lambda result: result[0])[1]
 
 

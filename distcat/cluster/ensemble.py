@@ -1,4 +1,4 @@
-"""Categories from many independent runs of exchange and merge, and their upkeep as the corpus grows."""
+"""Categories from many independent runs of exchange and joining, and their upkeep as the corpus grows."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -80,7 +80,7 @@ def cluster_once(shared: Shared, run: Run) -> Array:
     labels = exchange(shared.whole, labels[item_of], fine, max(settings.sweeps // 2, 1))
     names = None
     if shared.seeds:
-        labels, names = claim_classes(shared.seeds, labels, shared.traits.counts)
+        labels, names = claim_classes(shared.seeds, labels, shared.traits.counts, classes)
         fine = len(names)
     # No exchange follows the joins: likelihood would take back what they gain.
     return join_alike(shared.traits, class_pairs(shared.whole, labels, fine), labels, classes, names)

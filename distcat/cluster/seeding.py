@@ -22,14 +22,20 @@ class Seeds:
         return np.isin(np.arange(items), self.items)
 
 
-def claim_classes(seeds: Seeds, labels: Array, counts: Array) -> tuple[Array, Array]:
+def claim_classes(seeds: Seeds, labels: Array, counts: Array, classes: int) -> tuple[Array, Array]:
     """A class goes with most of its seeds, and a name that wins none gets a new class of its seeds alone.
 
-    Returns the labels, and each class's name or -1. The names must be numbered from 0.
+    Where that would leave too few for the categories without a name, the classes that are least made of seeds stay
+    free. Returns the labels, and each class's name or -1. The names must be numbered from 0.
     """
     votes = np.zeros((labels.max() + 1, len(seeds.names)))
     np.add.at(votes, (labels[seeds.items], seeds.categories), np.log1p(counts[seeds.items]))
     names = np.where(votes.any(1), votes.argmax(1), -1)
+    tokens = np.maximum(np.bincount(labels, counts), 1)
+    seeded = np.bincount(labels[seeds.items], counts[seeds.items], len(names)) / tokens
+    order = np.argsort(seeded, kind="stable")
+    lacking = classes - len(seeds.names) - np.count_nonzero(names < 0)
+    names[order[(names[order] >= 0) & (seeded[order] < 1)][: max(lacking, 0)]] = -1
     names = np.append(names, np.setdiff1d(seeds.categories, names))
     outvoted = names[labels[seeds.items]] != seeds.categories
     labels = labels.copy()

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import scipy.sparse as sp
 
 from distcat.cluster.ambiguity import soften
@@ -101,7 +102,7 @@ class _Induction:
             staged = self._extend(self.carried) if self.carried else self._stage()
         with job.phase("clusters"):
             head, ties, start, clusters = self.head, Ties.none(self.items), staged, None
-            if self.settings.ties_capitals:
+            if self.ties_capitals:
                 head, ties = tie_capitals(head, self.items, self.seeds.items, self.settings.classes)
             if self.settings.start == "consensus":
                 start, clusters = self._cluster(head, ties, staged)
@@ -125,24 +126,29 @@ class _Induction:
     def _gather_head(self) -> None:
         job, request, settings, parent = self.job, self.request, self.settings, self.job.parent
         step, self.items = find_items(job, self.counted, settings.head.words, list(request.seeds))
-        can_carry = (
-            parent and not request.fresh and lineage.can_carry_on(parent, self.items, settings, digest(request.seeds))
-        )
+        can_carry = parent and not request.fresh and lineage.can_carry_on(parent, self.items, settings, request.seeds)
         self.carried = parent if can_carry else None
+        self.ties_capitals = settings.start == "consensus" and settings.cluster.tie_capitals
+        if self.carried:  # tying would empty some of the categories that were drawn without it
+            self.ties_capitals = self.carried.manifest.facts.get("ties_capitals", False)
         self.seeds = place_seeds(
             request.seeds, self.items, self.carried.manifest.facts["names"] if self.carried else None
         )
         words = len(self.items.words)
-        self.clusters = staged_classes(settings.classes) if settings.start == "consensus" else settings.classes
+        self.staged_classes = staged_classes(settings.classes) if settings.start == "consensus" else settings.classes
         self.has_stages = bool(settings.stages.count) and settings.start != "random"
-        ends = schedule(words, self.clusters, settings.stages) if self.has_stages and not self.carried else [words]
+        ends = (
+            schedule(words, self.staged_classes, settings.stages) if self.has_stages and not self.carried else [words]
+        )
         self.contexts, self.head = gather_contexts(job, self.counted, step, self.items, ends, settings.head)
         self.latest = self.contexts.step
 
     def _stage(self) -> sp.csr_array | None:
         if not self.has_stages:
             return None
-        self.latest, memberships = run_stages(self.job, self.contexts, self.head, self.clusters, self.settings.stages)
+        self.latest, memberships = run_stages(
+            self.job, self.contexts, self.head, self.staged_classes, self.settings.stages
+        )
         self.tables["stages"] = f"work/{self.latest.name}/matrix"
         return memberships
 
@@ -160,11 +166,13 @@ class _Induction:
         """The HMM's start, and the clusters that it comes from."""
         job, settings = self.job, self.settings
         seeds = replace(self.seeds, items=ties.item_of[self.seeds.items])
-        labels = None if staged is None else best_of(staged)[ties.kept]
+        labels = None if staged is None else best_of(staged)
         if self.carried and labels is not None:
-            old = Clusters(labels, self.inherited.rivals[ties.kept])
+            elders = ties.elders(np.where(self.inherited.labels < 0, 0, self.head.counts))
+            old = Clusters(labels, self.inherited.rivals).take(elders)
             self.latest, clusters = cluster_again(job, self.latest, head, old, seeds, settings)
         else:
+            labels = None if labels is None else labels[ties.kept]
             self.latest, clusters = cluster_afresh(job, self.latest, head, labels, seeds, settings)
         best = settings.hmm.candidates or MOST_MEMBERSHIPS
         return soften(head, *clusters, best, seeds.mask(head.items), job.engines.local.map), clusters
@@ -185,9 +193,8 @@ class _Induction:
         merges, information = merge_tree(pairs)
         tree = Tree(pairs, merges, information, tree_paths(merges))
         frozen = freeze(head, categories, settings.classes, settings.cluster) if len(items.pools) else None
-        counts = head.counts if settings.ties_capitals else None
-        known = items.words, counts, learnt.memberships
-        attachment = Attachment(self.counted, self.contexts, *known, frozen, tree.paths)
+        known = items.words, head.counts, learnt.memberships
+        attachment = Attachment(self.counted, self.contexts, *known, frozen, self.ties_capitals, tree.paths)
         parts = attach_tail(self.job, self.job.step("lexicon", self.latest, settings.cluster), attachment)
         return Publication(parts, items, head.counts, categories, learnt, tree, self.text, self.request.templates)
 
@@ -196,6 +203,7 @@ class _Induction:
             "classes": self.settings.classes,
             "text": self.text.model_dump(),
             "carried_on": bool(self.carried),
+            "ties_capitals": self.ties_capitals,
             "seeds": digest(self.request.seeds),
             "names": self.seeds.names,
             "templates": fingerprint(self.request.templates, self.items.words),

@@ -62,11 +62,6 @@ class CategorySettings(Section):
         return self
 
     @property
-    def ties_capitals(self) -> bool:
-        """The published methods do not."""
-        return self.start == "consensus" and self.cluster.tie_capitals
-
-    @property
     def hmm_order(self) -> int:
         """A second-order table has classes³ cells, which many classes can neither fill nor afford."""
         if not self.train.rounds:

@@ -1,4 +1,4 @@
-"""Settings of exchange, merge and consensus."""
+"""Settings of exchange, joining and consensus."""
 
 from pydantic import Field
 

@@ -15,18 +15,24 @@ PAIRS = {
 }  # fmt: skip
 
 
-def memberships(fixed=()):
+def memberships(fixed=(), capitals=()):
     bigrams = np.zeros((7, 7), np.int64)
     for pair, count in PAIRS.items():
         bigrams[tuple([*WORDS, ""].index(word) for word in pair)] = count
     words = pa.array(WORDS, pa.large_string())
-    head = Head(6, words, np.zeros(6, np.uint8), bigrams.sum(1)[:-1], np.ones(6, int), sp.csr_array(bigrams))
+    head = Head(
+        6, words, np.isin(WORDS, capitals).astype(np.uint8), bigrams.sum(1)[:-1], np.ones(6, int), sp.csr_array(bigrams)
+    )
     found = soften(head, LABELS, sp.csr_array((6, 4)), 4, np.isin(WORDS, fixed))
     return {word: found[[row]].indices.tolist() for row, word in enumerate(WORDS)}
 
 
 def test_a_second_category_needs_evidence_on_both_sides():
     assert memberships() == {"the": [0], "dog": [1], "will": [2], "run": [3], "duck": [1, 3], "odd": [1]}
+
+
+def test_a_second_category_must_have_words_of_that_shape():
+    assert memberships(capitals=["duck"])["duck"] == [1]
 
 
 def test_a_seed_has_no_second_category():

@@ -112,3 +112,15 @@ def test_batches_hold_every_token_once(lengths):
     batches = cut_batches(np.arange(offsets[-1]), offsets)
     assert sorted(token for ids, _ in batches for token in ids.tolist()) == list(range(offsets[-1]))
     assert all(0 < length <= 1000 for _, offsets in batches for length in np.diff(offsets))
+
+
+@pytest.mark.parametrize("states", [15, 16, 17, 45])
+def test_dense_matches_the_lattice_across_several_lanes(states):
+    ids, offsets, graph = random_case(states, states, 1, is_dense=True, longest=30)
+    emitted, moved = np.zeros((WORDS, states), np.int64), np.zeros((states + 1,) * 2, np.int64)
+    emissions = graph.emissions[:-1].reshape(WORDS, states)
+    likelihood = dense.expect(ids, offsets, emissions, graph.transitions, emitted, moved)
+    wanted = lattice.expect(ids, offsets, graph)
+    np.testing.assert_allclose(emitted.ravel() / UNIT, wanted[0][:-1] / UNIT, atol=1e-3)
+    np.testing.assert_allclose(moved / UNIT, wanted[1] / UNIT, atol=1e-3)
+    assert likelihood == pytest.approx(wanted[2], rel=1e-5)

@@ -18,6 +18,7 @@ from distcat.settings.categories import CategorySettings
 LEAST_SHARE = 1e-3  # of a word's best membership: weaker ones are not stored
 MOST_MEMBERSHIPS = 16
 _SMOOTHING = 0.01
+_UNSAMPLED = 1e-3  # of the count that a word would be expected to have
 _TRANSITION_PENALTY = 1.0
 
 
@@ -27,10 +28,18 @@ class Hmm(Model):
     sharpen: float
 
     def adjust(self, counts: dict[str, Array]) -> dict[str, Array]:
+        emitted = self._sharpened(counts["emissions"])
+        table, share = self.distributions["emissions"], self.expectation.sample_share
+        if share < 1 and table.features is None and table.base is not None:
+            # Dividing counts would forget the start of a word that the sample lacks.
+            emitted = np.where(emitted > 0, emitted, _UNSAMPLED * share * np.exp(table.base))
+        return counts | {"emissions": emitted}
+
+    def _sharpened(self, emitted: Array) -> Array:
         """Most words belong to one category, but likelihood would rather spread them: push back."""
         if self.sharpen == 1:
-            return counts
-        emitted, candidates = counts["emissions"], self.expectation.candidates
+            return emitted
+        candidates = self.expectation.candidates
         raised = emitted**self.sharpen
         if candidates is None:
             scale = emitted.sum(1, keepdims=True) / np.maximum(raised.sum(1, keepdims=True), 1e-300)
@@ -38,7 +47,7 @@ class Hmm(Model):
             item = np.empty(len(emitted), np.intp)
             item[candidates.slots] = rows_of(candidates.starts)
             scale = (np.bincount(item, emitted) / np.maximum(np.bincount(item, raised), 1e-300))[item]
-        return counts | {"emissions": raised * scale}
+        return raised * scale
 
     def learnt(self, weights: Mapping[str, Array]) -> tuple[sp.csr_array, Array]:
         """Each item's p(category | item), falling, and the transitions, history by next category."""

@@ -32,9 +32,10 @@ class Attachment:
     counted: Counted
     contexts: Contexts
     words: pa.Array  # of the head
-    counts: Array | None  # of those words; None ties no capitals to them
+    counts: Array
     memberships: sp.csr_array
     frozen: Frozen | None  # None where there is no tail
+    ties_capitals: bool
     paths: list[str]
 
     def lexicon(self, part: int) -> pa.Table:
@@ -45,7 +46,7 @@ class Attachment:
             tail = self.contexts.read(part, self.contexts.tail)
             top, shares = score_words(self.frozen, tail.words, *tail.neighbours, _TAIL_CANDIDATES)
             rows = memberships.shape[0] + np.arange(len(top))
-            if self.counts is not None:
+            if self.ties_capitals:
                 openings = tail.neighbours.left[:, [-1]].toarray()[:, 0]
                 twins = find_twins(tail.words, tail.counts, openings, self.words, self.counts)
                 rows = np.where(twins < 0, rows, twins)

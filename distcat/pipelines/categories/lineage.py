@@ -9,7 +9,7 @@ from distcat.arrays import Array
 from distcat.cluster.head import Head
 from distcat.corpus.items import Items
 from distcat.corpus.readers import detect_tokenizer
-from distcat.corpus.sentences import numbers
+from distcat.corpus.sentences import STRING, numbers
 from distcat.corpus.sources import Source
 from distcat.lexicon.schema import HEAD
 from distcat.pipelines.categories.clustering import Clusters
@@ -18,10 +18,11 @@ from distcat.settings.categories import CategorySettings
 from distcat.settings.text import TextSettings
 from distcat.store.run import Version
 from distcat.store.tables import read_arrays
+from distcat.store.work import digest
 
 _SHAPING_SETTINGS = ("classes", "seed", "start", "text", "head", "stages", "cluster")
 _LEAST_SHARE_KNOWN = 0.5
-_STAGES_OF_FIRST_RELEASE = {"count": 6, "linkage": "complete"}
+_FIRST_DEFAULTS = (("stages", "count", 6), ("stages", "linkage", "complete"), ("cluster", "tie_capitals", False))
 
 
 def text_settings(sources: list[Source], settings: CategorySettings, parent: Version | None) -> TextSettings:
@@ -42,10 +43,10 @@ def obstacle(parent: Version, settings: CategorySettings, seeds_digest: str) -> 
     if settings.text.tokenizer == "auto":
         now["text"]["tokenizer"] = before["text"]["tokenizer"]
     if "tie_capitals" not in before["cluster"]:  # release 0.1 made it, and new defaults must not redraw it
-        del now["cluster"]["tie_capitals"]
-        for key, default in _STAGES_OF_FIRST_RELEASE.items():
-            if key not in settings.stages.model_fields_set and before["stages"][key] == default:
-                now["stages"][key] = default
+        before["cluster"] = before["cluster"] | {"tie_capitals": False}
+        for section, key, default in _FIRST_DEFAULTS:
+            if key not in getattr(settings, section).model_fields_set and before[section][key] == default:
+                now[section][key] = default
     if changed := [name for name in _SHAPING_SETTINGS if now[name] != before.get(name)]:
         return f"the setting {changed[0]} changed"
     if seeds_digest != parent.manifest.facts["seeds"]:
@@ -54,10 +55,13 @@ def obstacle(parent: Version, settings: CategorySettings, seeds_digest: str) -> 
     return None if settings.start == "consensus" else f"start is {settings.start!r}"
 
 
-def can_carry_on(parent: Version, items: Items, settings: CategorySettings, seeds_digest: str) -> bool:
+def can_carry_on(parent: Version, items: Items, settings: CategorySettings, seeds: dict[str, str]) -> bool:
     is_known = old_categories(parent, items.words[: max(200, 4 * settings.classes)]) >= 0
     reason = "most frequent words are new" if is_known.mean() < _LEAST_SHARE_KNOWN else None
-    if reason := obstacle(parent, settings, seeds_digest) or reason:
+    unplaced = pa.array([word for word, name in seeds.items() if name not in parent.manifest.facts["names"]], STRING)
+    if arrived := unplaced.filter(pc.is_in(unplaced, items.words)).to_pylist():
+        reason = f"the seed {arrived[0]!r} has entered the corpus, and its name needs a category"
+    if reason := obstacle(parent, settings, digest(seeds)) or reason:
         notice(f"Clustering afresh, since {reason}.")
     return not reason
 
@@ -69,9 +73,10 @@ def old_categories(parent: Version, words: pa.Array) -> Array:
 
 
 def inherited_clusters(parent: Version, items: Items, classes: int) -> Clusters:
-    """Pools and new words have the label -1."""
+    """New words and new pools have the label -1."""
     stored = read_arrays(parent.verified(HEAD))
-    rows = np.pad(_places(items.words, stored["words"]), (0, len(items.pools)), constant_values=-1)
+    pools = _places(items.pools, stored["pools"])
+    rows = np.append(_places(items.words, stored["words"]), np.where(pools < 0, -1, len(stored["words"]) + pools))
     old = Clusters.undisputed(np.append(stored["labels"], -1), classes)
     if "rivals" in stored:  # release 0.1 stored none
         old = old._replace(rivals=sp.vstack([stored["rivals"], old.rivals[-1:]], "csr"))

@@ -46,7 +46,7 @@ class Request:
         """Whether there is work to do even though the files, settings and seeds are the parent's."""
         if parent is None:
             return False
-        if self.fresh and parent.manifest.facts["carried_on"]:
+        if self.fresh and (parent.manifest.facts["carried_on"] or parent.manifest.restored):
             return True
         return bool(self.templates) and parent.manifest.facts["templates"] != fingerprint(
             self.templates, read_arrays(parent.verified(HEAD))["words"]

@@ -47,5 +47,4 @@ def place_seeds(seeds: dict[str, str], items: Items, numbers: dict[str, int] | N
         notice(f"{len(absent)} seed words are not in the corpus, and have no effect: {', '.join(absent[:10])}")
     if numbers is None:
         numbers = {name: number for number, name in enumerate(sorted(set(present.values())))}
-    present = {place: name for place, name in present.items() if name in numbers}
     return Seeds(numbers, np.array(list(present), int), np.array([numbers[name] for name in present.values()], int))
