@@ -5,14 +5,14 @@ import operator
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
 from distcat.errors import UserError
 from distcat.settings.text import InputSettings
-from distcat.store.location import Entry, Location
+from distcat.store.location import RESERVED, UNUSABLE, Entry, Location
 from distcat.store.run import MARKER
 
 PathLike = str | os.PathLike[str]
@@ -23,8 +23,7 @@ _COMPRESSIONS = {"gz": "gzip", "bz2": "bz2", "zst": "zstd", "zstd": "zstd", "xz"
 _FORMATS = {"conllu": "conllu", "conll": "conllu", "parquet": "parquet", "pq": "parquet"}
 _FORMATS |= dict.fromkeys(("jsonl", "ndjson", "json"), "jsonl")
 _WILDCARD = re.compile(r"[*?\[]")
-_CLUTTER = re.compile(r"(?i)desktop\.ini|thumbs\.db|~\$.*|.*~")  # what Windows and editors leave in a folder
-_NOT_IN_A_PATH = re.compile("[\0-\x1f\x7f\ud800-\udfff]")
+_CLUTTER = re.compile(r"(?i)desktop\.ini|thumbs\.db|icon\r|~\$.*|.*~")  # what desktops and editors leave in a folder
 _COMPARISONS = {">=": operator.ge, "<=": operator.le, "!=": operator.ne, ">": operator.gt, "<": operator.lt}
 
 
@@ -39,6 +38,7 @@ class Source:
     format: str
     compression: str | None
     label: str  # what messages call it
+    set_aside: tuple[tuple[str, int, str], ...] = ()  # the file, line and fault of rows skipped in making this one
 
     @property
     def is_pipe(self) -> bool:
@@ -74,7 +74,7 @@ def find_sources(
 def _expand(path: str, settings: InputSettings, without: Location | None) -> list[Source]:
     if not path:
         raise UserError("an input path is empty")
-    if _NOT_IN_A_PATH.search(path):
+    if UNUSABLE.search(path):
         raise UserError(f"{path!r:.200}: an input path must be UTF-8, without control characters")
     if path == STANDARD_INPUT:
         if sys.stdin is None:
@@ -85,38 +85,71 @@ def _expand(path: str, settings: InputSettings, without: Location | None) -> lis
         return [describe(location, location.name, 0, None, settings)]
     if entry := location.stat():
         return [describe(location, location.name, entry.size, entry.stamp, settings)]
-    unlisted = dict(_unlisted(location)) if location.is_local else {}
-    listed = [*location.files(), *(Entry(file, 0, "", 0) for file in unlisted)]
-    root, entries = location, _corpus_files(location, listed, without)
-    if missed := next((entry.location for entry in entries if entry.location in unlisted), None):
-        raise UserError(f"{missed} cannot be read: {unlisted[missed]}")
-    if not entries and (wildcard := _WILDCARD.search(location.url)):
-        root = Location(location.url[: wildcard.start()]).parent
+    if problem := _why_unreadable(location):
+        raise UserError(f"{location} cannot be read: {problem}")
+    root, entries = location, _corpus_files(location, _files(location), without)
+    if not entries and _WILDCARD.search(location.url):
+        root = _glob_root(location)
         entries = _corpus_files(root, _glob(root, location.relative_to(root).split("/")), without)
+    if missed := next((entry.location for entry in entries if not entry.stamp), None):
+        raise UserError(f"{missed} cannot be read: {_why_unreadable(missed)}")
     if not entries:
         exists = location.is_local and Path(location.url).exists()
         raise UserError(f"{path}: " + ("the folder holds no files to read" if exists else "no such file or folder"))
     return [describe(file, file.relative_to(root), size, stamp, settings) for file, size, stamp, _ in entries]
 
 
-def _unlisted(folder: Location) -> Iterator[tuple[Location, str]]:
-    """The local files that the store's listing passes over in silence, and why."""
-    for parent, _, names in os.walk(folder.url):
-        for name in names:
-            if re.search(r"#[0-9]+$", name):
-                yield Location(parent) / name, "its name ends in # and a number; give it an extension such as .txt"
-            elif not os.access(f"{parent}/{name}", os.F_OK):
-                yield Location(parent) / name, "it is a link to nothing"
+def _why_unreadable(file: Location) -> str | None:
+    """For a local file that the store passes over in silence."""
+    if not file.is_local or not os.path.lexists(file.url) or os.path.isdir(file.url):  # noqa: PTH112  (never raises)
+        return None
+    if UNUSABLE.search(file.url):
+        return "its path is not UTF-8, or has a control character; rename it"
+    if RESERVED.search(file.name):
+        return "its name ends in # and a number; give it an extension such as .txt"
+    return None if os.access(file.url, os.F_OK) else "it is a link to nothing"
+
+
+def _unreadable(files: Iterable[Location]) -> list[Entry]:
+    """With no stamp. They are an error only if they turn out to belong to the corpus."""
+    return [Entry(file, 0, "", 0) for file in files if _why_unreadable(file)]
+
+
+def _files(folder: Location) -> list[Entry]:
+    listed = [] if UNUSABLE.search(folder.url) else folder.files()
+    known = {entry.location for entry in listed}
+    walk = os.walk(folder.url, followlinks=True) if folder.is_local else ()
+    walked = (Location(parent) / name for parent, _, names in walk for name in names)
+    return listed + _unreadable(file for file in walked if file not in known)
+
+
+def _children(folder: Location) -> list[Location]:
+    if not folder.is_local:
+        return folder.children()
+    return sorted(folder / path.name for path in Path(folder.url).iterdir()) if Path(folder.url).is_dir() else []
+
+
+def _glob_root(pattern: Location) -> Location:
+    """The folder above the first wildcard. Brackets in the name of a folder that exists are none."""
+    start = 0
+    while wildcard := _WILDCARD.search(pattern.url, start):
+        root, start = Location(pattern.url[: wildcard.start()]).parent, pattern.url.find("/", wildcard.start())
+        if start < 0 or Location(pattern.url[:start]) not in _children(root):
+            return root
+    return pattern.parent
 
 
 def _glob(folder: Location, pattern: list[str]) -> list[Entry]:
     """The files that match, and all the files in folders that match."""
     if pattern[0] != "**":
-        children = [child for child in folder.children() if fnmatch.fnmatchcase(child.name, pattern[0])]
+        children = _children(folder)
+        named = [child for child in children if child.name == pattern[0]]
+        children = named or [child for child in children if fnmatch.fnmatchcase(child.name, pattern[0])]
         if len(pattern) > 1:
             found = [entry for child in children for entry in _glob(child, pattern[1:])]
         else:
-            found = sorted(entry for child in children for entry in (child.stat(), *child.files()) if entry)
+            found = sorted(entry for child in children for entry in (child.stat(), *_files(child)) if entry)
+            found += _unreadable(children)
         return [*found, marker] if found and (marker := (folder / MARKER).stat()) else found
 
     def matches(parts: list[str], rest: list[str]) -> bool:
@@ -124,12 +157,12 @@ def _glob(folder: Location, pattern: list[str]) -> list[Entry]:
             return not rest
         if rest[0] == "**":
             return matches(parts, rest[1:]) or matches(parts[1:], rest)
-        return fnmatch.fnmatchcase(parts[0], rest[0]) and matches(parts[1:], rest[1:])
+        return (parts[0] == rest[0] or fnmatch.fnmatchcase(parts[0], rest[0])) and matches(parts[1:], rest[1:])
 
     def is_wanted(file: Location) -> bool:
         return file.name in (MARKER, TAGGED_MARKER) or matches(file.relative_to(folder).split("/"), pattern)
 
-    return [entry for entry in folder.files() if is_wanted(entry.location)]
+    return [entry for entry in _files(folder) if is_wanted(entry.location)]
 
 
 def _corpus_files(root: Location, entries: list[Entry], without: Location | None) -> list[Entry]:

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from distcat.engines.base import BatchEngine, TrainingEngine
 from distcat.engines.local import LocalEngine
+from distcat.engines.remote import patience
 from distcat.errors import UserError
 from distcat.store.location import Location
 
@@ -25,6 +26,8 @@ class Execution:
     def __post_init__(self) -> None:
         if self.workers is not None and self.workers < 1:
             raise UserError(f"workers must be at least 1, not {self.workers}")
+        if self.spark is not None or self.ray is not None:
+            patience()  # a mistake in it shows before a cluster is started
         for extra, package, wanted in (("spark", "pyspark", self.spark), ("ray", "ray", self.ray)):
             if wanted is not None and not find_spec(package):
                 raise UserError(f"--{extra} needs the {extra} extra: in the distcat folder, pip install '.[{extra}]'")

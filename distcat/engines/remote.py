@@ -1,6 +1,5 @@
 """What the cluster engines share: how tasks and their errors travel, and the checks made before any work."""
 
-import os
 import socket
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
@@ -8,13 +7,14 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from distcat.environment import seconds_in
 from distcat.errors import DistcatError, UserError
 from distcat.store.location import Location
 
 
 def patience() -> float:
     """How many seconds to wait for a cluster that has no workers to give."""
-    return float(os.environ.get("DISTCAT_CLUSTER_PATIENCE", 120))
+    return seconds_in("DISTCAT_CLUSTER_PATIENCE", 120)
 
 
 def attempt(task: Callable[..., Any], *arguments: Any) -> Any:

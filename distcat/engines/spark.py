@@ -115,14 +115,14 @@ def check_shared(session: SparkSession, shared: Location) -> None:
     context, tag = session.sparkContext, f"distcat-{uuid.uuid4().hex}"
     ended = threading.Event()
 
-    def cancel_when_overdue() -> None:
-        seconds = patience()
+    def cancel_when_overdue(seconds: float) -> None:
         while not ended.wait(seconds):
             context.cancelJobsWithTag(tag)
             seconds = 1  # a slow driver may not have submitted the job yet
 
+    watch = threading.Thread(target=cancel_when_overdue, args=[patience()], daemon=True)
     context.addJobTag(tag)
-    threading.Thread(target=cancel_when_overdue, daemon=True).start()
+    watch.start()
     try:
         with _explained():
             problems = context.range(context.defaultParallelism).map(worker_check(shared)).collect()

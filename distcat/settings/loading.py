@@ -95,7 +95,8 @@ def _presets(command: str) -> dict[str, str]:
 def _beside(config: str, template: Any) -> Any:
     """A template's file is found from the settings file that names it, wherever the command runs."""
     is_file = isinstance(template, str) and template.rpartition(":")[0].endswith(".py")
-    return str(Path(config).expanduser().parent / template) if is_file and Location.of(config).is_local else template
+    folder = Path(os.path.expanduser(config)).parent  # noqa: PTH111  (Path's raises where ~ names no user)
+    return str(folder / template) if is_file and Location.of(config).is_local else template
 
 
 def _read_config(command: str, config: str) -> dict[str, Any]:

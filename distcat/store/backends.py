@@ -11,6 +11,7 @@ from typing import Any
 from obstore import exceptions
 from obstore.store import LocalStore, ObjectStore, from_url
 
+from distcat.environment import seconds_in
 from distcat.errors import DistcatError, StorageError, UserError
 
 _AWS_CREDENTIALS = (
@@ -38,7 +39,7 @@ def _connect(bucket: str, environment: tuple[tuple[str, str], ...]) -> ObjectSto
     metadata_is_off = variables.get("AWS_EC2_METADATA_DISABLED", "").lower() == "true"
     if bucket.startswith("s3") and metadata_is_off and not any(map(variables.get, _AWS_CREDENTIALS)):
         raise UserError(f"no credentials for {bucket}: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
-    patience = timedelta(seconds=float(variables.get("DISTCAT_STORE_PATIENCE", 30)))
+    patience = timedelta(seconds=seconds_in("DISTCAT_STORE_PATIENCE", 30))
     client: Any = {"timeout": timedelta(minutes=10), "read_timeout": patience}
     if any("ENDPOINT" in name and value.startswith("http://") for name, value in environment):
         client["allow_http"] = True
@@ -64,6 +65,10 @@ def explained(url: str) -> Iterator[None]:
 def _explain(url: str, error: Exception) -> DistcatError:
     # A server's answer can quote the request and its key, so only status and error codes are passed on.
     text = str(error)
+    if isinstance(error, exceptions.InvalidPathError):
+        return UserError(f"{url} holds a name that is not UTF-8 or has a control character; rename that file")
+    if "Filenames containing trailing" in text:
+        return UserError(f"{url}: a file's name must not end in # and a number; give it an extension")
     if "://" not in url:
         cause = re.search(r"([^:]+) \(os error \d+\)", text)
         return StorageError(f"{url}: {cause[1].strip() if cause else text.splitlines()[0]}")

@@ -16,11 +16,14 @@ from typing import Any, NamedTuple
 
 import obstore
 import pyarrow as pa
-from obstore.exceptions import AlreadyExistsError, PreconditionError
+from obstore.exceptions import AlreadyExistsError, InvalidPathError, PreconditionError
 from obstore.store import ObjectStore
 
 from distcat.errors import DamagedFileError, UserError
 from distcat.store.backends import connect, explained
+
+UNUSABLE = re.compile("[\0-\x1f\x7f\ud800-\udfff]")  # in any path; bytes that are not UTF-8 arrive as surrogates
+RESERVED = re.compile(r"#[0-9]+$")  # in a local file's name: the store writes its unfinished files so
 
 
 class Entry(NamedTuple):
@@ -41,10 +44,13 @@ class Location:
         if isinstance(path, Location):
             return path
         text = os.fspath(path).removeprefix("file://")
-        if re.search(r"[\x00-\x1f\x7f]", text):
-            raise UserError(f"the path {text!r} has a control character in it")
         if "://" not in text:
-            return cls(os.path.abspath(Path(text).expanduser()))  # noqa: PTH100  (links keep the name they were given)
+            # Links keep the name they were given, and a ~ that names no user is a letter like any other.
+            text = os.path.abspath(os.path.expanduser(text))  # noqa: PTH100, PTH111
+        if UNUSABLE.search(text):
+            raise UserError(f"the path {text!r} must be UTF-8, without a control character in it")
+        if "://" not in text:
+            return cls(text)
         scheme, _, rest = text.partition("://")
         if ("@" in rest.split("/")[0] and not scheme.startswith("abfs")) or (":" in rest.split("@")[0] and "@" in rest):
             raise UserError(f"a {scheme}:// URL must not hold credentials; put them in the environment")
@@ -92,20 +98,33 @@ class Location:
         return Entry(location, found["size"], found["e_tag"] or str(modified), modified)
 
     def stat(self) -> Entry | None:
-        """None unless this is a file."""
+        """None unless this is a file that the store can read."""
+        if UNUSABLE.search(self.url) or (self.is_local and RESERVED.search(self.url)):
+            return None
         with suppress(FileNotFoundError), explained(self.url):
             return self._entry(obstore.head(self._store, self._key)) if self._key else None
         return None
 
     def files(self) -> list[Entry]:
-        """Every file under this folder, at any depth, by name."""
+        """Every file under this folder that the store can read, at any depth, by name."""
         with explained(self.url):
-            return sorted(map(self._entry, obstore.list(self._store, self._key or None).collect()))
+            try:
+                return sorted(map(self._entry, obstore.list(self._store, self._key or None).collect()))
+            except InvalidPathError:  # one such name, as of the icon that macOS keeps in a folder, ends a listing
+                if not self.is_local:
+                    raise
+        return sorted(entry for child in self.children() for entry in (child.stat(), *child.files()) if entry)
 
     def children(self) -> list["Location"]:
-        """The files and folders directly in this folder."""
+        """The files and folders directly in this folder that the store can read."""
         with explained(self.url):
-            found = obstore.list_with_delimiter(self._store, self._key or None)
+            try:
+                found = obstore.list_with_delimiter(self._store, self._key or None)
+            except InvalidPathError:
+                if not self.is_local:
+                    raise
+                usable = (self / path.name for path in Path(self.url).iterdir() if not UNUSABLE.search(path.name))
+                return sorted(child for child in usable if Path(child.url).is_dir() or child.stat())
         paths = [*found["common_prefixes"], *(file["path"] for file in found["objects"])]
         return sorted(Location(f"{self._bucket}/{path}") for path in paths)
 
