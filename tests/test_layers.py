@@ -23,6 +23,8 @@ def imports():
             if isinstance(node, ast.Import | ast.ImportFrom):
                 for name in [node.module] if isinstance(node, ast.ImportFrom) else [alias.name for alias in node.names]:
                     yield file.relative_to(ROOT), name.split(".")
+            elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith("import_module"):
+                yield file.relative_to(ROOT), ast.unparse(node.args[0]).removeprefix("f").strip("'").split(".")
 
 
 def test_imports_point_one_way():

@@ -25,7 +25,7 @@ def align(
     learning: options.Learning,
     tokenizer: options.TokenizerOption = None,
     reading: options.CorpusInput,
-    engines: options.TrainingEngines,
+    engines: options.TrainingPlacement,
 ) -> None:
     """Align the words of tokenised sentence pairs: a line of i-j links for each input line."""
     import distcat

@@ -32,7 +32,7 @@ def induce(
     learning: options.Learning,
     tokenizer: options.TokenizerOption = None,
     reading: options.CorpusInput,
-    engines: options.TrainingEngines,
+    engines: options.TrainingPlacement,
 ) -> None:
     """Learn word categories and a tagger. Run again, it resumes or updates."""
     import distcat
@@ -64,7 +64,7 @@ def tag(
     tokenizer: options.TokenizerOption = None,
     *,
     reading: options.CorpusInput,
-    engines: options.Engines,
+    engines: options.Placement,
 ) -> None:
     """Give each word of a text its category in context."""
     import distcat

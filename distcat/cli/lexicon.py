@@ -140,15 +140,15 @@ def sql(
     version: options.VersionOption = None,
 ) -> None:
     """Query the lexicon. A terminal gets a table; a file or a pipe gets TSV."""
-    from distcat.lexicon.exports import tsv_lines
+    from distcat.lexicon.exports import python_values, tsv_lines
 
     table = distcat.Lexicon(run, version).sql(query)
     if as_json:
-        print_json(_for_json(table.to_pylist()))
+        print_json(_for_json(python_values(table)))
     elif not sys.stdout.isatty():
         write_output(tsv_lines(table.column_names, table.to_batches()))
     else:
-        print_table(table.column_names, (list(row.values()) for row in table[:_MOST_ROWS_ON_SCREEN].to_pylist()))
+        print_table(table.column_names, (list(row.values()) for row in python_values(table[:_MOST_ROWS_ON_SCREEN])))
         if len(table) > _MOST_ROWS_ON_SCREEN:
             say(f"These are the first {_MOST_ROWS_ON_SCREEN:,} of {len(table):,} rows; a file or a pipe gets them all.")
 
@@ -200,11 +200,14 @@ def report(
     column: Annotated[str, Option(help="The gold tags: upos or xpos.")] = "upos",
     version: options.VersionOption = None,
     trust_templates: options.TrustTemplatesOption = False,
+    *,
+    reading: options.FileInput,
 ) -> None:
     """Describe the categories in one HTML file that needs no network."""
-    from distcat.pipelines.report import report_page
+    from distcat.evaluation.report import report_page
 
     details: dict[str, Any] = {"version": version, "gold": gold, "column": column, "trust_templates": trust_templates}
+    details["settings"] = reading.settings()
     if out == "-":
         write_output([report_page(run, **details).encode()])
     else:

@@ -1,43 +1,17 @@
-"""The `distcat` command. Commands import the library inside their functions, so that `--help` is quick."""
+"""The `distcat` command. It imports nothing slow until it can meet an interrupt."""
 
 import atexit
 import gc
 import os
 import signal
 import sys
-from importlib import import_module
 from typing import NoReturn
 
-import typer
-
-from distcat.cli.console import say, show_notices
-from distcat.cli.groups import with_groups_spread
-from distcat.cli.streams import prepare_streams
 from distcat.errors import DistcatError, UserError
 
-# Each module lists its functions in COMMANDS.
-_PANELS = {
-    "induce": "Categories",
-    "align": "Alignment",
-    "segment": "Segmentation",
-    "lexicon": "The lexicon",
-    "versions": "Versions",
-    "parse": "Parsing",
-    "evaluate": "Any model",
-}
 
-
-def build_app() -> typer.Typer:
-    app = typer.Typer(
-        help="Learn the grammar of unlabelled text, in any language.",
-        add_completion=False,
-        no_args_is_help=True,
-        pretty_exceptions_enable=False,
-    )
-    for module, panel in _PANELS.items():
-        for command in import_module(f"distcat.cli.{module}").COMMANDS:
-            app.command(rich_help_panel=panel)(with_groups_spread(command))
-    return app
+def _leave(number: int, _: object) -> NoReturn:
+    os._exit(128 + number)  # there is nothing to tidy yet, and an import may turn an exception into another
 
 
 def _terminate(number: int, _: object) -> NoReturn:
@@ -49,10 +23,21 @@ def main(arguments: list[str] | None = None) -> None:
     gc.set_threshold(100_000)  # imports make many objects and little garbage
     atexit.register(gc.freeze)  # and the exit need not search them
     signal.signal(signal.SIGTERM, _terminate)
+    if is_interruptible := signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _leave)
+    from distcat.cli.app import build_app
+    from distcat.cli.console import say, show_notices
+    from distcat.cli.streams import prepare_streams
+
     prepare_streams()
     show_notices()
+    app = build_app()
     try:
-        build_app()(arguments, prog_name="distcat")
+        if is_interruptible:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+        app(arguments, prog_name="distcat")
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
     except BrokenPipeError:
         sys.exit(1)
     except (DistcatError, OSError, MemoryError) as error:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from distcat.cli.options import Engines, Learning
+from distcat.cli.options import Learning, Placement
 from distcat.errors import UserError
 
 
@@ -13,7 +13,7 @@ def check_mode(
     version: int | None,
     settings: Iterable[str],
     learning: Learning,
-    engines: Engines,
+    engines: Placement,
     open_settings: tuple[str, ...] = (),
     **own_learning_options: Any,
 ) -> None:

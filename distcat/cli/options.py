@@ -77,7 +77,7 @@ class CorpusInput(FileInput):
 
 
 @dataclass(frozen=True)
-class Engines:
+class Placement:
     workers: Annotated[int | None, _option(_ENGINES, "--workers", "Threads or Ray actors; default: all cores.")] = None
     spark: Annotated[str | None, _option(_ENGINES, "--spark", "A Spark master URL.", metavar="MASTER")] = None
     ray: Annotated[str | None, _option(_ENGINES, "--ray", "A Ray address, or local.", metavar="ADDRESS")] = None
@@ -89,7 +89,7 @@ class Engines:
 
 
 @dataclass(frozen=True)
-class TrainingEngines(Engines):
+class TrainingPlacement(Placement):
     worker_memory: Annotated[
         int, _option(_ENGINES, "--worker-memory", "Megabytes of shards that a process holds; default: 1024.", min=0)
     ] = 1024

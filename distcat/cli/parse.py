@@ -24,7 +24,7 @@ def parse(
     learning: options.Learning,
     tokenizer: options.TokenizerOption = None,
     reading: options.CorpusInput,
-    engines: options.TrainingEngines,
+    engines: options.TrainingPlacement,
 ) -> None:
     """Learn a dependency grammar, or apply one, and print a tree for each sentence."""
     from distcat.pipelines.parse import KIND, learn_grammar

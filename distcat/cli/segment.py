@@ -27,7 +27,7 @@ def segment(
     *,
     learning: options.Learning,
     reading: options.CorpusInput,
-    engines: options.TrainingEngines,
+    engines: options.TrainingPlacement,
 ) -> None:
     """Find the words in unspaced text, and print each line with spaces between them."""
     from distcat.pipelines.segment import KIND, learn_words

@@ -9,14 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from distcat.arrays import Array
-from distcat.corpus.sentences import STRING, numbers
+from distcat.corpus.sentences import BY_FREQUENCY, STRING, numbers
 from distcat.corpus.spelling import endings, longest_ending, shapes
 from distcat.corpus.strings import hash_words
 
 _SAMPLE_WORDS = 40_000
 _LONGEST_SUFFIX = 3
 _LEAST_POOL_WORDS = 20
-_BY_FREQUENCY = [("count", "descending"), ("word", "ascending")]
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ def choose_items(shortlists: Iterable[pa.Table], limit: int, required: pa.Array)
     table = reduce(lambda kept, more: shortlist(pa.concat_tables([kept, more]), limit, required), shortlists)
     table = table.cast(pa.schema({"word": STRING, "count": pa.int64()})).combine_chunks()
     sample = table["word"].chunk(0).take(_sampled(table["word"].chunk(0)))
-    table = table.sort_by(_BY_FREQUENCY)
+    table = table.sort_by(BY_FREQUENCY)
     words, counts = table["word"].combine_chunks(), numbers(table["count"])
     size = min(limit, len(words))
     if size < len(words) and (above_tie := int((counts > counts[size]).sum())) >= limit // 3:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from distcat.arrays import Array, rows_of
-from distcat.corpus.pieces import Piece, Reading
+from distcat.corpus.passes import readings_of
 from distcat.corpus.readers import read_blocks
 from distcat.corpus.sentences import Sentences, numbers
 from distcat.corpus.sources import Source
@@ -36,8 +36,8 @@ def score(
         raise UserError(f"--column takes upos or xpos, not {column!r}")
     tokens = events = unseen = 0
     likelihood, labelled = 0.0, []
-    for source in gold:
-        for block in read_blocks(Reading(Piece(source), reading), tagger.text):
+    for source, progress in zip(gold, readings_of(gold, reading), strict=True):
+        for block in read_blocks(progress, tagger.text):
             words = normalise(block.sentences, tagger.text)
             tokens += len(words.ids)
             events += len(words.ids) + int(np.count_nonzero(words.lengths))  # a sentence's end is predicted too

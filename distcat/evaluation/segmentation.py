@@ -8,7 +8,8 @@ from typing import Protocol
 import numpy as np
 
 from distcat.arrays import offsets_of
-from distcat.corpus.pieces import Piece, Reading
+from distcat.corpus.passes import readings_of
+from distcat.corpus.pieces import Reading
 from distcat.corpus.sentences import Sentences
 from distcat.corpus.sources import Source
 from distcat.corpus.symbols import WORD_END, SymbolFormat, has_word_marks, read_passages
@@ -28,7 +29,7 @@ class Segments(Protocol):
 def score(segmenter: Segments, gold: list[Source], reading: InputSettings) -> dict[str, float]:
     """The gold has spaces between its words or, for a model of phones, wordseg's mark after each."""
     is_phones = segmenter.symbols.unit == "phones"
-    lines = [line for source in gold for line in _gold_lines(source, reading, is_phones)]
+    lines = [line for file in readings_of(gold, reading) for line in _gold_lines(file, is_phones)]
     words = [_phone_words(line) if is_phones else line.split() for line in lines]
     if all(len(line) < 2 for line in words):
         marks = f"{WORD_END} after each word" if is_phones else "spaces between its words"
@@ -36,8 +37,8 @@ def score(segmenter: Segments, gold: list[Source], reading: InputSettings) -> di
     return compare(segmenter.segment(lines), words, segmenter.symbols)
 
 
-def _gold_lines(source: Source, settings: InputSettings, is_phones: bool) -> Iterator[str]:
-    content = "".join(passage.text for passage in read_passages(Reading(Piece(source), settings)))
+def _gold_lines(reading: Reading, is_phones: bool) -> Iterator[str]:
+    source, content = reading.piece.source, "".join(passage.text for passage in read_passages(reading))
     for number, line in enumerate(content.split("\n"), 1):
         if has_word_marks(line) and not is_phones:
             raise BadRowError(source.label, number, f"{WORD_END} marks text in phones, but the model reads graphemes")

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distcat.corpus.sentences import SPACE, STRING, as_lines, text
+from distcat.corpus.sentences import BY_FREQUENCY, SPACE, STRING, as_lines, text
+from distcat.errors import UserError
 from distcat.lexicon.names import category_names
-from distcat.lexicon.rows import BY_FREQUENCY
 from distcat.progress import notice
 from distcat.settings.choices import check_choice
 from distcat.store.run import LEXICON, Version
@@ -77,12 +78,20 @@ def _cells(column: pa.Array) -> tuple[pa.Array, int]:
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
         return column, 0
     if column.type not in (pa.string(), STRING):
-        column = pa.array(map(_as_text, column.to_pylist()), STRING)
+        column = pa.array(map(_as_text, python_values(column)), STRING)
     cells = column.cast(STRING)
     is_formula = pc.match_substring_regex(cells, _FORMULA)
     cells = pc.if_else(is_formula, pc.binary_join_element_wise(text(""), cells, text("'")), cells)
     quoted = pc.binary_join_element_wise(text(""), pc.replace_substring(cells, '"', '""'), text(""), text('"'))
     return pc.if_else(pc.match_substring_regex(cells, _NEEDS_QUOTES), quoted, cells), is_formula.true_count
+
+
+def python_values(values: pa.Array | pa.Table) -> list[Any]:
+    """SQL has dates and times that Python lacks, such as infinity."""
+    try:
+        return values.to_pylist()
+    except (OverflowError, ValueError):
+        raise UserError("a date or time in the result is out of range for printing; cast it with ::varchar") from None
 
 
 def _as_text(value: object) -> str | None:

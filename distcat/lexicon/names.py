@@ -84,6 +84,11 @@ def category_labels(version: Version) -> list[str]:
     return [names.get(category, str(category)) for category in range(version.manifest.facts["classes"])]
 
 
+def labels_if_named(version: Version) -> list[str] | None:
+    """The labels, unless all of them would be mere numbers."""
+    return category_labels(version) if category_names(version) else None
+
+
 def find_category(version: Version, category: int | str) -> int:
     """The number of a category that is given by number or by name."""
     label, classes = _tidy(str(category)), version.manifest.facts["classes"]

@@ -7,10 +7,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from distcat.corpus.sentences import BY_FREQUENCY
 from distcat.store.location import Location
 from distcat.store.tables import open_table
-
-BY_FREQUENCY = [("count", "descending"), ("word", "ascending")]
 
 
 def rows_for(lexicon: Location, words: Iterable[str], columns: Sequence[str] | None = None) -> pa.Table:

@@ -202,7 +202,7 @@ def test_the_other_models_lexicons_are_read(kind, capsys):
 
 _SESSION = """
 import json, sys
-from distcat.cli.main import build_app
+from distcat.cli.app import build_app
 for arguments in json.loads(sys.argv[1]):
     build_app()(arguments, standalone_mode=False)
 assert not {"numba", "pyspark", "ray"} & sys.modules.keys()

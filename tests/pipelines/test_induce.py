@@ -200,6 +200,6 @@ def test_someone_elses_folder_is_left_alone(tmp_path):
 
 
 def test_help_imports_nothing_heavy():
-    script = "import sys; from distcat.cli.main import build_app; build_app(); print(*sys.modules)"
+    script = "import sys; from distcat.cli.app import build_app; build_app(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"numpy", "numba", "pyarrow", "scipy", "pydantic", "duckdb", "pyspark", "ray"} & set(loaded)

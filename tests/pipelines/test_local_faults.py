@@ -81,7 +81,7 @@ def test_a_full_disk_leaves_the_last_export_and_tagged_table(toy_run, tmp_path):
 
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
 def test_a_signal_in_the_middle_of_work(update, at_notice, tmp_path, monkeypatch, number, status):
-    monkeypatch.setattr("distcat.cli.main.show_notices", lambda: None)
+    monkeypatch.setattr("distcat.cli.console.show_notices", lambda: None)
     at_notice("Training", lambda: signal.raise_signal(number))
     handlers = {signal.SIGINT: signal.signal(signal.SIGINT, signal.default_int_handler)}
     handlers[signal.SIGTERM] = signal.getsignal(signal.SIGTERM)

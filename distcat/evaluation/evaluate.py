@@ -10,7 +10,7 @@ from distcat.errors import UserError
 from distcat.pipelines.load import load
 from distcat.settings.loading import load_settings
 from distcat.settings.text import ReadingSettings
-from distcat.store.run import RunPath
+from distcat.store.run import Run, RunPath
 
 
 def evaluate(
@@ -23,8 +23,11 @@ def evaluate(
     **options: Any,
 ) -> dict[str, Any]:
     """Scores in percent. `settings` may change those under `input`; `options` depend on the kind of model."""
-    model = load(run, version, **({"trust_templates": True} if trust_templates else {}))
-    kind = model.version.manifest.kind
+    stored = Run(run).version(version)
+    kind = stored.manifest.kind
+    if trust_templates and kind != "categories":
+        raise UserError(f"--trust-templates does not apply to a model of {kind}")
+    model = load(run, stored.number, **({"trust_templates": True} if trust_templates else {}))
     score = import_module(f"distcat.evaluation.{kind}").score
     given = {name: value for name, value in options.items() if value is not None}
     if unknown := sorted(given.keys() - signature(score).parameters.keys()):

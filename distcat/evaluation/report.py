@@ -1,5 +1,8 @@
 """`report`: a version of word categories as one HTML file."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from distcat.corpus.sources import PathLike
 from distcat.errors import UserError
 from distcat.lexicon.output import write_result
@@ -15,23 +18,43 @@ def report(
     gold: PathLike | None = None,
     column: str = "upos",
     trust_templates: bool = False,
+    settings: Mapping[str, Any] | None = None,
 ) -> str:
     """Write the report, by default to RUN/report.html, and return where it went.
 
-    `gold` is a CoNLL-U file, whose `column` gives scores and a confusion table.
+    `gold` is a CoNLL-U file, whose `column` gives scores and a confusion table. `settings` may change those under
+    `input`, to say how it is read.
     """
     opened = Run(run)
-    page = report_page(run, version=version, gold=gold, column=column, trust_templates=trust_templates)
+    page = report_page(
+        run, version=version, gold=gold, column=column, trust_templates=trust_templates, settings=settings
+    )
     return write_result(opened, out or opened.folder / "report.html", [page.encode()]).url
 
 
-def report_page(run: RunPath, *, version: int | None, gold: PathLike | None, column: str, trust_templates: bool) -> str:
+def report_page(
+    run: RunPath,
+    *,
+    version: int | None,
+    gold: PathLike | None,
+    column: str,
+    trust_templates: bool,
+    settings: Mapping[str, Any] | None,
+) -> str:
     stored = Run(run).version(version, "categories")
     if gold is None:
         return render(stored)
-    from distcat.pipelines.evaluate import evaluate  # tagging the gold text loads numba
+    from distcat.evaluation.evaluate import evaluate  # tagging the gold text loads numba
 
-    scores = evaluate(run, gold, version=stored.number, trust_templates=trust_templates, column=column, confusion=True)
+    scores = evaluate(
+        run,
+        gold,
+        version=stored.number,
+        settings=settings,
+        trust_templates=trust_templates,
+        column=column,
+        confusion=True,
+    )
     if "confusion" not in scores:
         raise UserError(f"{gold} has no gold tags; --gold takes CoNLL-U")
     return render(stored, scores)
