@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from distcat.arrays import Array, offsets_of, rows_of
-from distcat.corpus.decoding import whole_lines
+from distcat.corpus.decoding import through_last_line
 from distcat.corpus.passes import readings_of, report_skipped
 from distcat.corpus.pieces import Piece, Reading
-from distcat.corpus.readers import LONGEST_TOKEN, TOKEN_TOO_LONG
+from distcat.corpus.readers import LONGEST_TOKEN, TOKEN_TOO_LONG, plain_text
 from distcat.corpus.records import read_records
 from distcat.corpus.sentences import STRING, Sentences, numbers, text
 from distcat.corpus.sources import PathLike, Source, find_sources
@@ -56,7 +56,10 @@ def find_parallel(source: PathLike, target: PathLike, settings: InputSettings) -
     return found[0] + found[1]
 
 
-def read_parallel(files: list[Source], settings: InputSettings) -> Iterator[Bitext]:
+def read_parallel(
+    files: list[Source], settings: InputSettings, report: Callable[[Reading], None] = report_skipped
+) -> Iterator[Bitext]:
+    """At the end, `report` gets each file's reading, with the rows that it skipped."""
     readings = [Reading(Piece(file), settings) for file in files]
     blocks = [_plain_lines(reading) for reading in readings]
     waiting, done = [Sentences.of([])] * 2, 0
@@ -78,7 +81,7 @@ def read_parallel(files: list[Source], settings: InputSettings) -> Iterator[Bite
                 f"{longer.label}, line {done + 1}: the files differ in length, as {shorter.label} ends at line {done}"
             )
     for reading in readings:
-        report_skipped(reading)
+        report(reading)
 
 
 def read_token_pairs(pairs: TokenPairs) -> Iterator[Bitext]:
@@ -134,7 +137,7 @@ def _split(texts: pa.Array, lines: Array, reject: Reject) -> Sentences:
 
 
 def _numbered_lines(reading: Reading) -> Iterator[tuple[Sentences, Array]]:
-    for chunk in whole_lines(reading):
+    for chunk in plain_text(reading, through_last_line):
         line_numbers = np.arange(len(texts := chunk.lines())) + chunk.first_line
         yield _split(texts, line_numbers, reading.reject), line_numbers
 

@@ -75,7 +75,8 @@ def decode(reading: Reading, separator: bytes = LINE_BREAK) -> Iterator[str]:
             try:
                 decoded = decoder.decode(data, final=not data)
             except UnicodeError as error:
-                raise UserError(f"{reading.piece.source.label} is not {encoding} ({error}); see --encoding") from None
+                label = reading.piece.source.label
+                raise UserError(f"{label} is not {encoding} ({error}); {_advice(reading)}") from None
             if "\r" in decoded:
                 # Where line feeds end the lines, a stray CR must not add one: outputs are matched to inputs by line.
                 decoded = decoded.replace("\r\n", "\n")
@@ -113,8 +114,17 @@ def chunks(
         yield checked(waiting if waiting.endswith("\n") else waiting + "\n")
 
 
+def through_last_line(text: str) -> int:
+    return text.rfind("\n") + 1
+
+
 def whole_lines(reading: Reading) -> Iterator[Chunk]:
-    return chunks(reading, lambda text: text.rfind("\n") + 1)
+    return chunks(reading, through_last_line)
+
+
+def _advice(reading: Reading) -> str:
+    others = "an archive, a word processor's file, or compressed without the extension"
+    return f"the file may not be plain text ({others}); if it is, {reading.encoding_advice}"
 
 
 def _is_readable(text: str) -> bool:
@@ -132,7 +142,7 @@ def _without_unreadable(chunk: Chunk, reading: Reading, by_paragraph: bool) -> C
         if record not in skipped and (found := _UNREADABLE.search(line)):
             byte, place = ord(found[0]) & 0xFF, f"at character {found.start() + 1}"
             problem = f"byte 0x{byte:02x} {place} is not {reading.settings.encoding} text"
-            reading.reject(number, f"{problem}; if the file is text, name its --encoding")
+            reading.reject(number, f"{problem}; {_advice(reading)}")
             skipped[record] = number
     text = "\n".join("" if record in skipped else line for line, record in zip(lines, records, strict=True))
     return Chunk(text, chunk.first_line, tuple(skipped.values()))

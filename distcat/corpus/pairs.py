@@ -19,9 +19,9 @@ _HEADER = re.compile(
 def read_pairs(path: PathLike, settings: InputSettings, what: str) -> list[tuple[str, str]]:
     """The rows, in NFC. `what` describes one, as in "word, tab, category name". No line is a comment."""
     plain = InputSettings(format="text", encoding=settings.encoding)
-    pairs = []
+    pairs, advice = [], f"save it as {settings.encoding}, the corpus's encoding"
     for source in find_sources([path], plain):
-        reading, step = Reading(Piece(source), plain), 1
+        reading, step = Reading(Piece(source), plain, encoding_advice=advice), 1
         for chunk in whole_lines(reading):
             for number, line in enumerate(unicodedata.normalize("NFC", chunk.text).split("\n"), chunk.first_line):
                 cells = [_unquoted(cell.strip()) for cell in line.split("\t") if cell.strip()][::step]

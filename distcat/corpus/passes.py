@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from distcat.corpus.columns import Agreement
 from distcat.corpus.pieces import Piece, Reading
 from distcat.corpus.sources import Source
 from distcat.progress import notice
@@ -10,9 +11,16 @@ from distcat.settings.text import InputSettings
 
 def readings_of(sources: Iterable[Source], settings: InputSettings) -> Iterator[Reading]:
     """The rows that each one skipped are reported when the next is asked for."""
+    agreement = Agreement()
     for source in sources:
-        yield (reading := Reading(Piece(source), settings))
+        agreement.add(source, None)
+        yield (reading := Reading(Piece(source), settings, agreement=agreement))
         report_skipped(reading)
+
+
+def workers_for(sources: Iterable[Source], workers: int | None) -> int | None:
+    """One for a pipe: reading ahead would keep a program that feeds it line by line waiting for its answer."""
+    return 1 if any(source.is_pipe for source in sources) else workers
 
 
 def report_skipped(reading: Reading) -> None:

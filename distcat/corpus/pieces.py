@@ -8,6 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from distcat.corpus.columns import Agreement
 from distcat.corpus.sources import Source
 from distcat.errors import BadRowError
 from distcat.settings.text import InputSettings
@@ -85,6 +86,13 @@ class Reading:
     settings: InputSettings
     lines: int = 0
     bad_rows: list[tuple[int, str]] = field(default_factory=list)
+    column: str | None = None  # of a table, once it has been found without the user's help
+    agreement: Agreement = field(default_factory=Agreement)  # with the files that were read before
+    encoding_advice: str = "name its --encoding"
+
+    def found(self, column: str) -> None:
+        self.column = column
+        self.agreement.add(self.piece.source, column)
 
     def reject(self, line: int, reason: str) -> None:
         source = self.piece.source

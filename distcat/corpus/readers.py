@@ -1,7 +1,7 @@
 """Any input format as blocks of sentences, spelt as in the file."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -72,13 +72,13 @@ def _checked(blocks: Iterator[Block], reading: Reading) -> Iterator[Block]:
         yield block
 
 
-def _plain_text(reading: Reading, separator: bytes = LINE_BREAK) -> Iterator[Chunk]:
+def plain_text(reading: Reading, cut: Callable[[str], int], separator: bytes = LINE_BREAK) -> Iterator[Chunk]:
     """Refuses a table or markup that was taken for text only because its name says nothing else that we read."""
     source, is_doubtful = reading.piece.source, reading.settings.format == "auto" and not reading.piece.start
     if is_doubtful and (named := _MARKED_UP_NAME.search(source.name)):
         advice = "save its text as plain text, JSON Lines or Parquet, or read all of it with --input-format text"
         raise UserError(f"{source.label}: {named[1].upper()} is not an input format; {advice}")
-    for chunk in chunks(reading, _whole_lines_or_words, separator):
+    for chunk in chunks(reading, cut, separator):
         for format, opening in _OPENINGS.items() if is_doubtful else ():
             if opening.match(chunk.text, 0, _SAMPLE_CHARACTERS):
                 raise UserError(f"{source.label} does not look like plain text; give --input-format {format} (or text)")
@@ -94,14 +94,14 @@ def _whole_lines_or_words(waiting: str) -> int:
 
 
 def _lines(reading: Reading) -> Iterator[Block]:
-    for chunk in _plain_text(reading):
+    for chunk in plain_text(reading, _whole_lines_or_words):
         sentences = split_on_spaces(chunk.lines())
         yield Block(sentences, np.arange(len(sentences)) + chunk.first_line, not chunk.text.endswith("\n"))
 
 
 def _prose(reading: Reading, settings: TextSettings) -> Iterator[Block]:
     unfinished = ""
-    for chunk in _plain_text(reading, BLANK_LINE if settings.unwrap else LINE_BREAK):
+    for chunk in plain_text(reading, _whole_lines_or_words, BLANK_LINE if settings.unwrap else LINE_BREAK):
         prose = unfinished + chunk.text
         sentences = prose_sentences(prose, settings)
         is_finished = re.search(r"\n\s*\n\Z" if settings.unwrap else r"\n\Z", prose[-80:])

@@ -11,9 +11,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from distcat.arrays import Array
-from distcat.corpus.columns import column_at, flattened, is_text_value, text_columns, text_keys
+from distcat.corpus.columns import check_no_text_is_lost, column_at, flattened, is_text_value, text_columns, text_keys
 from distcat.corpus.decoding import CHUNK, opened, whole_lines
 from distcat.corpus.pieces import Reading
+from distcat.corpus.schemas import storable
 from distcat.corpus.sentences import STRING
 from distcat.errors import UserError
 
@@ -46,6 +47,8 @@ def _read_parquet(reading: Reading, columns: Sequence[str | None], keep_all: boo
                 return
             chosen = text_columns(file.schema_arrow, columns, source.label)
             names = [name for name, _ in chosen]
+            if columns[0] is None:
+                reading.found(names[0])
             count = file.num_row_groups
             for index in range(count):
                 group = file.metadata.row_group(index)
@@ -79,21 +82,28 @@ def _parse_record(line: str, key: str) -> dict[str, Any]:
     return record
 
 
+def _check_characters(value: Any) -> None:
+    try:
+        json.dumps(value, ensure_ascii=False).encode()
+    except UnicodeEncodeError as error:
+        escape = f"\\u{ord(error.object[error.start]):04x}"
+        raise ValueError(f"{escape} is half of a surrogate pair, which is no character") from None
+
+
 def _read_json_lines(reading: Reading, columns: Sequence[str | None], keep_all: bool) -> Iterator[Records]:
     names: list[str] = []  # the first records with any values settle them for the file
     beside: set[str] = set()  # the keys that come with them
 
     def texts_of(line: str, record: dict[str, Any]) -> list[Any]:
-        record = flattened(record) if any("." in name for name in names) else record
-        texts = [record.get(name) for name in names] or [None] * len(columns)
+        flat = record if all(name in record for name in names) else flattened(record)
+        texts = [flat.get(name) for name in names] or [None] * len(columns)
         for name, value in zip(names, texts, strict=False):
-            # Text under a new key would be lost unnoticed.
-            if name not in record and any(is_text_value(record[key]) for key in record.keys() - beside):
-                raise ValueError(f"the key {name!r} of other lines is missing; this has {', '.join(record)}")
-            if value is not None and not is_text_value(value):
+            if name not in flat:
+                check_no_text_is_lost(record, name, beside)
+            elif value is not None and not is_text_value(value):
                 raise ValueError(f"{name!r} is neither a string nor a list of strings")
         if "\\ud" in line.lower():
-            json.dumps(texts, ensure_ascii=False).encode()  # refuses an escape for half a surrogate pair
+            _check_characters(record if keep_all else texts)
         return texts
 
     for chunk in whole_lines(reading):
@@ -104,11 +114,12 @@ def _read_json_lines(reading: Reading, columns: Sequence[str | None], keep_all: 
                     parsed.append((number, line, _parse_record(line, columns[0] or "text")))
             except ValueError as error:
                 problems.append((number, str(error)))
-        flat = (flattened(record) for *_, record in parsed)
-        filled = (record for record in flat if any(value is not None for value in record.values()))
+        filled = (record for *_, record in parsed if any(value is not None for value in flattened(record).values()))
         if not names and (sample := list(islice(filled, _SAMPLE_RECORDS))):
             names += text_keys(sample, columns, reading.piece.source.label)
-            beside.update(*(record for record in sample if record.keys() & names))
+            beside.update(*(flat for flat in map(flattened, sample) if flat.keys() & names))
+            if columns[0] is None:
+                reading.found(names[0])
         rows: list[tuple[int, dict[str, Any], list[Any]]] = []
         for number, line, record in parsed:
             try:
@@ -144,6 +155,10 @@ def _text_array(values: Sequence[Any]) -> pa.Array:
 
 def _as_table(records: Sequence[dict[str, Any]], reading: Reading) -> pa.Table:
     try:
-        return pa.Table.from_struct_array(pa.array(records))
+        table = pa.Table.from_struct_array(pa.array(records))
+        pa.ipc.read_schema(table.schema.serialize())  # Arrow writes deeper nesting than it can read
+        return pa.table({name: storable(table[name].combine_chunks()) for name in table.column_names})
+    except (OSError, RecursionError):
+        raise UserError(f"{reading.piece.source.label}: its values are nested too deeply for a table") from None
     except (pa.ArrowException, OverflowError) as error:
         raise UserError(f"{reading.piece.source.label}: its keys do not form typed columns: {error}") from None

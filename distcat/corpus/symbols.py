@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 import regex
 
 from distcat.arrays import Array, offsets_of, rows_of
-from distcat.corpus.decoding import CHUNK, chunks, decode
+from distcat.corpus.decoding import CHUNK, decode, through_last_line
 from distcat.corpus.pieces import Piece, Reading
-from distcat.corpus.readers import unchecked_blocks
+from distcat.corpus.readers import plain_text, unchecked_blocks
 from distcat.corpus.sentences import STRING, Sentences, as_lines, joined, numbers
 from distcat.corpus.shards import Columns, read_shard
 from distcat.corpus.sources import Source
@@ -48,7 +48,7 @@ class Stretches(NamedTuple):
 def read_passages(reading: Reading) -> Iterator[Passage]:
     """Any input format as plain lines."""
     if reading.piece.source.format == "text":
-        for chunk in chunks(reading, lambda text: text.rfind("\n") + 1 or (len(text) - 1) * (len(text) > CHUNK)):
+        for chunk in plain_text(reading, lambda text: through_last_line(text) or (len(text) - 1) * (len(text) > CHUNK)):
             yield Passage(chunk.text, np.arange(chunk.text.count("\n") + 1) + chunk.first_line)
         return
     for block in unchecked_blocks(reading, TextSettings(tokenizer="whitespace")):

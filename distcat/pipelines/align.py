@@ -67,12 +67,15 @@ def align(
     chosen = load_settings(AlignmentSettings, "align", config, settings or {})
     entries = _read_dictionary(dictionary, chosen)
     files: list[Source] = []
+    finished: list[Reading] = []
     if not isinstance(bitext, str | os.PathLike):
         if target is not None:
             raise UserError("a target file goes with a source file, not with token lists")
         unstored = readers.read_token_pairs(bitext)
     elif target is not None:
-        unstored = readers.read_parallel(readers.find_parallel(bitext, target, chosen.input), chosen.input)
+        unstored = readers.read_parallel(
+            readers.find_parallel(bitext, target, chosen.input), chosen.input, finished.append
+        )
     else:
         unstored, files = None, find_sources([bitext], chosen.input, without=Location.of(out))
     reading = chosen.input if files else InputSettings(shard_bytes=chosen.input.shard_bytes)
@@ -80,7 +83,7 @@ def align(
 
     def steps(job: Job) -> Version | None:
         # A stream can be read only once, but damaged work restarts the steps.
-        files[:] = job.as_files(files, reading) or [_store(unstored or (), job)]
+        files[:] = job.as_files(files, reading) or [_store(unstored or (), finished, job)]
         is_answered = job.is_answered(files, entries)
         with job.phase("shards"):
             corpus = job.shard(files, reading, _BitextShards(chosen.text.fold_case))
@@ -111,12 +114,16 @@ class _BitextShards:
         return {"cells": int(columns["source"].lengths @ columns["target"].lengths)}
 
 
-def _store(blocks: Iterable[Bitext], job: Job) -> Source:
-    """As one table, since two files cannot be cut into ranges that hold the same lines."""
+def _store(blocks: Iterable[Bitext], finished: list[Reading], job: Job) -> Source:
+    """As one table, since two files cannot be cut into ranges that hold the same lines.
+
+    `finished` has the readings of those files once `blocks` is used up.
+    """
     tables = (
         pa.table([grouped(side.tokens(), side.offsets) for side in block], schema=_TOKEN_LISTS) for block in blocks
     )
-    return store_tables(tables, _TOKEN_LISTS, "the sentence pairs", job.run.work)
+    stored = store_tables(tables, _TOKEN_LISTS, "the sentence pairs", job.run.work)
+    return replace(stored, set_aside=tuple((r.piece.source.label, *row) for r in finished for row in r.bad_rows))
 
 
 def _read_dictionary(path: PathLike | None, settings: AlignmentSettings) -> Dictionary:

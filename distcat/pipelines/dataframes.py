@@ -15,7 +15,8 @@ from distcat.corpus.sources import Source, describe
 from distcat.corpus.streams import store_tables
 from distcat.engines.spark import add_columns, check_shared, map_batches, select_path, text_schema
 from distcat.errors import UserError
-from distcat.lexicon.names import category_labels, category_names
+from distcat.lexicon.names import labels_if_named
+from distcat.pipelines.tag import column_notice
 from distcat.pipelines.tag_corpus import with_tags
 from distcat.pipelines.tagger import Tagger
 from distcat.settings.text import InputSettings
@@ -45,7 +46,8 @@ def store_dataframe(dataframe: Any, work: Work, settings: InputSettings) -> list
 def tag_dataframe(tagger: Tagger, dataframe: Any, column: str | None) -> Any:
     schema = text_schema(dataframe)
     ((name, kind),) = text_columns(schema, [column], _LABEL)
-    labels = category_labels(tagger.version) if category_names(tagger.version) else None
+    labels = labels_if_named(tagger.version)
+    column_notice(tagger)(_LABEL, None if column else name)
 
     def tag(table: pa.Table) -> pa.Table:
         sentences, counts = tokenise(column_at(table, name).cast(kind), tagger.text)

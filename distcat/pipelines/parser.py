@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from distcat.arrays import Array
 from distcat.corpus.conllu import Conllu
-from distcat.corpus.passes import readings_of
+from distcat.corpus.passes import readings_of, workers_for
 from distcat.corpus.sentences import Sentences, as_lines, grouped
 from distcat.corpus.sources import PathLike, Source, find_sources
 from distcat.corpus.streams import token_arrays
@@ -107,8 +107,7 @@ class Parser:
                 return with_heads(block.conllu, heads, is_mark, {})
             return with_heads(Conllu.from_sentences(block.words), heads, is_mark, {"xpos": block.tags.tokens()})
 
-        # Reading ahead would keep a program that feeds a pipe waiting for its answer.
-        return LocalEngine(1 if any(source.is_pipe for source in sources) else workers).map(render, blocks())
+        return LocalEngine(workers_for(sources, workers)).map(render, blocks())
 
     def checked(self, blocks: Iterable[Tagged], source: Source) -> Iterator[Tagged]:
         """Trees over no tags, or over another tag set, would look like any others."""
@@ -126,7 +125,4 @@ class Parser:
 def _sentences_of(sentences: Iterable[Sequence[str]]) -> Sentences:
     if not (parts := list(token_arrays(sentences))):
         return Sentences.of([])
-    whole = Sentences.from_lists(lists := pa.concat_arrays(parts))
-    if len(whole.ids) != len(lists.flatten()):
-        raise UserError("a word or a tag must not be empty or None")
-    return whole
+    return Sentences.from_whole_lists(pa.concat_arrays(parts), "a word or a tag")

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import pyarrow as pa
 
+from distcat.corpus.columns import Agreement
 from distcat.corpus.pieces import Pack, Reading, plan_packs
 from distcat.corpus.shards import Columns, ShardFormat, gather, write_shard
 from distcat.corpus.sources import Source
@@ -19,6 +20,7 @@ from distcat.store.work import Step, Work
 
 Result = TypeVar("Result")
 _LOOK_UPS_AT_ONCE = 16  # an object store is slow to answer, but answers many at once
+_RESULT_LAYOUT = 2  # of what `_read_pack` stores
 BAD_ROWS = pa.schema({"file": pa.string(), "line": pa.int64(), "reason": pa.string()})
 
 
@@ -50,7 +52,7 @@ class Sharded:
 
 
 def plan_steps(work: Work, sources: list[Source], settings: InputSettings, identity: Any) -> list[tuple[Pack, Step]]:
-    how = settings.model_dump(exclude={"where"}), identity
+    how = settings.model_dump(exclude={"where"}), identity, _RESULT_LAYOUT
     return [(pack, work.step("shards", [p.identity for p in pack], how)) for pack in plan_packs(sources, settings)]
 
 
@@ -63,12 +65,22 @@ def read_packs(
 ) -> tuple[list[Any], pa.Table]:
     """What `consume` returns for each pack, now or in an earlier run, and the rows set aside."""
     results = list(LocalEngine(_LOOK_UPS_AT_ONCE).map(Step.stored, [step for _, step in plan]))
+    agreement = Agreement()
+
+    def agree(pack: Pack, result: Any) -> None:
+        for piece, column in zip(pack, result["columns"], strict=True):
+            agreement.add(piece.source, column)
+
+    for (pack, _), result in zip(plan, results, strict=True):
+        if result is not None:
+            agree(pack, result)
     if missing := [index for index, result in enumerate(results) if result is None]:
         fresh = engine().map(partial(_read_pack, settings, consume), [plan[index] for index in missing])
         sizes = [sum(piece.size for piece in plan[index][0]) / 1000 for index in missing]
         try:
             for index, result in zip(missing, tracked(title, fresh, sizes, "kB"), strict=True):
                 results[index] = result
+                agree(plan[index][0], result)
         except BadRowError as error:
             # Results come in order, so the earlier ranges of the same file have been counted.
             earlier = zip(plan[: results.index(None)], results, strict=False)
@@ -77,6 +89,8 @@ def read_packs(
     bad_rows, lines_before = [], 0
     for (pack, _), result in zip(plan, results, strict=True):
         for piece, lines, rows in zip(pack, result["lines"], result["bad_rows"], strict=True):
+            if not piece.start:
+                bad_rows += [dict(zip(BAD_ROWS.names, row, strict=True)) for row in piece.source.set_aside]
             lines_before = lines_before if piece.start else 0
             bad_rows += [{"file": piece.source.label, "line": lines_before + n, "reason": why} for n, why in rows]
             lines_before += lines
@@ -89,7 +103,12 @@ def _read_pack(settings: InputSettings, consume: Callable[[list[Reading], Step],
     def read() -> dict[str, Any]:
         readings = [Reading(piece, settings) for piece in pack]
         output = consume(readings, step)
-        return {"output": output, "lines": [r.lines for r in readings], "bad_rows": [r.bad_rows for r in readings]}
+        return {
+            "output": output,
+            "lines": [r.lines for r in readings],
+            "bad_rows": [r.bad_rows for r in readings],
+            "columns": [r.column for r in readings],
+        }
 
     return step.result(read)
 

@@ -1,6 +1,6 @@
 """`tag`: files of text to tagged text, a block at a time."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from distcat.arrays import Array
 from distcat.corpus.conllu import Conllu
-from distcat.corpus.passes import readings_of
+from distcat.corpus.passes import readings_of, workers_for
 from distcat.corpus.readers import Block, read_blocks
 from distcat.corpus.sentences import SPACE, STRING, Sentences, as_lines, joined, text
 from distcat.corpus.sources import PathLike, find_sources
@@ -26,13 +26,26 @@ FORMATS = ("text", "ids", "conllu")
 
 
 def reading_settings(tagger: Tagger, overrides: Mapping[str, Any] | None) -> tuple[InputSettings, TextSettings]:
-    """Text is read as the corpus was, unless the user says otherwise."""
+    """Text is tokenised as the corpus was, unless the user says otherwise. How files are read is not carried over."""
     stored = {f"text.{name}": value for name, value in tagger.text.model_dump().items()}
     given = {key: value for key, value in (overrides or {}).items() if (key, value) != ("text.tokenizer", "auto")}
     settings = load_settings(TaggingSettings, "tag", None, stored | given)
     if settings.text.fold_case != tagger.text.fold_case:
         raise UserError("text.fold_case is fixed when a model is learnt, so tagging cannot change it")
     return settings.input, settings.text
+
+
+def column_notice(tagger: Tagger) -> Callable[[str, str | None], None]:
+    """A function of an input and the column found in it. It tells once of each that the model was not learnt from."""
+    learnt = tagger.version.manifest.settings["input"]["column"]
+    known = {None, learnt}
+
+    def tell(label: str, column: str | None) -> None:
+        if learnt and column not in known:
+            known.add(column)
+            notice(f"Tagging {column!r} of {label}, though the model was learnt from {learnt!r}; see --text-column.")
+
+    return tell
 
 
 def tag_files(
@@ -50,9 +63,12 @@ def tag_files(
     labels = pa.array(names if format == "ids" else category_labels(tagger.version), STRING)
     labels = pc.replace_substring_regex(labels, rf"{SPACE}|[/|]", "_")
 
-    blocks = (
-        block for reading in readings_of(sources, input_settings) for block in read_blocks(reading, text_settings)
-    )
+    def blocks() -> Iterator[Block]:
+        tell = column_notice(tagger)
+        for reading in readings_of(sources, input_settings):
+            for block in read_blocks(reading, text_settings):
+                tell(reading.piece.source.label, reading.column)
+                yield block
 
     def render(block: Block) -> tuple[Block, bytes]:
         categories = labels.take(tagger.categories(block.sentences))
@@ -61,10 +77,9 @@ def tag_files(
         tokens = categories if format == "ids" else _word_and_category(block.sentences, categories)
         return block, as_lines(joined(tokens, block.sentences.offsets, " "))
 
-    # Reading ahead would keep a program that feeds a pipe line by line waiting for its answer.
-    engine = LocalEngine(1 if any(source.is_pipe for source in sources) else workers)
+    engine = LocalEngine(workers_for(sources, workers))
     has_warned = line_is_open = False
-    for block, output in engine.map(render, blocks):
+    for block, output in engine.map(render, blocks()):
         if format == "text" and not has_warned and (has_warned := _has_spaces(block.sentences)):
             notice("Spaces inside words are written as _; --format conllu keeps them.")
         if format != "conllu" and output:

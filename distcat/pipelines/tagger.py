@@ -16,7 +16,6 @@ from distcat.corpus.sentences import STRING, Sentences, grouped, numbers
 from distcat.corpus.streams import token_arrays
 from distcat.corpus.strings import search_sorted
 from distcat.corpus.tokenizers import normalise
-from distcat.errors import UserError
 from distcat.learn.model import UNIT
 from distcat.lexicon.schema import HEAD, MODEL
 from distcat.models.hmm import lattice
@@ -107,9 +106,7 @@ class Tagger:
     def tag_sentences(self, sentences: Iterable[Sequence[str]]) -> list[list[int]]:
         tagged = []
         for lists in token_arrays(sentences):
-            batch = Sentences.from_lists(lists)
-            if len(batch.ids) != len(lists.flatten()):
-                raise UserError("a token must not be empty or None")
+            batch = Sentences.from_whole_lists(lists, "a token")
             tagged += grouped(self.categories(batch), batch.offsets).to_pylist()
         return tagged
 
