@@ -38,7 +38,7 @@ def publish_lexicon(parent: Version, size: int) -> tuple[Version, list[str]]:
         write_tables(folder / LEXICON, LEXICON_SCHEMA, [table], ROWS_PER_GROUP)
 
     folder, files = parent.run.stage(write)
-    version = parent.run.commit(parent, **parent.manifest.model_dump() | {"folder": folder, "files": files})
+    version = parent.run.commit(parent.number, **parent.manifest.model_dump() | {"folder": folder, "files": files})
     return version, [words[int(share * len(words))].as_py() for share in (0.1, 0.5, 0.9)]
 
 

@@ -2,11 +2,10 @@
 
 import argparse
 import gzip
-import os
-import subprocess
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from common import DISTCAT, Cost, measure, print_header, print_row
 
 import distcat
 
@@ -15,25 +14,8 @@ PLAIN_EM = ["--config", "berg-kirkpatrick", "--no-features", "--trainer", "em"]
 SYMBOLS = 200_000
 
 
-def learn(text: Path, run: Path, options: list[str]) -> tuple[float, float]:
-    """CPU seconds and peak megabytes of the whole command."""
-    command = [sys.executable, "-m", "distcat", "segment", str(text), "--out", str(run), "--workers", "1", *options]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
-    assert process.stderr is not None
-    messages = process.stderr.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(messages)
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-
-
-def print_row(*cells: object) -> None:
-    print("|", " | ".join(f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in cells), "|", flush=True)
-
-
-def print_header(*names: str) -> None:
-    print_row(*names)
-    print_row(*["---"] * len(names))
+def learn(text: Path, run: Path, options: list[str]) -> Cost:
+    return measure(*DISTCAT, "segment", text, "--out", run, "--workers", 1, *options)
 
 
 def accuracy(data: Path, scratch: Path) -> None:
@@ -49,7 +31,7 @@ def accuracy(data: Path, scratch: Path) -> None:
     print_header("corpus", "settings", "length penalty", "token F1", "boundary F1", "lexicon F1", "CPU s")
     for number, (name, title, options) in enumerate(cases):
         text, run = folder / f"{name}.gz", scratch / f"accuracy-{number}"
-        seconds, _ = learn(text, run, options)
+        seconds = learn(text, run, options).cpu
         scores, facts = distcat.evaluate(run, text), distcat.load(run).version.manifest.facts
         f1 = (scores[f"{unit}_f1"] for unit in ("token", "boundary", "lexicon"))
         print_row(name.split(".")[0], title, f"{facts['length_penalty']:.2f}", *f1, seconds)
@@ -65,7 +47,7 @@ def memory(data: Path, scratch: Path) -> None:
             while left > 0:
                 file.write((line := next(lines)).encode())
                 left -= len("".join(line.split()))
-        seconds, peak = learn(text, run, ["--set", "train.rounds=12"])
+        seconds, _, peak = learn(text, run, ["--set", "train.rounds=12"])
         print_row(f"{symbols:,}", round(peak), seconds)
         peaks.append(peak)
     print(f"\nTen times the text takes {peaks[1] / peaks[0]:.1f} times the memory.")

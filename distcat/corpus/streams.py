@@ -21,7 +21,7 @@ _TOKEN_LISTS = pa.schema({"tokens": pa.large_list(STRING)})
 
 
 def _keep(scratch: Path, name: str, work: Work, settings: InputSettings) -> Source:
-    location = work.step("streams", Location.of(scratch).checksum()) / name
+    location = work.stream(Location.of(scratch).checksum()) / name
     if not (entry := location.stat()) or entry.size != scratch.stat().st_size:
         location.write(scratch)
         entry = location.stat()

@@ -1,6 +1,6 @@
 """EM, hard EM and direct gradient, for any model, on any pool of shards, resumable after every round."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,7 +15,6 @@ from distcat.settings.training import TrainingSettings
 from distcat.store.work import Journal
 
 Weights = dict[str, Array]
-Watcher = Callable[[int, Weights], None]
 # L-BFGS can crawl for a round and then pick up, so one small change does not show convergence.
 _CALM_ROUNDS = {"em": 1, "hard-em": 1, "gradient": 3}
 
@@ -107,9 +106,8 @@ def train(
     settings: TrainingSettings,
     journal: Journal | None = None,
     title: str = "Training",
-    watch: Watcher | None = None,
 ) -> Training:
-    """Train from the model's start, or from where the journal ends. `watch` sees the weights after each round."""
+    """Train from the model's start, or from where the journal ends."""
     layout, is_gradient = _Layout(model), settings.trainer == "gradient"
     needed = MEMORY + 1 if is_gradient else 1
     past = journal.latest(needed) if journal else []
@@ -131,8 +129,6 @@ def train(
                 raise DistcatError("training failed: a weight is not a number")
             if journal:
                 journal.append(len(objectives) - 1, state | {"objectives": objectives}, keep=needed)
-            if watch:
-                watch(len(objectives), layout.split(position))
             advance(1)
 
     if _has_converged(objectives, settings):

@@ -30,7 +30,7 @@ class Profiles:
         self._cuts, step = facts["contexts"]["cuts"], Step(version.run.work.folder / facts["contexts"]["step"])
         self._contexts = Contexts(step, range(len(self._cuts) + 1), facts["stage_ends"])
 
-        bigrams = read_arrays(step / "_arrays.parquet")["bigrams"]
+        bigrams = read_arrays(step.arrays_file())["bigrams"]
         by_category = from_labels(np.append(head["categories"], self._classes), self._classes + 1)
         by_word = sp.eye_array(bigrams.shape[0], min(size, _CONTEXT_WORDS))
         self._features = sp.hstack([by_category, by_word], format="csr")

@@ -32,8 +32,7 @@ def plan_induction(
     seeds: PathLike | None = None,
     fresh: bool = False,
 ) -> Plan:
-    overrides = {**(settings or {}), **({} if classes is None else {"classes": classes})}
-    request, run = Request.of(config, overrides, seeds=seeds, fresh=fresh), Run(out)
+    request, run = Request.of(config, settings, classes, seeds=seeds, fresh=fresh), Run(out)
     sources = find_sources(corpus, request.settings.input, without=run.folder)
     if any(source.is_pipe for source in sources):
         raise UserError("--dry-run needs files: a stream is always read")

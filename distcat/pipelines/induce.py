@@ -63,8 +63,7 @@ def induce(
     `corpus` is a path or several, an iterable of token lists, or a Spark DataFrame. `settings` maps dotted keys to
     values, on top of the preset or TOML file `config`. Returns None if it stopped after the step `until`.
     """
-    overrides = {**(settings or {}), **({} if classes is None else {"classes": classes})}
-    request, execution = Request.of(config, overrides, templates, seeds, fresh), execution or Execution()
+    request, execution = Request.of(config, settings, classes, templates, seeds, fresh), execution or Execution()
     if is_dataframe(corpus) and execution.spark is None:
         execution = replace(execution, spark=corpus.sparkSession)  # type: ignore[union-attr]
     find = open_corpus(corpus, request.settings.input, Location.of(out))

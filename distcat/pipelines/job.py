@@ -16,7 +16,7 @@ from distcat.corpus.streams import store_pipe
 from distcat.engines.execution import Engines, Execution, open_engines
 from distcat.errors import DamagedFileError, DistcatError, UserError
 from distcat.learn.model import Model
-from distcat.learn.trainers import Training, Watcher, train
+from distcat.learn.trainers import Training, train
 from distcat.pipelines.sharding import Sharded, make_shards
 from distcat.progress import notice
 from distcat.settings.base import Section
@@ -44,7 +44,8 @@ class Job:
     engines: Engines
     until: str | None
     force: bool
-    parent: Version | None  # the newest version when the job began
+    last: int  # the number of the newest version when the job began
+    parent: Version | None  # that version, unless it is damaged and `force` passed over it
     summary: dict[str, Any] = field(default_factory=dict)
     _used: set[str] = field(default_factory=set)
     _request: str = ""
@@ -76,9 +77,25 @@ class Job:
         self.summary["inputs"] = [{"file": source.label, "bytes": source.size} for source in sources]
         if anew or not self.parent or self._request not in self.parent.manifest.requests:
             return False
+        if self.parent.number != self.last or not self._is_whole(self.parent):
+            return False
         restored = f", a rollback to version {self.parent.manifest.restored}," if self.parent.manifest.restored else ""
         notice(f"Nothing has changed: version {self.parent.number}{restored} is up to date.")
         self.summary["outcome"] = "unchanged"
+        return True
+
+    def _is_whole(self, version: Version) -> bool:
+        """Learning again would undo a rollback, so a damaged one is refused."""
+        try:
+            version.verify()
+        except DamagedFileError as error:
+            if version.manifest.restored:
+                raise
+            notice(f"{error.url} is damaged. Learning again.")
+            return False
+        if not version.manifest.restored and "shards" not in (child.name for child in self.run.work.folder.children()):
+            notice(f"The work behind version {version.number} is gone. Learning again.")
+            return False
         return True
 
     def shard(self, sources: list[Source], settings: InputSettings, format: ShardFormat) -> Sharded:
@@ -111,14 +128,13 @@ class Job:
         shards: Sequence[Any],
         settings: TrainingSettings,
         title: str = "Training",
-        watch: Watcher | None = None,
     ) -> Training:
         """Train with a checkpoint after each round. `step` must name all that the result depends on."""
         journal = Journal(step)
 
         def fit() -> dict[str, Any]:
             with self.engines.compute.pool(model.expectation, shards) as pool:
-                training = train(model, pool, settings, journal, title, watch)
+                training = train(model, pool, settings, journal, title)
             return training.weights | {"_objectives": training.objectives, "_ending": training.ending}
 
         stored = step.arrays(fit)
@@ -140,7 +156,7 @@ class Job:
         with self.phase("publish"):
             folder, files = self.run.stage(write_all)
             version = self.run.commit(
-                self.parent,
+                self.last,
                 kind=self.kind,
                 folder=folder,
                 files=files,
@@ -174,8 +190,11 @@ def run_job(
     run = Run(out)
     run.claim(kind)
     with lease(run.leases, "job"), open_engines(execution, run.folder) as engines:
-        run.repair()
-        job = Job(run, kind, settings, engines, until, force, run.newest())
+        with suppress(*[DamagedFileError] * force):
+            run.repair()
+        last = run.last_number()
+        parent = run.newest_sound() if force else run.version(last) if last else None
+        job = Job(run, kind, settings, engines, until, force, last, parent)
         with _summarised(job):
             version = _redoing_damaged_work(job, steps)
             job.summary["version"] = version and version.number

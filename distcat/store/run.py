@@ -17,6 +17,7 @@ from distcat.store.work import Work, digest
 FORMAT = 1
 MARKER = "distcat.json"
 LEXICON = "lexicon.parquet"
+_REMEDY = "; roll back to an earlier version, or learn again with --force"
 
 RunPath = str | os.PathLike[str] | Location
 
@@ -51,10 +52,14 @@ class Version:
         """A file of this version, once all of it has been checked against the manifest."""
         file = self.file(name)
         if not file.stat():
-            raise DamagedFileError(file.url, "it is missing")
+            raise DamagedFileError(file.url, "it is missing" + _REMEDY)
         if file.checksum() != self.manifest.files[name]:
-            raise DamagedFileError(file.url, "its checksum differs from the manifest's")
+            raise DamagedFileError(file.url, "its checksum differs from the manifest's" + _REMEDY)
         return file
+
+    def verify(self) -> None:
+        for name in self.manifest.files:
+            self.verified(name)
 
     def of_kind(self, kind: str) -> "Version":
         if self.manifest.kind != kind:
@@ -120,17 +125,37 @@ class Run:
 
     def _read(self, number: int) -> Version:
         file = self._manifest_file(number)
-        content = self._read_current(file)
         try:
+            content = self._read_current(file)
             if content.pop("checksum", None) == digest(content):
                 return Version(self, Manifest.model_validate(content))
-        except ValidationError:
+        except (ValidationError, DamagedFileError):
             pass
-        raise DamagedFileError(file.url, "it differs from what was written")
+        raise DamagedFileError(file.url, "it differs from what was written" + _REMEDY)
 
     def versions(self) -> list[Version]:
-        """Every version ever published, oldest first, pruned ones too."""
-        return [self._read(number) for number in self.numbers()]
+        """Every version whose manifest can be read, oldest first, pruned ones too."""
+        readable = []
+        for number in self.numbers():
+            try:
+                readable.append(self._read(number))
+            except DamagedFileError as error:
+                notice(f"Passing over version {number}: {error.url} is damaged.")
+        return readable
+
+    def newest_sound(self) -> Version | None:
+        """The newest version whose files are all whole."""
+        for number in reversed(self.numbers()):
+            if not self.tombstone(number).stat():
+                try:
+                    (version := self._read(number)).verify()
+                    return version
+                except DamagedFileError as error:
+                    notice(f"Passing over version {number}: {error.url} is damaged.")
+        return None
+
+    def last_number(self) -> int:
+        return max(self.numbers(), default=0)
 
     def newest(self) -> Version | None:
         return self._read(numbers[-1]) if (numbers := self.numbers()) else None
@@ -154,10 +179,10 @@ class Run:
         write(folder)
         return name, {entry.location.relative_to(folder): entry.location.checksum() for entry in folder.files()}
 
-    def commit(self, parent: Version | None, **fields: Any) -> Version:
-        """Publish the version after `parent`. Of two overlapping runs one wins."""
+    def commit(self, after: int, **fields: Any) -> Version:
+        """Publish the version after that number. Of two overlapping runs one wins."""
         created = datetime.now(UTC).isoformat(timespec="milliseconds")
-        manifest = Manifest.model_validate(fields | {"number": parent.number + 1 if parent else 1, "created": created})
+        manifest = Manifest.model_validate(fields | {"number": after + 1, "created": created})
         content = manifest.model_dump(mode="json")
         if not self._manifest_file(manifest.number).create_json(content | {"checksum": digest(content)}):
             winner = self._read(manifest.number).manifest

@@ -1,10 +1,11 @@
 """Looking after a run folder: listing its versions, rolling back, and pruning."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from distcat.errors import DistcatError, UserError
+from distcat.errors import DamagedFileError, DistcatError, UserError
 from distcat.progress import notice
 from distcat.store.leases import is_leased, lease
 from distcat.store.location import Entry, Location
@@ -13,7 +14,8 @@ from distcat.store.run import MARKER, Run, RunPath, Version
 
 def versions(run: RunPath) -> list[dict[str, Any]]:
     """Every version ever published in a run folder, oldest first."""
-    (opened := Run(run)).version()
+    if not (opened := Run(run)).numbers():
+        opened.version()  # says why there is none
     return [
         {"version": version.number, "kind": version.manifest.kind, "created": version.manifest.created}
         | {name: version.manifest.facts.get(name) for name in ("tokens", "words", "classes", "drift")}
@@ -36,28 +38,25 @@ def rollback(run: RunPath, version: int) -> int:
     """
     (opened := Run(run)).version(version)
     with lease(opened.leases, "job"):
-        old, newest = opened.version(version), opened.version()
-        _verify(old)
-        if old.manifest.folder == newest.manifest.folder:
+        last, old, newest = opened.last_number(), opened.version(version), None
+        old.verify()
+        with suppress(DamagedFileError):
+            newest = opened.version(last)
+        if newest and old.manifest.folder == newest.manifest.folder:
             opened.repair()
-            notice(f"Nothing to do: the newest version, {newest.number}, already has the files of version {version}.")
-            return newest.number
+            notice(f"Nothing to do: the newest version, {last}, already has the files of version {version}.")
+            return last
         restored = opened.commit(
-            newest,
+            last,
             **old.manifest.model_dump(include={"kind", "folder", "files", "settings", "work"}),
             facts={name: value for name, value in old.manifest.facts.items() if name != "drift"},
-            requests=list(dict.fromkeys(old.manifest.requests + newest.manifest.requests)),
+            requests=list(dict.fromkeys(old.manifest.requests + (newest or old).manifest.requests)),
             restored=version,
         )
     if restored.manifest.folder != old.manifest.folder:
         raise DistcatError(f"another run published version {restored.number} first; roll back again")
     notice(f"Published version {restored.number}, a rollback to version {version}.")
     return restored.number
-
-
-def _verify(version: Version) -> None:
-    for name in version.manifest.files:
-        version.verified(name)
 
 
 @dataclass(frozen=True)
@@ -97,8 +96,8 @@ def prune(run: RunPath, keep: int = 3, *, unfinished: bool = False, dry_run: boo
 def _plan(run: Run, keep: int, unfinished: bool) -> Pruning:
     published = run.versions()
     present = [version for version in published if not version.is_pruned]
-    if present:
-        _verify(present[-1])  # if it is damaged, the older ones are needed
+    if newest := run.newest():
+        newest.verify()  # if it is damaged, the older ones are needed
     needed = {version.manifest.folder for version in present[-keep:]}
     needed |= {f"work/{step}" for version in present[-keep:] for step in version.manifest.work}
     folders = _folders(run, "versions", 2) | _folders(run, "work", 3)

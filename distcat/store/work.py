@@ -57,10 +57,12 @@ class Step:
             self._marker.write_json({"result": result, "checksum": digest(result)})
         return result
 
+    def arrays_file(self, name: str = "_arrays") -> Location:
+        return self / f"{name}.parquet"
+
     def arrays(self, compute: Callable[[], Mapping[str, Any]], name: str = "_arrays") -> dict[str, Any]:
         """The same for a step whose result is named arrays."""
-        file = self / f"{name}.parquet"
-        if file.stat():
+        if (file := self.arrays_file(name)).stat():
             try:
                 return read_arrays(file)
             except DamagedFileError as error:
@@ -71,7 +73,7 @@ class Step:
     def reopen(self) -> None:
         """Have the step done again."""
         self._marker.delete()
-        (self / "_arrays.parquet").delete()
+        self.arrays_file().delete()
 
 
 class Work:
@@ -80,6 +82,10 @@ class Work:
 
     def step(self, name: str, *inputs: Any) -> Step:
         return Step(self.folder / name / digest(_REVISION, *inputs))
+
+    def stream(self, checksum: str) -> Step:
+        """Where input with that checksum is kept. Its path identifies it to reruns, so no revision changes it."""
+        return Step(self.folder / "streams" / digest(1, checksum))
 
     def owner(self, file: Location) -> Step | None:
         """The step that wrote a file."""

@@ -78,16 +78,17 @@ def test_the_objective_never_falls(tagger, form, trainer, features):
 
 @pytest.mark.parametrize("trainer", ["em", "gradient"])
 @pytest.mark.parametrize("is_damaged", [False, True])
-def test_training_resumes_exactly(tagger, tmp_path, trainer, is_damaged):
+def test_training_resumes_exactly(tagger, tmp_path, caplog, trainer, is_damaged):
     model, pool, settings = tagger("dense", trainer=trainer, rounds=20, tolerance=0)
-    journal, rounds = Journal(Step(Location.of(tmp_path))), []
+    journal = Journal(Step(Location.of(tmp_path)))
     train(model, pool, settings.model_copy(update={"rounds": 14}), journal)
     if is_damaged:
         last = max(tmp_path.iterdir())
         last.write_bytes(last.read_bytes()[:500] + b"????" + last.read_bytes()[504:])
-    resumed = train(model, pool, settings, journal, watch=lambda number, _: rounds.append(number))
+    with caplog.at_level("INFO", "distcat"):
+        resumed = train(model, pool, settings, journal)
     whole = train(model, pool, settings)
-    assert rounds == list(range(1 if is_damaged else 15, 21))
+    assert ("Training starts again" if is_damaged else "resuming after round 14") in caplog.text
     assert resumed.objectives == whole.objectives
     np.testing.assert_array_equal(resumed.weights["emissions"], whole.weights["emissions"])
 

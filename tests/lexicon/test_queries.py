@@ -178,7 +178,7 @@ def test_other_kinds_of_model(tmp_path, distcat):
         table = pa.Table.from_pylist(kept)
         folder, files = run.stage(lambda folder, table=table: write_table(folder / LEXICON, table, row_group_size=1))
         fields = {"requests": [], "settings": {"text": {"fold_case": True, "separator": "|"}}, "facts": {}, "work": []}
-        run.commit(run.newest(), kind="alignment", folder=folder, files=files, **fields)
+        run.commit(run.last_number(), kind="alignment", folder=folder, files=files, **fields)
     assert rollback(tmp_path, 1) == 3 and prune(tmp_path, 1).versions == [1, 2]
     lexicon = Lexicon(tmp_path)
     assert lexicon.lookup(["chien", "Chat"]) == lexicon.sql("FROM lexicon").to_pylist() == rows

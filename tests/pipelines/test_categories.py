@@ -5,7 +5,8 @@ import pyarrow.parquet as pq
 import pytest
 import scipy.sparse as sp
 
-from distcat import Lexicon, induce, rollback
+from distcat import induce, rollback
+from distcat.cluster import ensemble
 from distcat.cluster.seeding import Seeds, claim_classes
 from distcat.corpus.items import Items
 from distcat.lexicon.schema import HEAD
@@ -40,11 +41,17 @@ def test_a_seed_takes_effect_when_it_enters_the_corpus(tmp_path):
     assert tagger.tag(["zorp"]) == [tagger.version.manifest.facts["names"]["WIDGET"]]
 
 
-def test_a_new_twin_takes_the_category_of_its_old_capital(tmp_path):
+def test_a_new_twin_starts_from_the_category_of_its_old_capital(tmp_path, monkeypatch):
     sentences = toy_sentences() + [["Bob", "saw", "a", "cat", "."]] * 2
-    before = induce(sentences, tmp_path, classes=CLASSES).tag(["Bob"])
-    induce([*sentences, ["the", "dog", "bob", "a", "cat", "."]], tmp_path, classes=CLASSES)
-    assert [row["category"] for row in Lexicon(tmp_path).lookup(["Bob", "bob"])] == before * 2
+    head = read_arrays(induce(sentences, tmp_path, classes=CLASSES).version.file(HEAD))
+    monkeypatch.setattr(ensemble, "_INERTIA", 1e6)  # no old word moves
+    more = ["the", "dog", "saw", "a", "cat", "bob"]
+    later = read_arrays(induce([*sentences, more], tmp_path, classes=CLASSES).version.file(HEAD))
+
+    def label(stored, word):
+        return stored["labels"][stored["words"].index(word).as_py()]
+
+    assert label(later, "bob") == label(later, "Bob") == label(head, "Bob") != label(head, ".")
 
 
 def test_pools_keep_their_categories(tmp_path):

@@ -41,7 +41,8 @@ def fit_length_penalty(symbol_counts: Array, try_strength: Callable[[float], Des
             break
         if described(notch + 1).in_context >= here.in_context - _NOISE:
             return _strength(notch)
-    return _strength(best)
+    is_tied = best < _STRONGEST and described(best + 1).alone < described(best).alone + _NOISE
+    return _strength(best + is_tied)  # against the first code's leaning
 
 
 def _strength(notch: int) -> float:

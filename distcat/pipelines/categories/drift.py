@@ -20,7 +20,7 @@ def checking_drift(
         write(folder)
         if not job.parent:
             return
-        change = compare(job.parent.file(LEXICON), folder / LEXICON, examples=0)
+        change = compare(job.parent.verified(LEXICON), folder / LEXICON, examples=0)
         facts["drift"] = job.summary["drift"] = round(change.drift, 3)
         notice(f"{change.new_words:,} new words; {change.drift:.1f}% of tokens changed category.")
         if limit is not None and change.drift > limit and not job.force:

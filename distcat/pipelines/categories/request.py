@@ -28,11 +28,13 @@ class Request:
     def of(
         cls,
         config: Config,
-        overrides: Mapping[str, Any],
+        overrides: Mapping[str, Any] | None,
+        classes: int | None,
         templates: Iterable[Template] = (),
         seeds: PathLike | None = None,
         fresh: bool = False,
     ) -> "Request":
+        overrides = {**(overrides or {}), **({} if classes is None else {"classes": classes})}
         settings = load_settings(CategorySettings, "induce", config, overrides)
         functions = {name: import_template(name) for name in users_names(settings.hmm.templates)}
         for template in templates:
