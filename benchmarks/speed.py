@@ -32,10 +32,10 @@ def commands(corpus: Path, scratch: Path, peer: str | None, many_classes: bool) 
         return measure(*DISTCAT, "induce", text, "--out", run, *options)
 
     induce()  # compiles the kernels that only a corpus with a tail needs
-    print(f"One word count takes {unit:.2f} s. The first `demo` compiles for {cold.wall - warm.wall:.0f} s.")
+    print(f"One word count takes {unit:.2f} s. The first `demo` compiles for {cold.wall - warm.wall:.1f} s.")
     print_header("command", "word counts", "CPU, s", "wall, s", "memory, MB")
-    report("`induce`, one worker", induce("--workers", 1))
-    report("`induce`, two workers", induce("--workers", 2))
+    one, two = np.median([[induce("--workers", workers) for workers in (1, 2)] for _ in range(3)], 0)
+    one, two = report("`induce`, one worker", Cost(*one)), report("`induce`, two workers", Cost(*two))
     report("`tag`", measure(*DISTCAT, "tag", run, corpus))
 
     lines = corpus.read_text("utf-8").splitlines(keepends=True)
@@ -54,6 +54,7 @@ def commands(corpus: Path, scratch: Path, peer: str | None, many_classes: bool) 
         report(
             "brown-cluster, 45 classes", measure(peer, "--text", corpus, "--c", 45, "--output_dir", scratch / "peer")
         )
+    print(f"\nTwo workers cut the wall time by {one.wall / two.wall:.2f} times.")
 
 
 def e_step(corpus: Path, states: int = 45) -> None:

@@ -58,6 +58,16 @@ class LocalEngine:
             yield from self.map(lambda partition: merge(partition, spill.take(partition)), range(partitions))
 
     @contextmanager
+    def meanwhile(self, chore: Callable[[], Any]) -> Iterator[None]:
+        """Do a chore beside the block. With one worker it is done first."""
+        with ThreadPoolExecutor(1) as thread:
+            done = thread.submit(chore)
+            if self.workers == 1:
+                done.result()
+            yield
+            done.result()
+
+    @contextmanager
     def pool(self, expectation: Expectation, shards: Sequence[Any]) -> Iterator[ShardPool]:
         yield _ThreadPool(self, Holding(expectation, shards, self._memory_bytes))
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from importlib import import_module
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import scipy.sparse as sp
 
 from distcat.cluster.ambiguity import soften
@@ -16,6 +18,7 @@ from distcat.cluster.merge import merge_tree, tree_paths
 from distcat.cluster.stages import schedule
 from distcat.cluster.tail import freeze
 from distcat.corpus.sources import PathLike, Source
+from distcat.corpus.strings import search_sorted
 from distcat.engines.execution import Execution
 from distcat.errors import UserError
 from distcat.models.hmm.features import Template, fingerprint
@@ -90,7 +93,7 @@ class _Induction:
 
     def run(self, sources: list[Source]) -> Version:
         job = self.job
-        with job.phase("shards"):
+        with job.phase("shards"), job.engines.local.meanwhile(self._load_libraries):
             self.text = lineage.text_settings(sources, self.settings, job.parent)
             self.corpus = job.shard(sources, self.settings.input, WordShards(self.text))
         with job.phase("counts"):
@@ -113,6 +116,12 @@ class _Induction:
             publication = self._attach(self._numbered(learnt))
         facts = self._facts(learnt)
         return job.publish(checking_drift(job, publication.write, facts, self.settings.max_drift), facts)
+
+    def _load_libraries(self) -> None:
+        """These would later hold up every thread, whereas reading seldom needs the interpreter."""
+        search_sorted(pa.array([""]), pa.array([""]))  # the first kernel starts numba
+        if self.settings.stages.count and not self.job.parent:
+            import_module("scipy.cluster.hierarchy")
 
     def _count(self) -> None:
         counted = self.counted = count(self.job, self.corpus, self.settings.input.shard_bytes)
