@@ -177,10 +177,20 @@ def select_path(dataframe: Any, path: str) -> Any:
     return dataframe.select(dataframe[".".join(quoted)].alias(path))
 
 
+def _map_in_arrow(dataframe: Any, function: Callable[[Iterator[Any]], Iterator[Any]], schema: StructType) -> Any:
+    """Spark's own takes a dot in a column's name for a path, so the columns pass under plain names."""
+    names = dataframe.columns
+
+    def with_names(batches: Iterator[Any]) -> Iterator[Any]:
+        return function(batch.rename_columns(names) for batch in batches)
+
+    return dataframe.toDF(*(f"column{index}" for index in range(len(names)))).mapInArrow(with_names, schema)
+
+
 def map_batches(dataframe: Any, function: Callable[[Iterator[Any]], Iterator[Any]], schema: pa.Schema) -> Any:
-    return dataframe.mapInArrow(function, from_arrow_schema(schema))
+    return _map_in_arrow(dataframe, function, from_arrow_schema(schema))
 
 
 def add_columns(dataframe: Any, function: Callable[[Iterator[Any]], Iterator[Any]], added: pa.Schema) -> Any:
     """`function` appends columns to each batch. The others keep their Spark types, which Arrow's do not all tell."""
-    return dataframe.mapInArrow(function, StructType([*dataframe.schema, *from_arrow_schema(added)]))
+    return _map_in_arrow(dataframe, function, StructType([*dataframe.schema, *from_arrow_schema(added)]))
