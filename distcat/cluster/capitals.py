@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from distcat.arrays import Array
 from distcat.cluster.head import Head
 from distcat.corpus.items import Items
+from distcat.corpus.sentences import places_among
 
 _LEAST_OPENINGS = 0.3  # under a half, since a word may also follow an opening quote or bracket
 
@@ -47,7 +48,7 @@ def find_twins(words: pa.Array, counts: Array, openings: Array, known: pa.Array,
     A name opens sentences too, so the twin must be as frequent as the word is everywhere else.
     """
     lower = pc.utf8_lower(words)
-    twins = pc.index_in(lower, known).fill_null(-1).to_numpy()
+    twins = places_among(lower, known)
     differs = pc.not_equal(lower, words).to_numpy(zero_copy_only=False)
     is_tied = differs & (openings >= _LEAST_OPENINGS * counts) & (known_counts[twins] >= counts - openings)
     return np.where(is_tied, twins, -1)
@@ -65,5 +66,6 @@ def tie_capitals(head: Head, items: Items, spared: Array, least_words: int) -> t
     by_count = words[np.argsort(-np.bincount(targets, head.counts)[words], kind="stable")]
     kept, places = np.append(by_count, np.arange(head.words, head.items)), np.empty(head.items, np.int32)
     places[kept] = np.arange(len(kept))
-    tied = head.merged(places[targets], len(words), head.forms.take(kept), head.shapes[kept], head.types[kept])
-    return tied, Ties(items, places[targets], kept)
+    item_of = places[targets]
+    tied = head.merged(item_of, len(words), head.forms.take(kept), head.shapes[kept], head.types[kept])
+    return tied, Ties(items, item_of, kept)

@@ -128,7 +128,7 @@ def _advice(reading: Reading) -> str:
 
 
 def _is_readable(text: str) -> bool:
-    """Encoding finds a surrogate ten times as fast as a search does."""
+    """Encoding finds a surrogate faster than a search does."""
     try:
         return b"\0" not in text.encode()
     except UnicodeEncodeError:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from distcat.arrays import Array
-from distcat.corpus.sentences import BY_FREQUENCY, STRING, numbers
+from distcat.corpus.sentences import BY_FREQUENCY, STRING, numbers, places_among
 from distcat.corpus.spelling import endings, longest_ending, shapes
 from distcat.corpus.strings import hash_words
 
@@ -29,7 +29,7 @@ class Items:
 
     def of(self, words: pa.Array) -> Array:
         """The item of each word. The sentence boundary comes after all the items."""
-        items = numbers(pc.index_in(words, self.words).fill_null(-1))
+        items = places_among(words, self.words)
         items[numbers(pc.binary_length(words)) == 0] = len(self)
         others = words.filter(items < 0)
         pools = longest_ending(self.pools, pc.utf8_lower(others), shapes(others), _LONGEST_SUFFIX)

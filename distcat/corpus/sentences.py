@@ -40,6 +40,11 @@ def as_lines(strings: pa.Array) -> bytes:
     return joined(strings, np.array([0, len(strings)]), "\n")[0].as_buffer().to_pybytes() + b"\n" * bool(len(strings))
 
 
+def places_among(words: pa.Array, known: pa.Array) -> Array:
+    """Each word's index among the known ones, or -1."""
+    return numbers(pc.index_in(words, known).fill_null(-1))
+
+
 def in_order(words: pa.Array) -> tuple[pa.Array, Array]:
     """The words in code point order, and where each went."""
     order = numbers(pc.sort_indices(words))

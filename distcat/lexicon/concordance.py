@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from distcat.arrays import Array
-from distcat.corpus.sentences import STRING, Sentences, numbers
+from distcat.corpus.sentences import STRING, Sentences, numbers, places_among
 from distcat.corpus.shards import read_shard
 from distcat.lexicon.rows import rows_for
 from distcat.lexicon.schema import MODEL
@@ -45,7 +44,7 @@ def _lines(
         if not wanted.any():
             break
         sentences = read_shard(version.run.folder / shard)["words"]
-        token_groups = np.append(groups, -1)[numbers(pc.index_in(sentences.words, words).fill_null(-1))][sentences.ids]
+        token_groups = np.append(groups, -1)[places_among(sentences.words, words)][sentences.ids]
         for token in _draw(token_groups, wanted):
             sightings.append((token_groups[token], _around(sentences, token, _REACH), _around(sentences, token, width)))
             wanted[token_groups[token]] -= 1

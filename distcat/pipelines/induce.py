@@ -89,6 +89,7 @@ class _Induction:
 
     def __init__(self, job: Job, request: Request) -> None:
         self.job, self.request, self.settings = job, request, request.settings
+        self.has_stages = bool(self.settings.stages.count) and self.settings.start != "random"
         self.tables = job.summary["tables"] = dict[str, str]()
 
     def run(self, sources: list[Source]) -> Version:
@@ -120,7 +121,7 @@ class _Induction:
     def _load_libraries(self) -> None:
         """These would later hold up every thread, whereas reading seldom needs the interpreter."""
         search_sorted(pa.array([""]), pa.array([""]))  # the first kernel starts numba
-        if self.settings.stages.count and not self.job.parent:
+        if self.has_stages and not self.job.parent:
             import_module("scipy.cluster.hierarchy")
 
     def _count(self) -> None:
@@ -144,7 +145,6 @@ class _Induction:
         )
         words = len(self.items.words)
         self.staged_classes = staged_classes(settings.classes) if settings.start == "consensus" else settings.classes
-        self.has_stages = bool(settings.stages.count) and settings.start != "random"
         ends = (
             schedule(words, self.staged_classes, settings.stages) if self.has_stages and not self.carried else [words]
         )

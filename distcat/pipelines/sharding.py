@@ -20,7 +20,6 @@ from distcat.store.work import Step, Work
 
 Result = TypeVar("Result")
 _LOOK_UPS_AT_ONCE = 16  # an object store is slow to answer, but answers many at once
-_RESULT_LAYOUT = 2  # of what `_read_pack` stores
 BAD_ROWS = pa.schema({"file": pa.string(), "line": pa.int64(), "reason": pa.string()})
 
 
@@ -52,7 +51,7 @@ class Sharded:
 
 
 def plan_steps(work: Work, sources: list[Source], settings: InputSettings, identity: Any) -> list[tuple[Pack, Step]]:
-    how = settings.model_dump(exclude={"where"}), identity, _RESULT_LAYOUT
+    how = settings.model_dump(exclude={"where"}), identity
     return [(pack, work.step("shards", [p.identity for p in pack], how)) for pack in plan_packs(sources, settings)]
 
 

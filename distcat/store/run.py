@@ -2,7 +2,8 @@
 
 import os
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -81,6 +82,14 @@ def file_numbers(folder: Location) -> list[int]:
     return [int(stem) for stem in stems if stem.isdecimal()]
 
 
+@contextmanager
+def _passing_over_damage(number: int) -> Iterator[None]:
+    try:
+        yield
+    except DamagedFileError as error:
+        notice(f"Passing over version {number}: {error.url} is damaged.")
+
+
 class Run:
     def __init__(self, path: RunPath) -> None:
         self.folder = Location.of(path)
@@ -137,21 +146,17 @@ class Run:
         """Every version whose manifest can be read, oldest first, pruned ones too."""
         readable = []
         for number in self.numbers():
-            try:
+            with _passing_over_damage(number):
                 readable.append(self._read(number))
-            except DamagedFileError as error:
-                notice(f"Passing over version {number}: {error.url} is damaged.")
         return readable
 
     def newest_sound(self) -> Version | None:
         """The newest version whose files are all whole."""
         for number in reversed(self.numbers()):
             if not self.tombstone(number).stat():
-                try:
+                with _passing_over_damage(number):
                     (version := self._read(number)).verify()
                     return version
-                except DamagedFileError as error:
-                    notice(f"Passing over version {number}: {error.url} is damaged.")
         return None
 
     def last_number(self) -> int:

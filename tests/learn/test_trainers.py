@@ -78,16 +78,19 @@ def test_the_objective_never_falls(tagger, form, trainer, features):
 
 @pytest.mark.parametrize("trainer", ["em", "gradient"])
 @pytest.mark.parametrize("is_damaged", [False, True])
-def test_training_resumes_exactly(tagger, tmp_path, caplog, trainer, is_damaged):
+def test_training_resumes_exactly(tagger, tmp_path, caplog, monkeypatch, trainer, is_damaged):
     model, pool, settings = tagger("dense", trainer=trainer, rounds=20, tolerance=0)
     journal = Journal(Step(Location.of(tmp_path)))
     train(model, pool, settings.model_copy(update={"rounds": 14}), journal)
     if is_damaged:
         last = max(tmp_path.iterdir())
         last.write_bytes(last.read_bytes()[:500] + b"????" + last.read_bytes()[504:])
+    rounds, append = [], journal.append
+    monkeypatch.setattr(journal, "append", lambda n, *rest, **more: rounds.append(n + 1) or append(n, *rest, **more))
     with caplog.at_level("INFO", "distcat"):
         resumed = train(model, pool, settings, journal)
     whole = train(model, pool, settings)
+    assert rounds == list(range(1 if is_damaged else 15, 21))
     assert ("Training starts again" if is_damaged else "resuming after round 14") in caplog.text
     assert resumed.objectives == whole.objectives
     np.testing.assert_array_equal(resumed.weights["emissions"], whole.weights["emissions"])

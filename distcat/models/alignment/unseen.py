@@ -7,7 +7,7 @@ from rapidfuzz.distance import Prefix
 
 from distcat.arrays import Array, rows_of, take_rows
 from distcat.corpus.bitext import Bitext
-from distcat.corpus.sentences import numbers
+from distcat.corpus.sentences import places_among
 from distcat.corpus.strings import search_sorted
 from distcat.models.alignment.batches import Batch
 from distcat.models.alignment.support import Vocabulary
@@ -34,7 +34,7 @@ def ids_with_stand_ins(vocabulary: Vocabulary, words: pa.Array) -> tuple[Array, 
 
 def unseen_twins(block: Bitext, is_known: list[Array]) -> Array:
     """For each source word, the target word that is spelt the same, if either is unseen; else -1."""
-    twins = numbers(pc.index_in(block[0].words, block[1].words).fill_null(-1))
+    twins = places_among(block[0].words, block[1].words)
     return np.where(is_known[0] & np.append(is_known[1], True)[twins], -1, twins)
 
 

@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from distcat.arrays import Array
 from distcat.cluster.capitals import find_twins
 from distcat.cluster.membership import falling, from_columns
 from distcat.cluster.tail import Frozen, score_words
-from distcat.corpus.sentences import numbers
+from distcat.corpus.sentences import places_among
 from distcat.engines.base import tracked
 from distcat.lexicon.contexts import Contexts
 from distcat.lexicon.schema import LEXICON_SCHEMA, MEMBERSHIP
@@ -40,7 +39,7 @@ class Attachment:
 
     def lexicon(self, part: int) -> pa.Table:
         vocabulary = self.counted.vocabulary(part)
-        ranks = numbers(pc.index_in(vocabulary["word"], self.words).fill_null(-1))
+        ranks = places_among(vocabulary["word"], self.words)
         memberships = self.memberships
         if self.frozen is not None:
             tail = self.contexts.read(part, self.contexts.tail)

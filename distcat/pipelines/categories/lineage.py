@@ -9,7 +9,7 @@ from distcat.arrays import Array
 from distcat.cluster.head import Head
 from distcat.corpus.items import Items
 from distcat.corpus.readers import detect_tokenizer
-from distcat.corpus.sentences import STRING, numbers
+from distcat.corpus.sentences import STRING, places_among
 from distcat.corpus.sources import Source
 from distcat.lexicon.schema import HEAD
 from distcat.pipelines.categories.clustering import Clusters
@@ -69,22 +69,18 @@ def can_carry_on(parent: Version, items: Items, settings: CategorySettings, seed
 def old_categories(parent: Version, words: pa.Array) -> Array:
     """The categories of words in the parent's head, and -1 for others."""
     stored = read_arrays(parent.verified(HEAD))
-    return np.append(stored["categories"], -1)[_places(words, stored["words"])]
+    return np.append(stored["categories"], -1)[places_among(words, stored["words"])]
 
 
 def inherited_clusters(parent: Version, items: Items, classes: int) -> Clusters:
     """New words and new pools have the label -1."""
     stored = read_arrays(parent.verified(HEAD))
-    pools = _places(items.pools, stored["pools"])
-    rows = np.append(_places(items.words, stored["words"]), np.where(pools < 0, -1, len(stored["words"]) + pools))
+    pools = places_among(items.pools, stored["pools"])
+    rows = np.append(places_among(items.words, stored["words"]), np.where(pools < 0, -1, len(stored["words"]) + pools))
     old = Clusters.undisputed(np.append(stored["labels"], -1), classes)
     if "rivals" in stored:  # release 0.1 stored none
         old = old._replace(rivals=sp.vstack([stored["rivals"], old.rivals[-1:]], "csr"))
     return old.take(rows)
-
-
-def _places(words: pa.Array, among: pa.Array) -> Array:
-    return numbers(pc.index_in(words, among).fill_null(-1))
 
 
 def numbering(head: Head, items: Items, categories: Array, classes: int, parent: Version | None) -> Array:

@@ -59,10 +59,7 @@ def train_tagger(
         features = feature_matrix(spelt, settings.hmm.templates, templates) if settings.train.features else None
         hmm = build_hmm(head, ties, start, features, settings)
         training = job.train(step, hmm, corpus.locations, settings.train)
-        (memberships, transitions), objectives, ending = (
-            hmm.learnt(training.weights),
-            training.objectives,
-            training.ending,
-        )
+        memberships, transitions = hmm.learnt(training.weights)
+        objectives, ending = training.objectives, training.ending
     clusters = clusters or Clusters.undisputed(best_of(memberships if start is None else start), settings.classes)
     return step, Learnt(memberships[ties.item_of], transitions, clusters.take(ties.item_of), objectives, ending)
