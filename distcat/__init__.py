@@ -5,6 +5,7 @@ from typing import Any
 
 _HOMES = {
     "DistcatError": "errors",
+    "DistcatWarning": "errors",
     "UserError": "errors",
     "Execution": "engines.execution",
     "Lexicon": "pipelines.lookup",

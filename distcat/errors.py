@@ -1,6 +1,10 @@
 """The errors that distcat raises on purpose. Each carries one message, fit to show to the user."""
 
 
+class DistcatWarning(UserWarning):
+    """The job went on, but left something out or did something that the user may not expect."""
+
+
 class DistcatError(Exception):
     """The job could not be done."""
 

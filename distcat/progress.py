@@ -1,9 +1,14 @@
-"""What the library tells its caller while it works: notices go to the `distcat` logger, rates to a display."""
+"""What the library tells its caller while it works: notices, warnings and rates."""
 
 import logging
+import sys
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from traceback import walk_stack
+
+from distcat.errors import DistcatWarning
 
 Advance = Callable[[float], None]
 Display = Callable[[str, float | None, str], AbstractContextManager[Advance]]
@@ -13,6 +18,14 @@ logger = logging.getLogger("distcat")
 
 def notice(message: str) -> None:
     logger.info("%s", message)
+
+
+def warn(message: str) -> None:
+    """A notice that the result may not be what the caller meant. It points at the caller's own line."""
+    notice(message)
+    is_ours = (f"{frame.f_globals.get('__name__')}.".startswith("distcat.") for frame, _ in walk_stack(sys._getframe()))
+    depth = max(depth for depth, ours in enumerate(is_ours, 1) if ours)
+    warnings.warn(message, DistcatWarning, stacklevel=depth + 1)
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import json
 import logging
 import re
 import sys
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -13,6 +14,7 @@ from rich.progress import BarColumn, Progress, ProgressColumn, Task, TextColumn,
 from rich.table import Column, Table
 from rich.text import Text
 
+from distcat.errors import DistcatWarning
 from distcat.progress import Advance, logger, show_progress_on
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -86,5 +88,6 @@ def show_notices() -> None:
     """Bars on a terminal; plain lines in a log."""
     logger.handlers, logger.propagate = [_NoticeHandler()], False
     logger.setLevel(logging.INFO)
+    warnings.simplefilter("ignore", DistcatWarning)  # each is a notice too
     if sys.stderr.isatty():
         show_progress_on(_progress_bar)
