@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,13 +18,14 @@ from typing import Any, NamedTuple
 import obstore
 import pyarrow as pa
 from obstore.exceptions import AlreadyExistsError, InvalidPathError, PreconditionError
-from obstore.store import ObjectStore
 
-from distcat.errors import DamagedFileError, UserError
-from distcat.store.backends import connect, explained
+from distcat.errors import DamagedFileError, DistcatError, UserError
+from distcat.store.backends import AccessDeniedError, ask, bucket_of, explained
 
 UNUSABLE = re.compile("[\0-\x1f\x7f\ud800-\udfff]")  # in any path; bytes that are not UTF-8 arrive as surrogates
 RESERVED = re.compile(r"#[0-9]+$")  # in a local file's name: the store writes its unfinished files so
+_FOLDER_SUFFIX = "_$folder$"  # of the empty object by which older Hadoop and EMR mark a folder
+_PART_BYTES = 5 << 20  # the least that S3 takes for a part of an upload
 
 
 class Entry(NamedTuple):
@@ -43,7 +45,10 @@ class Location:
     def of(cls, path: "str | os.PathLike[str] | Location") -> "Location":
         if isinstance(path, Location):
             return path
-        text = os.fspath(path).removeprefix("file://")
+        text = re.sub(r"(?i)^file:(//localhost(?=/)|//|(?=/))", "", os.fspath(path))
+        if odd := re.match(r"dbfs(?=:/)|[A-Za-z][A-Za-z0-9+.-]*(?=:/(?!/))", text):
+            remedy = "its mount, /dbfs/... or /Volumes/..." if odd[0] == "dbfs" else "a URL such as s3://bucket/folder"
+            raise UserError(f"cannot use a path that starts with {odd[0]}:/; give {remedy}, or a full local path")
         if "://" not in text:
             # Links keep the name they were given, and a ~ that names no user is a letter like any other.
             text = os.path.abspath(os.path.expanduser(text))  # noqa: PTH100, PTH111
@@ -82,55 +87,101 @@ class Location:
 
     @property
     def _bucket(self) -> str:
-        return "" if self.is_local else "/".join(self.url.split("/")[:3])
+        return bucket_of(self.url)
 
     @property
     def _key(self) -> str:
         return self.url.removeprefix(self._bucket).lstrip("/")
 
-    @property
-    def _store(self) -> ObjectStore:
-        return connect(self._bucket)
-
     def _entry(self, found: Any) -> Entry:
         modified = found["last_modified"].timestamp()
         location = Location(f"{self._bucket}/{found['path']}")
-        return Entry(location, found["size"], found["e_tag"] or str(modified), modified)
+        stamp = '"{}"'.format((found["e_tag"] or str(modified)).strip('"'))  # Azure quotes it, except in listings
+        if self.is_local:
+            with suppress(OSError):  # removed since it was listed
+                stamp += f"{Path(location.url).stat().st_ctime_ns:x}"  # the one time that an editor cannot put back
+        return Entry(location, found["size"], stamp, modified)
+
+    def _get(self, call: Any) -> Any:
+        """Unless one may list the whole bucket, S3 answers 403 for a missing key. Listings tell the two apart."""
+        try:
+            return ask(self.url, call)
+        except AccessDeniedError:
+            if not ask(self.url, lambda store: next(obstore.list(store, self._key, chunk_size=1), None)):
+                siblings = []
+                with suppress(AccessDeniedError):
+                    siblings = self.parent._list_children()[1]
+                if any(entry.location == self for entry in siblings):
+                    raise
+            raise FileNotFoundError(self.url) from None
+
+    def _head(self) -> tuple[Any, bool]:
+        """What the store has under this very key, if anything, and whether that only marks a folder."""
+        with suppress(FileNotFoundError):
+            if self.is_local:
+                return ask(self.url, lambda store: obstore.head(store, self._key)), False
+            found = self._get(lambda store: obstore.get(store, self._key, options={"head": True}))
+            is_folder = found.attributes.get("hdi_isfolder") == "true" or self.url.endswith(_FOLDER_SUFFIX)
+            is_folder |= "directory" in found.attributes.get("Content-Type", "")
+            return found.meta, is_folder and not found.meta["size"]
+        return None, False
 
     def stat(self) -> Entry | None:
         """None unless this is a file that the store can read."""
-        if UNUSABLE.search(self.url) or (self.is_local and RESERVED.search(self.url)):
+        if not self._key or UNUSABLE.search(self.url) or (self.is_local and RESERVED.search(self.url)):
             return None
-        with suppress(FileNotFoundError), explained(self.url):
-            return self._entry(obstore.head(self._store, self._key)) if self._key else None
-        return None
+        found, is_marker = self._head()
+        return self._entry(found) if found and not is_marker else None
+
+    def _without_markers(self, listed: list[Entry]) -> list[Entry]:
+        """obstore lists the key `x/` as `x`, so only a look at `x` tells a folder's marker from a file."""
+        if self.is_local:
+            return listed
+        folders = {self.url}
+        for url in (entry.location.url for entry in listed):
+            while (url := url.rpartition("/")[0]) and url not in folders:
+                folders.add(url)
+        sure, doubtful = [], set()
+        for entry in listed:
+            is_folder = entry.location.url in folders
+            if entry.size and not is_folder:
+                sure.append(entry)
+            elif entry.location != self and (entry.size or not is_folder):
+                doubtful.add(entry.location)
+        with ThreadPoolExecutor(16) as pool:
+            return [*sure, *filter(None, pool.map(Location.stat, doubtful))]
+
+    def _listing(self, call: Any) -> Any:
+        """None if a local name, as of the icon that macOS keeps in a folder, is one that ends a listing."""
+
+        def attempt(store: Any) -> Any:
+            with suppress(InvalidPathError if self.is_local else ()):  # type: ignore[arg-type]
+                return call(store, self._key or None)
+
+        return ask(self.url, attempt)
 
     def files(self) -> list[Entry]:
         """Every file under this folder that the store can read, at any depth, by name."""
-        with explained(self.url):
-            try:
-                return sorted(map(self._entry, obstore.list(self._store, self._key or None).collect()))
-            except InvalidPathError:  # one such name, as of the icon that macOS keeps in a folder, ends a listing
-                if not self.is_local:
-                    raise
+        if (found := self._listing(lambda store, key: obstore.list(store, key).collect())) is not None:
+            return sorted(self._without_markers(list(map(self._entry, found))))
         return sorted(entry for child in self.children() for entry in (child.stat(), *child.files()) if entry)
+
+    def _list_children(self) -> tuple[list["Location"], list[Entry]]:
+        """Folders, and objects of any sort."""
+        if (found := self._listing(obstore.list_with_delimiter)) is not None:
+            folders = [Location(f"{self._bucket}/{path}") for path in found["common_prefixes"]]
+            return folders, list(map(self._entry, found["objects"]))
+        with explained(self.url):
+            usable = [self / path.name for path in Path(self.url).iterdir() if not UNUSABLE.search(path.name)]
+        return [child for child in usable if Path(child.url).is_dir()], list(filter(None, map(Location.stat, usable)))
 
     def children(self) -> list["Location"]:
         """The files and folders directly in this folder that the store can read."""
-        with explained(self.url):
-            try:
-                found = obstore.list_with_delimiter(self._store, self._key or None)
-            except InvalidPathError:
-                if not self.is_local:
-                    raise
-                usable = (self / path.name for path in Path(self.url).iterdir() if not UNUSABLE.search(path.name))
-                return sorted(child for child in usable if Path(child.url).is_dir() or child.stat())
-        paths = [*found["common_prefixes"], *(file["path"] for file in found["objects"])]
-        return sorted(Location(f"{self._bucket}/{path}") for path in paths)
+        folders, objects = self._list_children()
+        return sorted({*folders, *(entry.location for entry in self._without_markers(objects))} - {self})
 
     def read(self) -> memoryview:
-        with explained(self.url):
-            return memoryview(obstore.get(self._store, self._key).bytes())
+        return memoryview(self._get(lambda store: obstore.get(store, self._key).bytes()))
 
     def read_json(self) -> Any:
         try:
@@ -143,7 +194,8 @@ class Location:
         with explained(self.url):
             if self.is_local:
                 return pa.OSFile(self.url)
-            return pa.PythonFile(_RemoteFile(self, obstore.head(self._store, self._key)["size"]), mode="r")
+        size = self._get(lambda store: obstore.head(store, self._key))["size"]
+        return pa.PythonFile(_RemoteFile(self, size), mode="r")
 
     def checksum(self) -> str:
         digest = hashlib.sha256()
@@ -152,9 +204,28 @@ class Location:
                 digest.update(chunk)
         return digest.hexdigest()
 
+    def _put(self, size: int, content: Callable[[], Any], **options: Any) -> None:
+        options |= {"chunk_size": max(_PART_BYTES, size // 9999), "max_concurrency": 8}  # S3 takes 10,000 parts
+        ask(self.url, lambda store: obstore.put(store, self._key, content(), **options), is_slow=size > 1 << 20)
+
+    def _put_if(self, content: bytes | memoryview, present: Any) -> bool:
+        """Write unless another object has taken the place of `present`, which is None for no object."""
+        # S3 and Azure compare the ETag, and GCS the version.
+        mode: Any = {key: present[key] for key in ("e_tag", "version") if present[key]} if present else "create"
+
+        def attempt(store: Any) -> bool:
+            try:
+                obstore.put(store, self._key, content, mode=mode)
+            except (AlreadyExistsError, PreconditionError) as error:
+                if isinstance(error, AlreadyExistsError) and self._head()[0] == present:
+                    raise  # a 409 for a rival write that has not landed, and may never
+                return False
+            return True
+
+        return ask(self.url, attempt, is_slow=len(content) > 1 << 20)
+
     def write(self, content: bytes | memoryview | Path) -> None:
-        with explained(self.url):
-            obstore.put(self._store, self._key, content)
+        self._put(content.stat().st_size if isinstance(content, Path) else len(content), lambda: content)
 
     def write_json(self, value: Any) -> None:
         self.write(_json_bytes(value))
@@ -162,12 +233,7 @@ class Location:
     def create_json(self, value: Any) -> bool:
         """Write unless the file exists. Of several who try at once, exactly one succeeds."""
         content = _json_bytes(value)
-        with explained(self.url):
-            try:
-                obstore.put(self._store, self._key, content, mode="create")
-            except AlreadyExistsError:
-                return self.read() == content  # a retried request can meet its own first attempt
-        return True
+        return self._put_if(content, None) or self.read() == content  # a retry can meet its own first attempt
 
     @staticmethod
     @contextmanager
@@ -178,35 +244,73 @@ class Location:
 
     def replace_with(self, choose: Callable[[], "Location | None"]) -> None:
         """Copy here the file that `choose` names, if any, with no other such copy between the choice and the write."""
-        with explained(self.url):
-            if self.is_local:
-                with _locked(self.parent.url):
-                    if source := choose():
-                        self.write(Path(source.url))
+        if self.is_local:
+            with explained(self.url), _locked(self.parent.url):
+                if source := choose():
+                    self.write(Path(source.url))
+            return
+        uploaded = None
+        while True:
+            present = self._head()[0]
+            if not (source := choose()) or source == uploaded:
                 return
-            while True:
-                present = self.stat()
-                if not (source := choose()):
+            with source.open() as file:
+                if file.size() > _PART_BYTES:  # a rival can land just before the last part, so choose again
+                    uploaded = source if self._upload_if(file, present) else None
+                elif self._put_if(file.read(), present):
                     return
-                mode: Any = {"e_tag": present.stamp} if present else "create"
-                with suppress(PreconditionError, AlreadyExistsError):
-                    obstore.put(self._store, self._key, source.read(), mode=mode)
-                    return
+
+    def _upload_if(self, file: pa.NativeFile, present: Any) -> bool:
+        """Like `_put_if`, in parts. These take no condition, so it is checked before the upload is completed."""
+
+        def parts() -> Iterator[bytes]:
+            file.seek(0)
+            while part := aside.submit(file.read, _PART_BYTES).result():
+                yield part
+            if aside.submit(self._head).result()[0] != present:
+                raise _OvertakenError
+
+        with ThreadPoolExecutor(1) as aside, suppress(_OvertakenError):  # obstore cannot be called from its own call
+            self._put(file.size(), parts)
+            return True
+        return False
 
     def move_to(self, target: "Location") -> None:
-        with explained(self.url):
-            obstore.rename(self._store, self._key, target._key)
+        if self.is_local:
+            return ask(self.url, lambda store: obstore.rename(store, self._key, target._key))
+        self._get(lambda store: obstore.copy(store, self._key, target._key))  # apart, so that each can be repeated
+        return self.delete()
 
     def delete(self) -> None:
-        with suppress(FileNotFoundError), explained(self.url):
-            obstore.delete(self._store, self._key)
+        with suppress(FileNotFoundError):
+            ask(self.url, lambda store: obstore.delete(store, self._key))
 
     def delete_folder(self) -> None:
-        with suppress(FileNotFoundError), explained(self.url):
-            if self.is_local:
+        if self.is_local:
+            with suppress(FileNotFoundError), explained(self.url):
                 shutil.rmtree(self.url)
-            elif keys := [entry.location._key for entry in self.files()]:
-                obstore.delete(self._store, keys)
+            return
+        files = [entry.location for entry in self.files()]
+        try:
+            ask(self.url, lambda store: obstore.delete(store, [file._key for file in files]))
+        except FileNotFoundError:  # on GCS and Azure, one that has gone already ends the batch
+            for file in files:
+                file.delete()
+        with suppress(DistcatError):  # markers hold nothing, and the outermost can lie beyond one's rights
+            self._delete_markers()
+            Location(self.url + _FOLDER_SUFFIX)._delete_markers()
+
+    def _delete_markers(self) -> None:
+        """Deepest first, since Azure removes only an empty directory. obstore cannot name a key that ends in /."""
+        folders, objects = self._list_children()
+        for child in {*folders, *(entry.location for entry in objects)} - {self}:
+            child._delete_markers()
+        if self._key and self._head()[1]:
+            self.delete()
+
+
+class _OvertakenError(Exception):
+    pass
 
 
 def _json_bytes(value: Any) -> bytes:
@@ -239,5 +343,4 @@ class _RemoteFile(io.RawIOBase):
         self._position = max(start, self._size if size < 0 else min(start + size, self._size))
         if self._position == start:
             return b""
-        with explained(where.url):
-            return bytes(obstore.get_range(where._store, where._key, start=start, end=self._position))
+        return bytes(where._get(lambda store: obstore.get_range(store, where._key, start=start, end=self._position)))
