@@ -18,7 +18,8 @@ from distcat.corpus.pieces import Piece, Reading
 from distcat.corpus.readers import LONGEST_TOKEN, TOKEN_TOO_LONG, plain_text
 from distcat.corpus.records import read_records
 from distcat.corpus.sentences import STRING, Sentences, numbers, text
-from distcat.corpus.sources import PathLike, Source, find_sources
+from distcat.corpus.source import PathLike, Source
+from distcat.corpus.sources import find_sources
 from distcat.corpus.streams import token_arrays
 from distcat.corpus.tokenizers import normalise, split_on_spaces
 from distcat.errors import UserError

@@ -14,9 +14,10 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from distcat.corpus.delta import scanned
 from distcat.corpus.pieces import Reading
 from distcat.corpus.sentences import STRING
-from distcat.corpus.sources import STANDARD_INPUT
+from distcat.corpus.source import STANDARD_INPUT
 from distcat.errors import UserError
 
 LINE_BREAK, BLANK_LINE = rb"\n", rb"\n\r?\n"
@@ -45,7 +46,8 @@ def opened(reading: Reading, separator: bytes = LINE_BREAK) -> Iterator[Callable
             if source.location.url == STANDARD_INPUT:
                 file = sys.stdin.buffer
             elif source.is_pipe:
-                file = stack.enter_context(Path(source.location.url).open("rb"))
+                path = stack.enter_context(scanned(source.table, source.predicate)) if source.table else None
+                file = stack.enter_context(Path(path or source.location.url).open("rb"))
             else:
                 file = stack.enter_context(source.location.open())
             if piece.start or piece.end:

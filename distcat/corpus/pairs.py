@@ -5,7 +5,8 @@ import unicodedata
 
 from distcat.corpus.decoding import whole_lines
 from distcat.corpus.pieces import Piece, Reading
-from distcat.corpus.sources import PathLike, find_sources
+from distcat.corpus.source import PathLike
+from distcat.corpus.sources import find_sources
 from distcat.errors import UserError
 from distcat.progress import notice
 from distcat.settings.text import InputSettings

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from distcat.corpus.columns import Agreement
 from distcat.corpus.pieces import Piece, Reading
-from distcat.corpus.sources import Source
+from distcat.corpus.source import Source
 from distcat.progress import notice
 from distcat.settings.text import InputSettings
 

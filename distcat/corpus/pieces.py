@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from distcat.corpus.columns import Agreement
-from distcat.corpus.sources import Source
+from distcat.corpus.source import Source
 from distcat.errors import BadRowError
 from distcat.settings.text import InputSettings
 

@@ -14,7 +14,7 @@ from distcat.corpus.decoding import BLANK_LINE, CHUNK, LINE_BREAK, Chunk, chunks
 from distcat.corpus.pieces import Piece, Reading
 from distcat.corpus.records import Records, read_records
 from distcat.corpus.sentences import STRING, Sentences, numbers
-from distcat.corpus.sources import Source
+from distcat.corpus.source import Source
 from distcat.corpus.tokenizers import choose_tokenizer, prose_sentences, split_on_spaces, split_prose
 from distcat.errors import UserError
 from distcat.settings.text import InputSettings, TextSettings, Tokenizer

@@ -1,202 +1,200 @@
-"""From the paths that a user gives to the files to read."""
+"""From the paths that a user gives to the files to read, and a count of those that are left out."""
 
-import fnmatch
 import operator
 import os
 import re
 import sys
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
-from urllib.parse import unquote
 
+from distcat.corpus import delta
+from distcat.corpus.listing import Listing, list_path, real_path
+from distcat.corpus.source import STANDARD_INPUT, Partitions, PathLike, Source, describe
 from distcat.errors import UserError
+from distcat.progress import notice, warn
 from distcat.settings.text import InputSettings
-from distcat.store.location import RESERVED, UNUSABLE, Entry, Location
+from distcat.store.location import UNUSABLE, Location
 from distcat.store.run import MARKER
 
-PathLike = str | os.PathLike[str]
-STANDARD_INPUT = "-"
 TAGGED_MARKER = "_distcat.json"  # in a folder that `tag --out` wrote
 
-_COMPRESSIONS = {"gz": "gzip", "bz2": "bz2", "zst": "zstd", "zstd": "zstd", "xz": "xz"}
-_FORMATS = {"conllu": "conllu", "conll": "conllu", "parquet": "parquet", "pq": "parquet"}
-_FORMATS |= dict.fromkeys(("jsonl", "ndjson", "json"), "jsonl")
-_WILDCARD = re.compile(r"[*?\[]")
-_CLUTTER = re.compile(r"(?i)desktop\.ini|thumbs\.db|icon\r|~\$.*|.*~")  # what desktops and editors leave in a folder
+_LITTER = re.compile(
+    r"(?is)desktop\.ini|thumbs\.db|icon\r|~\$.*|.*~|\.ds_store|\._.*|\..*\.(crc|sw.)"
+    r"|_success|_(common_)?metadata|_(started|committed)_.*|_distcat\.json"
+)
+_UNDERSCORED = "with a name or folder that starts with _"
 _COMPARISONS = {">=": operator.ge, "<=": operator.le, "!=": operator.ne, ">": operator.gt, "<": operator.lt}
 
 
-@dataclass(frozen=True)
-class Source:
-    """A file, known by its path, size and stamp; or a pipe, which has no stamp and can be read only once."""
-
-    location: Location
-    name: str  # its path below the folder that the user named
-    size: int
-    stamp: str | None
-    format: str
-    compression: str | None
-    label: str  # what messages call it
-    set_aside: tuple[tuple[str, int, str], ...] = ()  # the file, line and fault of rows skipped in making this one
-
-    @property
-    def is_pipe(self) -> bool:
-        return self.stamp is None
-
-    def check_unchanged(self) -> None:
-        if not self.is_pipe and not (
-            (now := self.location.stat()) and (now.size, now.stamp) == (self.size, self.stamp)
-        ):
-            raise UserError(f"{self.label} changed while it was being read; run again once it is complete")
-
-
-def describe(location: Location, name: str, size: int, stamp: str | None, settings: InputSettings) -> Source:
-    extensions = location.name.lower().split(".")[1:]
-    compression = _COMPRESSIONS[extensions.pop()] if extensions and extensions[-1] in _COMPRESSIONS else None
-    by_name = _FORMATS.get(extensions[-1], "text") if extensions else "text"
-    label = "standard input" if location.url == STANDARD_INPUT else location.url
-    format = by_name if settings.format == "auto" else settings.format
-    return Source(location, name, size, stamp, format, compression, label)
+@dataclass
+class Inputs:
+    sources: list[Source] = field(default_factory=list)
+    folders: list[Location] = field(default_factory=list)  # that were named whole
+    left_out: dict[str, list[Location]] = field(default_factory=lambda: defaultdict(list))  # by reason
 
 
 def find_sources(
     paths: PathLike | Iterable[PathLike], settings: InputSettings, without: Location | None = None
 ) -> list[Source]:
+    return find_inputs(paths, settings, without).sources
+
+
+def find_inputs(
+    paths: PathLike | Iterable[PathLike], settings: InputSettings, without: Location | None = None
+) -> Inputs:
     """Each file once, in the order given; a folder's or a glob's files by name. `without` is a folder to leave out."""
-    found: dict[Location, Source] = {}
+    finder = _Finder(settings, without)
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
-        for source in _expand(os.fspath(path), settings, without):
-            found.setdefault(source.location, source)
-    return _in_partitions(list(found.values()), settings.where)
+        finder.add(os.fspath(path))
+    inputs = finder.finish()
+    for reason, files in inputs.left_out.items():
+        counted = f"{len(files):,} files, first {files[0]}," if len(files) > 1 else f"1 file, {files[0]},"
+        (warn if reason == _UNDERSCORED else notice)(f"Left out {counted} {reason}.")
+    return inputs
 
 
-def _expand(path: str, settings: InputSettings, without: Location | None) -> list[Source]:
-    if not path:
-        raise UserError("an input path is empty")
-    if UNUSABLE.search(path):
-        raise UserError(f"{path!r:.200}: an input path must be UTF-8, without control characters")
-    if path == STANDARD_INPUT:
-        if sys.stdin is None:
+class _Finder:
+    def __init__(self, settings: InputSettings, without: Location | None) -> None:
+        self._settings, self._without, self._inputs = settings, without and real_path(without), Inputs()
+        self._snapshot = cache(delta.read_snapshot)
+        self._tables: dict[Location, Location | None] = {}
+
+    def add(self, path: str) -> None:
+        if not path:
+            raise UserError("an input path is empty")
+        if UNUSABLE.search(path):
+            raise UserError(f"{path!r:.200}: an input path must be UTF-8, without control characters")
+        if path == STANDARD_INPUT and sys.stdin is None:
             raise UserError("standard input is closed; name a file to read")
-        return [describe(Location(path), "stdin", 0, None, settings)]
-    location = Location.of(path)
-    if location.is_local and (Path(location.url).is_fifo() or Path(location.url).is_char_device()):
-        return [describe(location, location.name, 0, None, settings)]
-    if entry := location.stat():
-        return [describe(location, location.name, entry.size, entry.stamp, settings)]
-    if problem := _why_unreadable(location):
-        raise UserError(f"{location} cannot be read: {problem}")
-    root, entries = location, _corpus_files(location, _files(location), without)
-    if not entries and _WILDCARD.search(location.url):
-        root = _glob_root(location)
-        entries = _corpus_files(root, _glob(root, location.relative_to(root).split("/")), without)
-    if missed := next((entry.location for entry in entries if not entry.stamp), None):
-        raise UserError(f"{missed} cannot be read: {_why_unreadable(missed)}")
-    if not entries:
-        exists = location.is_local and Path(location.url).exists()
-        raise UserError(f"{path}: " + ("the folder holds no files to read" if exists else "no such file or folder"))
-    return [describe(file, file.relative_to(root), size, stamp, settings) for file, size, stamp, _ in entries]
+        location = Location(path) if path == STANDARD_INPUT else Location.of(path)
+        if path == STANDARD_INPUT or (
+            location.is_local and (Path(location.url).is_fifo() or Path(location.url).is_char_device())
+        ):
+            name = "stdin" if path == STANDARD_INPUT else location.name
+            self._inputs.sources.append(describe(location, name, 0, None, self._settings))
+            return
+        listing, before = list_path(location), sum(map(len, self._inputs.left_out.values()))
+        files = dict(self._corpus_files(listing))
+
+        def source(file: Location) -> Source:
+            _, size, stamp, _ = listing.entry(file)
+            found = describe(file, file.relative_to(listing.root), size, stamp, self._settings)
+            return (
+                replace(found, format="parquet", table=live[0], partitions=live[1]) if (live := files[file]) else found
+            )
+
+        with ThreadPoolExecutor(1 if location.is_local else 16) as threads:
+            self._inputs.sources += threads.map(source, files)
+        self._inputs.folders += [location] * (listing.kind == "folder")
+        # A shell's glob also names a table's log and its dead files.
+        if not files and not self._table_above(real_path(location), listing):
+            is_there = before < sum(map(len, self._inputs.left_out.values())) or os.path.lexists(location.url)
+            raise UserError(
+                f"{path}: " + ("the folder holds no files to read" if is_there else "no such file or folder")
+            )
+
+    def _table_above(self, path: Location, listing: Listing) -> Location | None:
+        """The Delta table that a path is, or lies in."""
+        if path not in self._tables:
+            is_top = path.url == "/" or path.parent.url.endswith(":/")
+            is_table = delta.is_delta_table(path, listing)
+            self._tables[path] = path if is_table else None if is_top else self._table_above(path.parent, listing)
+        return self._tables[path]
+
+    def _corpus_files(self, listing: Listing) -> Iterator[tuple[Location, tuple[Location, Partitions] | None]]:
+        """A live file of a Delta table comes with that table and its partition."""
+        top, real_folder = real_path(listing.root), cache(real_path)
+        tables, listed = {self._table_above(top, listing)} if listing.kind == "folder" else set(), set()
+        for file in listing.files:
+            if listing.kind != "file" and (reason := self._why_not_text(file, listing)):
+                if "/_delta_log/" not in file.url:
+                    self._inputs.left_out[reason].append(file)
+                continue
+            # A link may lead into a table, and a table's own files may be links that lead out of it.
+            places = real_folder(file.parent) / file.name, real_path(file)
+            place = next((place for place in places if self._table_above(place.parent, listing)), None)
+            table = place and self._table_above(place.parent, listing)
+            if table and place in (live := self._snapshot(table).files):
+                tables.add(table)
+                listed.add(place)
+                yield file, (table, live[place])
+            elif table and (listing.kind != "file" or file.name.endswith((".parquet", ".bin"))):
+                self._inputs.left_out["that a Delta table's log does not list as live"].append(file)
+            else:
+                yield file, None
+        # A log may name files that were written since the listing, that lie elsewhere, or that are lost.
+        for table in sorted(filter(None, tables)) if listing.kind == "folder" else ():
+            for file, partitions in self._snapshot(table).files.items():
+                if file not in listed and (table == top or top.holds(table) or top.holds(file)):
+                    yield file, (table, partitions)
+
+    def _why_not_text(self, file: Location, listing: Listing) -> str | None:
+        parts, folder = file.relative_to(listing.root).split("/"), listing.root
+        for part in parts:
+            markers = {MARKER} if folder == listing.root else {MARKER, TAGGED_MARKER}
+            if markers & listing.names_in(folder):
+                return "that distcat wrote"
+            folder /= part
+        if self._without and self._without.holds(real_path(file)):
+            return "that distcat wrote"
+        if _LITTER.fullmatch(file.name):
+            return "of the kind that editors, desktops and Spark leave behind"
+        if any(part[0] == "." for part in parts):
+            return "with a name or folder that starts with a dot"
+        return _UNDERSCORED if any(part[0] == "_" and "=" not in part for part in parts) else None
+
+    def finish(self) -> Inputs:
+        inputs, found = self._inputs, dict[object, Source]()
+        for source in _in_partitions(inputs, self._settings.where):
+            is_on_disk = source.location.is_local and not source.is_pipe
+            status = Path(source.location.url).stat() if is_on_disk else None
+            key = (status.st_dev, status.st_ino) if status and status.st_ino else source.location
+            if (first := found.setdefault(key, source)).location != source.location:
+                if real_path(first.location) == source.location:  # the file's own name wins over a link's
+                    found[key], source = source, first
+                inputs.left_out["reached a second time"].append(source.location)
+        inputs.sources = list(dict.fromkeys(self._scans(list(found.values()))))
+        if not inputs.sources and any(self._tables.values()):
+            raise UserError("the corpus is empty: the Delta table has no live files there")
+        return inputs
+
+    def _scans(self, sources: list[Source]) -> Iterator[Source]:
+        """A table whose files do not give its rows is read through its library, as one stream."""
+
+        @cache
+        def scan(table: Location) -> Source:
+            files, chosen = self._snapshot(table).files, [source for source in sources if source.table == table]
+            partitions = {source.partitions for source in chosen}
+            if sum(own in partitions for own in files.values()) > len(chosen):
+                raise UserError(f"the Delta table {table} cannot be read file by file; name it or its partitions")
+            predicate = delta.predicate_for(partitions) if len(chosen) < len(files) else None
+            return Source(table, table.name, 0, None, "parquet", None, table.url, (), table, predicate)
+
+        for source in sources:
+            yield scan(source.table) if source.table and self._snapshot(source.table).needs_scan else source
 
 
-def _why_unreadable(file: Location) -> str | None:
-    """For a local file that the store passes over in silence."""
-    if not file.is_local or not os.path.lexists(file.url) or os.path.isdir(file.url):  # noqa: PTH112  (never raises)
-        return None
-    if UNUSABLE.search(file.url):
-        return "its path is not UTF-8, or has a control character; rename it"
-    if RESERVED.search(file.name):
-        return "its name ends in # and a number; give it an extension such as .txt"
-    return None if os.access(file.url, os.F_OK) else "it is a link to nothing"
-
-
-def _unreadable(files: Iterable[Location]) -> list[Entry]:
-    """With no stamp. They are an error only if they turn out to belong to the corpus."""
-    return [Entry(file, 0, "", 0) for file in files if _why_unreadable(file)]
-
-
-def _files(folder: Location) -> list[Entry]:
-    listed = [] if UNUSABLE.search(folder.url) else folder.files()
-    known = {entry.location for entry in listed}
-    walk = os.walk(folder.url, followlinks=True) if folder.is_local else ()
-    walked = (Location(parent) / name for parent, _, names in walk for name in names)
-    return listed + _unreadable(file for file in walked if file not in known)
-
-
-def _children(folder: Location) -> list[Location]:
-    if not folder.is_local:
-        return folder.children()
-    return sorted(folder / path.name for path in Path(folder.url).iterdir()) if Path(folder.url).is_dir() else []
-
-
-def _glob_root(pattern: Location) -> Location:
-    """The folder above the first wildcard. Brackets in the name of a folder that exists are none."""
-    start = 0
-    while wildcard := _WILDCARD.search(pattern.url, start):
-        root, start = Location(pattern.url[: wildcard.start()]).parent, pattern.url.find("/", wildcard.start())
-        if start < 0 or Location(pattern.url[:start]) not in _children(root):
-            return root
-    return pattern.parent
-
-
-def _glob(folder: Location, pattern: list[str]) -> list[Entry]:
-    """The files that match, and all the files in folders that match."""
-    if pattern[0] != "**":
-        children = _children(folder)
-        named = [child for child in children if child.name == pattern[0]]
-        children = named or [child for child in children if fnmatch.fnmatchcase(child.name, pattern[0])]
-        if len(pattern) > 1:
-            found = [entry for child in children for entry in _glob(child, pattern[1:])]
-        else:
-            found = sorted(entry for child in children for entry in (child.stat(), *_files(child)) if entry)
-            found += _unreadable(children)
-        return [*found, marker] if found and (marker := (folder / MARKER).stat()) else found
-
-    def matches(parts: list[str], rest: list[str]) -> bool:
-        if not rest or not parts:
-            return not rest
-        if rest[0] == "**":
-            return matches(parts, rest[1:]) or matches(parts[1:], rest)
-        return (parts[0] == rest[0] or fnmatch.fnmatchcase(parts[0], rest[0])) and matches(parts[1:], rest[1:])
-
-    def is_wanted(file: Location) -> bool:
-        return file.name in (MARKER, TAGGED_MARKER) or matches(file.relative_to(folder).split("/"), pattern)
-
-    return [entry for entry in _files(folder) if is_wanted(entry.location)]
-
-
-def _corpus_files(root: Location, entries: list[Entry], without: Location | None) -> list[Entry]:
-    """Leave out hidden files, markers such as _SUCCESS, and whatever distcat itself wrote."""
-    markers = [entry.location for entry in entries if entry.location.name in (MARKER, TAGGED_MARKER)]
-    ours = [without, *(marker.parent for marker in markers if marker != root / TAGGED_MARKER)]
-
-    def is_corpus(file: Location) -> bool:
-        parts = file.relative_to(root).split("/")
-        is_hidden = any(part.startswith(".") or (part.startswith("_") and "=" not in part) for part in parts)
-        is_hidden |= bool(_CLUTTER.fullmatch(file.name))
-        return not is_hidden and not any(folder and folder.holds(file) for folder in ours)
-
-    return [entry for entry in entries if is_corpus(entry.location)]
-
-
-def _in_partitions(sources: list[Source], conditions: tuple[str, ...]) -> list[Source]:
+def _in_partitions(inputs: Inputs, conditions: tuple[str, ...]) -> list[Source]:
+    sources = inputs.sources
     for condition in conditions:
         if not (parsed := re.fullmatch(r"\s*([^<>!=]+?)\s*(>=|<=|!=|==?|>|<)\s*(.+?)\s*", condition)):
             raise UserError(f"a partition filter looks like lang=en or date>=2026-01-01, not {condition!r}")
         key, compare, wanted = parsed[1], _COMPARISONS.get(parsed[2], operator.eq), parsed[3]
-        values = [_partitions(source).get(key) for source in sources]
+        values, kept = [dict(source.partitions).get(key) for source in sources], []
         if not any(values):
             raise UserError(f"no input lies in a partition folder named {key}=...")
-        pairs = zip(sources, values, strict=True)
-        sources = [source for source, value in pairs if value is not None and compare(*_comparable(value, wanted))]
-        if not sources:
+        for source, value in zip(sources, values, strict=True):
+            if value is not None and compare(*_comparable(value, wanted)):
+                kept.append(source)
+            else:
+                inputs.left_out[f"in partitions that do not meet {condition}"].append(source.location)
+        if not (sources := kept):
             raise UserError(f"no partition meets {condition}")
     return sources
-
-
-def _partitions(source: Source) -> dict[str, str]:
-    folders = (folder.split("=", 1) for folder in source.location.url.split("/")[:-1] if "=" in folder)
-    return {unquote(key): unquote(value) for key, value in folders if value != "__HIVE_DEFAULT_PARTITION__"}
 
 
 def _comparable(first: str, second: str) -> tuple[float, float] | tuple[str, str]:

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from distcat.corpus.decoding import CHUNK, opened
 from distcat.corpus.pieces import Piece, Reading
 from distcat.corpus.sentences import STRING
-from distcat.corpus.sources import Source, describe
+from distcat.corpus.source import Source, describe
 from distcat.errors import UserError
 from distcat.settings.text import InputSettings
 from distcat.store.location import Location

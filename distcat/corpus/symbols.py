@@ -17,7 +17,7 @@ from distcat.corpus.pieces import Piece, Reading
 from distcat.corpus.readers import plain_text, unchecked_blocks
 from distcat.corpus.sentences import STRING, Sentences, as_lines, joined, numbers
 from distcat.corpus.shards import Columns, read_shard
-from distcat.corpus.sources import Source
+from distcat.corpus.source import Source
 from distcat.corpus.tokenizers import normalise
 from distcat.errors import BadRowError, UserError
 from distcat.progress import notice

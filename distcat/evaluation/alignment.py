@@ -8,7 +8,7 @@ import numpy as np
 
 from distcat.corpus.decoding import whole_lines
 from distcat.corpus.pieces import Piece, Reading
-from distcat.corpus.sources import PathLike, Source
+from distcat.corpus.source import PathLike, Source
 from distcat.errors import BadRowError, UserError
 from distcat.models.alignment.links import MODES
 from distcat.pipelines.aligner import Aligner

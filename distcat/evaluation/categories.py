@@ -11,7 +11,7 @@ from distcat.arrays import Array, rows_of
 from distcat.corpus.passes import readings_of
 from distcat.corpus.readers import read_blocks
 from distcat.corpus.sentences import Sentences, numbers
-from distcat.corpus.sources import Source
+from distcat.corpus.source import Source
 from distcat.corpus.tokenizers import normalise
 from distcat.errors import UserError
 from distcat.evaluation.scores import contingency, meta_accuracy, standard_scores

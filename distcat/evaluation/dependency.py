@@ -12,7 +12,7 @@ from distcat.arrays import Array, rows_of, take_rows
 from distcat.corpus.conllu import Conllu, read_conllu
 from distcat.corpus.pieces import Piece, Reading
 from distcat.corpus.sentences import numbers, text
-from distcat.corpus.sources import Source
+from distcat.corpus.source import Source
 from distcat.errors import UserError
 from distcat.models.dependency.grammar import LONGEST_SENTENCE
 from distcat.models.dependency.tagsets import is_punctuation

@@ -5,7 +5,8 @@ from importlib import import_module
 from inspect import signature
 from typing import Any
 
-from distcat.corpus.sources import PathLike, find_sources
+from distcat.corpus.source import PathLike
+from distcat.corpus.sources import find_sources
 from distcat.errors import UserError
 from distcat.pipelines.load import load
 from distcat.settings.loading import load_settings

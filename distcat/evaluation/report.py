@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from distcat.corpus.sources import PathLike
+from distcat.corpus.source import PathLike
 from distcat.errors import UserError
 from distcat.lexicon.output import write_result
 from distcat.lexicon.report.page import render

@@ -11,7 +11,7 @@ from distcat.arrays import offsets_of
 from distcat.corpus.passes import readings_of
 from distcat.corpus.pieces import Reading
 from distcat.corpus.sentences import Sentences
-from distcat.corpus.sources import Source
+from distcat.corpus.source import Source
 from distcat.corpus.symbols import WORD_END, SymbolFormat, has_word_marks, read_passages
 from distcat.errors import BadRowError, UserError
 from distcat.settings.text import InputSettings

@@ -16,7 +16,8 @@ from distcat.corpus.pairs import read_pairs
 from distcat.corpus.pieces import Reading
 from distcat.corpus.sentences import STRING, Sentences, grouped
 from distcat.corpus.shards import Columns, read_shard
-from distcat.corpus.sources import PathLike, Source, find_sources
+from distcat.corpus.source import PathLike, Source
+from distcat.corpus.sources import find_sources
 from distcat.corpus.streams import store_tables
 from distcat.engines.base import tracked
 from distcat.engines.execution import Execution

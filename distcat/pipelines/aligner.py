@@ -13,7 +13,8 @@ from distcat.corpus import bitext as readers
 from distcat.corpus.bitext import Bitext, TokenPairs
 from distcat.corpus.sentences import STRING, as_lines, joined, text
 from distcat.corpus.shards import read_shard
-from distcat.corpus.sources import PathLike, find_sources
+from distcat.corpus.source import PathLike
+from distcat.corpus.sources import find_sources
 from distcat.engines.local import LocalEngine
 from distcat.errors import UserError
 from distcat.models.alignment import unseen

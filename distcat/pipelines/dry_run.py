@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from distcat.corpus.sources import PathLike, find_sources
+from distcat.corpus.source import PathLike
+from distcat.corpus.sources import find_sources
 from distcat.errors import UserError
 from distcat.pipelines.categories import lineage
 from distcat.pipelines.categories.request import Request

@@ -17,7 +17,7 @@ from distcat.cluster.membership import best_of, from_labels
 from distcat.cluster.merge import merge_tree, tree_paths
 from distcat.cluster.stages import schedule
 from distcat.cluster.tail import freeze
-from distcat.corpus.sources import PathLike, Source
+from distcat.corpus.source import PathLike, Source
 from distcat.corpus.strings import search_sorted
 from distcat.engines.execution import Execution
 from distcat.errors import UserError

@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 
 from distcat.corpus.shards import ShardFormat
-from distcat.corpus.sources import Source
+from distcat.corpus.source import Source
 from distcat.corpus.streams import store_pipe
 from distcat.engines.execution import Engines, Execution, open_engines
 from distcat.errors import DamagedFileError, DistcatError, UserError

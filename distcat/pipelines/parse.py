@@ -5,7 +5,8 @@ from dataclasses import asdict
 from functools import reduce
 from typing import Any
 
-from distcat.corpus.sources import PathLike, Source, find_sources
+from distcat.corpus.source import PathLike, Source
+from distcat.corpus.sources import find_sources
 from distcat.engines.execution import Execution
 from distcat.errors import UserError
 from distcat.learn.model import Model, total

@@ -12,7 +12,8 @@ from distcat.arrays import Array
 from distcat.corpus.conllu import Conllu
 from distcat.corpus.passes import readings_of, workers_for
 from distcat.corpus.sentences import Sentences, as_lines, grouped
-from distcat.corpus.sources import PathLike, Source, find_sources
+from distcat.corpus.source import PathLike, Source
+from distcat.corpus.sources import find_sources
 from distcat.corpus.streams import token_arrays
 from distcat.engines.local import LocalEngine
 from distcat.errors import UserError

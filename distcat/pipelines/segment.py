@@ -10,7 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from distcat.corpus.sentences import Sentences, grouped, joined, numbers
-from distcat.corpus.sources import PathLike, Source, find_sources
+from distcat.corpus.source import PathLike, Source
+from distcat.corpus.sources import find_sources
 from distcat.corpus.symbols import SymbolFormat, detect_unit, read_symbols
 from distcat.engines.execution import Execution
 from distcat.learn.distribution import Distribution

@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 
 from distcat.corpus.passes import readings_of
 from distcat.corpus.sentences import STRING, joined, text
-from distcat.corpus.sources import PathLike, Source, find_sources
+from distcat.corpus.source import PathLike, Source
+from distcat.corpus.sources import find_sources
 from distcat.corpus.symbols import WORD_END, Passage, Stretches, SymbolFormat, read_passages
 from distcat.errors import UserError
 from distcat.models.segmentation.substrings import Substrings

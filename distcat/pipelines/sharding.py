@@ -10,7 +10,7 @@ import pyarrow as pa
 from distcat.corpus.columns import Agreement
 from distcat.corpus.pieces import Pack, Reading, plan_packs
 from distcat.corpus.shards import Columns, ShardFormat, gather, write_shard
-from distcat.corpus.sources import Source
+from distcat.corpus.source import Source
 from distcat.engines.base import BatchEngine, tracked
 from distcat.engines.local import LocalEngine
 from distcat.errors import BadRowError

@@ -2,7 +2,9 @@
 
 import pytest
 
-from distcat import UserError
+from distcat import DistcatWarning, UserError
+from distcat.corpus.sources import find_inputs
+from distcat.settings.text import InputSettings
 from distcat.store.location import Location
 from tests.corpus.test_readers import read, saved
 
@@ -44,3 +46,25 @@ def test_a_name_that_ends_in_a_hash_and_a_number(tmp_path):
         read(saved(tmp_path, "a#1", "a"))
     with pytest.raises(UserError, match="give it an extension"):
         Location.of(tmp_path / "b#1").write(b"")
+
+
+def test_a_file_counts_once_however_it_is_reached(tmp_path):
+    file = saved(tmp_path, "corpus/day=1/b.txt", "a")
+    (tmp_path / "corpus/a-link.txt").symlink_to(file)
+    (tmp_path / "corpus/current").symlink_to("day=1")
+    (tmp_path / "corpus/day=1/up").symlink_to("..")
+    (tmp_path / "hard.txt").hardlink_to(file)
+    inputs = find_inputs([tmp_path / "corpus", file, tmp_path / "*.txt"], InputSettings())
+    assert [source.name for source in inputs.sources] == ["day=1/b.txt"]
+    assert [len(files) for files in inputs.left_out.values()] == [3]
+
+
+def test_hidden_text_is_a_warning_and_litter_is_only_counted(tmp_path, recwarn):
+    for name in ("a.txt", "_SUCCESS", ".a.txt.crc", "a.txt~"):
+        saved(tmp_path, name, "a")
+    assert [len(files) for files in find_inputs(tmp_path, InputSettings()).left_out.values()] == [3]
+    assert not recwarn
+    saved(tmp_path, "_b.txt", "b")
+    with pytest.warns(DistcatWarning, match=r"Left out 1 file, .*_b\.txt") as caught:
+        assert read(tmp_path) == [["a"]]
+    assert "tests" in caught[0].filename

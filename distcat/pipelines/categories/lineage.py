@@ -10,7 +10,7 @@ from distcat.cluster.head import Head
 from distcat.corpus.items import Items
 from distcat.corpus.readers import detect_tokenizer
 from distcat.corpus.sentences import STRING, places_among
-from distcat.corpus.sources import Source
+from distcat.corpus.source import Source
 from distcat.lexicon.schema import HEAD
 from distcat.pipelines.categories.clustering import Clusters
 from distcat.progress import notice

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from distcat.corpus.sources import PathLike
+from distcat.corpus.source import PathLike
 from distcat.errors import UserError
 from distcat.lexicon.schema import HEAD
 from distcat.models.hmm.features import Template, fingerprint, import_template, name_of, users_names

@@ -8,7 +8,7 @@ from distcat.cluster.seeding import Seeds
 from distcat.corpus.items import Items
 from distcat.corpus.pairs import read_pairs
 from distcat.corpus.sentences import STRING
-from distcat.corpus.sources import PathLike
+from distcat.corpus.source import PathLike
 from distcat.errors import UserError
 from distcat.lexicon.names import checked_name
 from distcat.progress import notice

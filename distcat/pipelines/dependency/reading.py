@@ -14,7 +14,7 @@ from distcat.corpus.pieces import Reading
 from distcat.corpus.readers import read_blocks
 from distcat.corpus.sentences import STRING, Sentences, grouped, text
 from distcat.corpus.shards import Columns
-from distcat.corpus.sources import Source
+from distcat.corpus.source import Source
 from distcat.errors import UserError
 from distcat.models.dependency.grammar import LONGEST_SENTENCE
 from distcat.models.dependency.tagsets import is_punctuation
