@@ -1,5 +1,7 @@
-"""Real Spark, Ray and S3 for the tests marked `cluster`: on loopback, with telemetry and metadata look-ups off."""
+"""Real Spark, Ray, S3 and Azurite for tests marked `cluster`: on loopback, with no telemetry or metadata look-ups."""
 
+import base64
+import hmac
 import os
 import shutil
 import signal
@@ -8,7 +10,9 @@ import subprocess
 import sys
 import time
 import uuid
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from email.utils import formatdate
+from http.client import HTTPConnection
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -114,10 +118,10 @@ def s3_environment(port):
     return keys | {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}"}
 
 
-def make_bucket(port):
+def s3_files(port):
     from pyarrow.fs import S3FileSystem
 
-    store = S3FileSystem(
+    return S3FileSystem(
         access_key="test-key",
         secret_key="test-secret",
         region="us-east-1",
@@ -125,10 +129,14 @@ def make_bucket(port):
         allow_bucket_creation=True,
     )
 
+
+def make_bucket(port, name="distcat"):
+    store = s3_files(port)
+
     def is_made():
         with suppress(OSError):
-            store.create_dir("distcat")
-            with store.open_output_stream("distcat/ready") as file:
+            store.create_dir(name)
+            with store.open_output_stream(f"{name}/ready") as file:
                 file.write(b"x" * 10000)
             return True
 
@@ -156,6 +164,36 @@ def s3_server(s3_port, tmp_path_factory):
 def bucket(s3_server):
     """An empty s3:// folder."""
     return f"s3://distcat/{uuid.uuid4().hex}"
+
+
+def make_container(port, account, key):
+    """obstore makes no containers, so this signs the one request itself."""
+    headers = {"x-ms-date": formatdate(usegmt=True), "x-ms-version": "2023-11-03"}
+    signed = "PUT" + "\n" * 12 + "".join(f"{name}:{value}\n" for name, value in headers.items())
+    signed += f"/{account}/{account}/distcat\nrestype:container"
+    signature = base64.b64encode(hmac.digest(base64.b64decode(key), signed.encode(), "sha256")).decode()
+    headers["Authorization"] = f"SharedKey {account}:{signature}"
+    with closing(HTTPConnection("127.0.0.1", port)) as connection:
+        connection.request("PUT", f"/{account}/distcat?restype=container", headers=headers)
+        assert connection.getresponse().status == 201
+
+
+@pytest.fixture(scope="session")
+def azurite(tmp_path_factory):
+    """Azure's emulator, with the container az://distcat."""
+    require(shutil.which("azurite-blob"), "Azurite's azurite-blob on the PATH")
+    (port,), account, key = free_ports(1), "tests", base64.b64encode(b"test-secret!").decode()
+    options = f"--blobHost 127.0.0.1 --blobPort {port} --disableTelemetry --skipApiVersionCheck --inMemoryPersistence"
+    environment, folder = os.environ | {"AZURITE_ACCOUNTS": f"{account}:{key}"}, tmp_path_factory.mktemp("azurite")
+    with (
+        server(["azurite-blob", "--silent", *options.split()], port, env=environment, cwd=folder),
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        make_container(port, account, key)
+        patch.setenv("AZURE_STORAGE_ACCOUNT_NAME", account)
+        patch.setenv("AZURE_STORAGE_ACCOUNT_KEY", key)
+        patch.setenv("AZURE_STORAGE_ENDPOINT", f"http://127.0.0.1:{port}/{account}")
+        yield
 
 
 @pytest.fixture(scope="session")
