@@ -15,7 +15,7 @@ _HOMES = {
     "load": "pipelines.load",
     "parse": "pipelines.parse",
     "plan_induction": "pipelines.dry_run",
-    "prune": "store.upkeep",
+    "prune": "store.pruning",
     "report": "evaluation.report",
     "rollback": "store.upkeep",
     "tag_corpus": "pipelines.tag_corpus",

@@ -42,7 +42,7 @@ def induce(
     settings = learning.settings() | reading.settings() | own
     request = {"config": learning.config, "settings": settings, "seeds": seeds, "fresh": fresh}
     if dry_run:
-        plan = distcat.plan_induction(corpus, out, **request)
+        plan = distcat.plan_induction(corpus, out, **request, force=learning.force)
         print_table(("file", "bytes", "action"), plan.files)
         print(plan.outlook)
         return

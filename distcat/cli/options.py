@@ -40,9 +40,7 @@ class Learning:
     trainer: Annotated[str | None, _option(_LEARNING, "--trainer", "em, hard-em or gradient.")] = None
     no_features: Annotated[bool, _option(_LEARNING, "--no-features", "Train plain multinomials.")] = False
     until: Annotated[str | None, _option(_LEARNING, "--until", "Stop after this step.", metavar="STEP")] = None
-    force: Annotated[
-        bool, _option(_LEARNING, "--force", "Publish even if the corpus shrank or the result drifted.")
-    ] = False
+    force: Annotated[bool, _option(_LEARNING, "--force", "Override the guards, and check all stored work.")] = False
 
     def settings(self) -> dict[str, Any]:
         from distcat.settings.loading import parse_assignments

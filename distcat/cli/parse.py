@@ -47,7 +47,9 @@ def parse(
     if column and categories:
         raise UserError("the tags come from either --column or --categories")
     chosen = load_settings(DependencySettings, "parse", learning.config, settings | options.given({"column": column}))
-    parser, sources = learn_grammar(files, out, categories, chosen, execution, learning.until, learning.force)
+    parser, sources = learn_grammar(
+        files, out, categories, chosen, execution, learning.until, learning.force, learning.config
+    )
     if parser:
         write_output(parser.parse_sources(sources, format, chosen, workers))
 

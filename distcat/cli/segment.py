@@ -48,7 +48,9 @@ def segment(
         return
     assert out is not None
     chosen = load_settings(SegmentationSettings, "segment", learning.config, settings)
-    segmenter, sources = learn_words(files, out, chosen, engines.execution(), learning.until, learning.force)
+    segmenter, sources = learn_words(
+        files, out, chosen, engines.execution(), learning.until, learning.force, learning.config
+    )
     if segmenter:
         write_output(segmenter.segment_sources(sources, chosen.input, format))
 

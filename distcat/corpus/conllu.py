@@ -65,7 +65,8 @@ def read_conllu(reading: Reading) -> Iterator[Conllu]:
         return found.end() if (found := _THROUGH_LAST_BLANK_LINE.match(waiting)) else 0
 
     for chunk in chunks(reading, cut, BLANK_LINE, by_paragraph=True):
-        yield _parse(chunk, reading)
+        reading.sentences += len((conllu := _parse(chunk, reading)).sentence_lines)
+        yield conllu
 
 
 def _parse(chunk: Chunk, reading: Reading) -> Conllu:

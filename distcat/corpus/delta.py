@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from distcat.corpus.listing import Listing
 from distcat.corpus.source import Partitions
 from distcat.errors import UserError
-from distcat.store import backends
+from distcat.store.backends import storage_options
 from distcat.store.location import Location
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def _opened(folder: Location) -> Iterator["DeltaTable"]:
     from deltalake.exceptions import DeltaError
 
     try:
-        yield DeltaTable(folder.url, storage_options=None if folder.is_local else backends.storage_options(folder.url))
+        yield DeltaTable(folder.url, storage_options=None if folder.is_local else storage_options(folder.url))
     except (DeltaError, OSError, pa.ArrowException) as error:
         raise UserError(f"the Delta table {folder} cannot be read: {str(error).splitlines()[0]}") from None
 

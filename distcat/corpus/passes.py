@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from distcat.corpus.columns import Agreement
 from distcat.corpus.pieces import Piece, Reading
 from distcat.corpus.source import Source
-from distcat.progress import notice
+from distcat.progress import notice, warn
 from distcat.settings.text import InputSettings
 
 
@@ -26,3 +26,5 @@ def workers_for(sources: Iterable[Source], workers: int | None) -> int | None:
 def report_skipped(reading: Reading) -> None:
     for line, reason in reading.bad_rows:
         notice(f"Skipped {reading.piece.source.label}, line {line}: {reason}")
+    if reading.bad_rows:
+        warn(f"Skipped {len(reading.bad_rows):,} bad rows of {reading.piece.source.label} in all.")

@@ -85,6 +85,7 @@ class Reading:
     piece: Piece
     settings: InputSettings
     lines: int = 0
+    sentences: int = 0  # of CoNLL-U, whose rows these are
     bad_rows: list[tuple[int, str]] = field(default_factory=list)
     column: str | None = None  # of a table, once it has been found without the user's help
     agreement: Agreement = field(default_factory=Agreement)  # with the files that were read before

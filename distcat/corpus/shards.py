@@ -1,7 +1,7 @@
 """Shards: tokenised text in Parquet. Each has its own dictionaries, so it stays valid as the corpus grows."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 from distcat.corpus.pieces import Reading
 from distcat.corpus.sentences import Sentences
@@ -13,6 +13,8 @@ Columns = dict[str, Sentences]  # parallel token columns: two languages, or word
 
 class ShardFormat(Protocol):
     """How one learning command reads its input. It is pickled and sent to the workers."""
+
+    is_ordered: ClassVar[bool]  # whether the same sentences in another order are another text
 
     @property
     def identity(self) -> Any:

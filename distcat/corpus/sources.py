@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -19,6 +19,7 @@ from distcat.progress import notice, warn
 from distcat.settings.text import InputSettings
 from distcat.store.location import UNUSABLE, Location
 from distcat.store.run import MARKER
+from distcat.store.work import Work
 
 TAGGED_MARKER = "_distcat.json"  # in a folder that `tag --out` wrote
 
@@ -35,6 +36,11 @@ class Inputs:
     sources: list[Source] = field(default_factory=list)
     folders: list[Location] = field(default_factory=list)  # that were named whole
     left_out: dict[str, list[Location]] = field(default_factory=lambda: defaultdict(list))  # by reason
+    others: list[Location] = field(default_factory=list)  # seeds, dictionaries and the like
+    store: Callable[[Work], list[Source]] | None = None  # makes files of input that workers cannot read as it is
+
+    def beside(self, *paths: PathLike | None) -> "Inputs":
+        return replace(self, others=[place for path in paths if path and (place := Location.of(path)).stat()])
 
 
 def find_sources(

@@ -23,12 +23,15 @@ def hash_words(words: pa.Array) -> Array:
     return _hash_rows(offsets.copy(), content.astype(np.int32), values)
 
 
+def hash_sentences(sentences: Sentences) -> Array:
+    return _hash_rows(sentences.offsets, sentences.ids, hash_words(sentences.words))
+
+
 def sample_sentences(sentences: Sentences, share: float) -> Sentences:
     """About that share of them, chosen by their words alone, so it matters neither where nor in what order they lie."""
     if share >= 1:
         return sentences
-    hashes = _hash_rows(sentences.offsets, sentences.ids, hash_words(sentences.words))
-    return sentences.take(np.flatnonzero(hashes / 2.0**64 < share))
+    return sentences.take(np.flatnonzero(hash_sentences(sentences) / 2.0**64 < share))
 
 
 @kernel

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +20,7 @@ from distcat.corpus.shards import Columns, read_shard
 from distcat.corpus.source import Source
 from distcat.corpus.tokenizers import normalise
 from distcat.errors import BadRowError, UserError
-from distcat.progress import notice
+from distcat.progress import warn
 from distcat.settings.text import InputSettings, TextSettings
 from distcat.store.location import Location
 
@@ -69,7 +69,7 @@ def detect_unit(sources: list[Source], settings: InputSettings, listed: Containe
     if has_word_marks(start) or (has_clusters and all(token in listed for token in tokens)):
         return "phones"
     if has_clusters and len(tokens) < 100 < start.count(" ") and max(map(len, tokens)) <= 4:
-        notice("The spaces in this text are ignored. If they separate phones, give --symbols phones.")
+        warn("The spaces in this text are ignored. If they separate phones, give --symbols phones.")
     return "graphemes"
 
 
@@ -84,6 +84,7 @@ def _start_of(sources: list[Source], settings: InputSettings) -> str:
 
 @dataclass(frozen=True)
 class SymbolFormat:
+    is_ordered: ClassVar[bool] = False
     unit: str  # graphemes or phones
     fold_case: bool
 

@@ -60,9 +60,10 @@ class Engines:
         memory = execution.worker_memory << 20
         return self._stack.enter_context(connect(execution.ray, self._shared, execution.workers, memory))
 
-    def check(self) -> None:
+    def check(self) -> "Engines":
         """Join the clusters now, so that a wrong address shows before hours of work and not after."""
         _ = self.tables, self.compute
+        return self
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from distcat.corpus.source import PathLike
 from distcat.errors import UserError
 from distcat.lexicon.output import write_result
 from distcat.lexicon.report.page import render
-from distcat.store.run import Run, RunPath
+from distcat.store.run import REPORT, Run, RunPath
 
 
 def report(
@@ -29,7 +29,9 @@ def report(
     page = report_page(
         run, version=version, gold=gold, column=column, trust_templates=trust_templates, settings=settings
     )
-    return write_result(opened, out or opened.folder / "report.html", [page.encode()]).url
+    return write_result(
+        opened, out or opened.folder / REPORT, [page.encode()], [opened.work.folder], [gold] if gold else []
+    ).url
 
 
 def report_page(

@@ -20,6 +20,9 @@ class Difference:
     moved_words: int = 0
     shared_tokens: int = 0  # the newer corpus's tokens of words that both lexicons have
     moved_tokens: int = 0
+    old_tokens: int = 0
+    kept_tokens: int = 0  # of the older corpus, as many of each word as the newer still has
+    new_tokens: int = 0  # of the new words
     most_frequent: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # of the new, lost and moved words
 
     @property
@@ -51,6 +54,10 @@ def compare(old: Location, new: Location, examples: int = 20) -> Difference:
             "lost": before.filter(pc.invert(pc.is_in(before["word"], shared["word"].combine_chunks()))),
             "moved": shared.filter(pc.not_equal(shared["category"], shared["was"])),
         }
+        still = pc.min_element_wise(shared["count"], before["count"].take(place.drop_null()))
+        difference.old_tokens += pc.sum(before["count"], min_count=0).as_py()
+        difference.kept_tokens += pc.sum(still, min_count=0).as_py()
+        difference.new_tokens += pc.sum(found["new"]["count"], min_count=0).as_py()
         difference.new_words += len(found["new"])
         difference.lost_words += len(found["lost"])
         difference.moved_words += len(found["moved"])

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from distcat.corpus.sentences import BY_FREQUENCY, SPACE, STRING, as_lines, text
 from distcat.errors import UserError
 from distcat.lexicon.names import category_names
-from distcat.progress import notice
+from distcat.progress import notice, warn
 from distcat.settings.choices import check_choice
 from distcat.store.run import LEXICON, Version
 from distcat.store.tables import read_batches, read_table
@@ -48,7 +48,7 @@ def _without_spaces(batches: Iterable[pa.RecordBatch], format: str) -> Iterator[
             left_out, first = left_out + len(spaced), first or spaced[0].as_py()
         yield rows.filter(pc.invert(is_spaced))
     if left_out:
-        notice(f"The {format} format has no room for white space in a word: left out {left_out:,}, first {first!r}.")
+        warn(f"The {format} format has no room for white space in a word: left out {left_out:,}, first {first!r}.")
 
 
 def _tsv(version: Version) -> Iterator[bytes]:

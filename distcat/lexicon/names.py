@@ -4,6 +4,7 @@ Each edit adds a numbered file that holds all the names. It is written create-on
 """
 
 import unicodedata
+from typing import Any
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
@@ -23,6 +24,7 @@ class _Given(BaseModel):
     category: int
     classes: int
     words: list[str]  # its most frequent
+    version: int = 0  # the newest at the time
 
     def fits(self, examples: list[list[str]]) -> bool:
         """Words come and go over reruns, but another number of classes may split, join or replace the category."""
@@ -55,8 +57,14 @@ def _examples(version: Version) -> list[list[str]]:
 
 def _fitting(version: Version, given: list[_Given]) -> list[_Given]:
     """Later ones override earlier ones, so those given at this number of classes come last."""
-    examples = _examples(version) if given else []
-    return sorted((one for one in given if one.fits(examples)), key=lambda one: one.classes == len(examples))
+    examples, facts = _examples(version) if given else [], version.manifest.facts
+
+    def is_older_than_a_seed(one: _Given) -> bool:
+        rivals = (name for name, category in facts["names"].items() if name == one.name or category == one.category)
+        return any(one.version < facts.get("seeded_since", {}).get(name, 0) for name in rivals)
+
+    fitting = (one for one in given if one.fits(examples) and not is_older_than_a_seed(one))
+    return sorted(fitting, key=lambda one: one.classes == len(examples))
 
 
 def _over_seeds(version: Version, fitting: list[_Given]) -> dict[int, str]:
@@ -72,10 +80,13 @@ def category_names(version: Version) -> dict[int, str]:
 
 
 def lapsed_names(version: Version) -> list[str]:
-    """Names whose categories are drawn otherwise in this version, and have not been named again."""
+    """Names whose categories this version draws otherwise or seeds, and that have not been given again."""
     given = _given_names(version.run)[1]
-    shown = _over_seeds(version, _fitting(version, given))
-    return sorted({one.name for one in given if one.category not in shown} - set(shown.values()))
+    shown = _over_seeds(version, fitting := _fitting(version, given))
+    seeded = shown.keys() - {one.category for one in fitting}
+    return sorted(
+        {one.name for one in given if one.category not in shown or one.category in seeded} - set(shown.values())
+    )
 
 
 def category_labels(version: Version) -> list[str]:
@@ -103,7 +114,8 @@ def set_name(version: Version, category: int, name: str | None) -> None:
     """None takes away the name that a user gave."""
     name = None if name is None else checked_name(_tidy(name))
     examples = _examples(version)
-    new = [_Given(name=name, category=category, classes=len(examples), words=examples[category])] if name else []
+    then: Any = {"classes": len(examples), "words": examples[category], "version": version.run.last_number()}
+    new = [_Given(name=name, category=category, **then)] if name else []
     while True:
         edit, given = _given_names(version.run)
         shown = _over_seeds(version, fitting := _fitting(version, given))

@@ -10,6 +10,7 @@ import scipy.sparse as sp
 from distcat.arrays import rows_of
 from distcat.cluster.membership import from_labels
 from distcat.cluster.profiles import Sides
+from distcat.errors import DamagedFileError
 from distcat.lexicon.contexts import Contexts
 from distcat.lexicon.schema import HEAD
 from distcat.store.run import Version
@@ -27,7 +28,10 @@ class Profiles:
         facts, head = version.manifest.facts, read_arrays(version.file(HEAD))
         self.words, self._classes, size = head["words"], facts["classes"], len(head["words"])
         self.counts, self.categories = head["counts"][:size], head["categories"][:size]
-        self._cuts, step = facts["contexts"]["cuts"], Step(version.run.work.folder / facts["contexts"]["step"])
+        step, counts = Step(version.run.work.folder / facts["contexts"]["step"]), facts["tables"]["vocabulary"]
+        if not (counted := Step((version.run.folder / counts).parent).stored()):
+            raise DamagedFileError((version.run.folder / counts).url, "it is missing; run induce again to redo it")
+        self._cuts = counted["cuts"]
         self._contexts = Contexts(step, range(len(self._cuts) + 1), facts["stage_ends"])
 
         bigrams = read_arrays(step.arrays_file())["bigrams"]

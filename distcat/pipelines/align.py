@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil
-from typing import Any
+from typing import Any, ClassVar
 
 import pyarrow as pa
 
@@ -15,9 +15,9 @@ from distcat.corpus.bitext import SIDES, Bitext, TokenPairs
 from distcat.corpus.pairs import read_pairs
 from distcat.corpus.pieces import Reading
 from distcat.corpus.sentences import STRING, Sentences, grouped
-from distcat.corpus.shards import Columns, read_shard
+from distcat.corpus.shards import Columns
 from distcat.corpus.source import PathLike, Source
-from distcat.corpus.sources import find_sources
+from distcat.corpus.sources import Inputs, find_inputs
 from distcat.corpus.streams import store_tables
 from distcat.engines.base import tracked
 from distcat.engines.execution import Execution
@@ -30,14 +30,14 @@ from distcat.models.alignment.support import Support, Vocabulary
 from distcat.pipelines.aligner import Aligner
 from distcat.pipelines.job import Job, run_job
 from distcat.pipelines.sharding import Sharded
-from distcat.progress import notice
+from distcat.progress import notice, warn
 from distcat.settings.alignment import AlignmentSettings
 from distcat.settings.loading import Config, load_settings
 from distcat.settings.text import InputSettings
 from distcat.settings.training import TrainingSettings
 from distcat.store.location import Location
-from distcat.store.run import RunPath, Version
-from distcat.store.work import Step
+from distcat.store.run import RunPath
+from distcat.store.work import Step, Work
 
 KIND = "alignment"
 PHASES = ("shards", "pairs", "warm-up", "train")
@@ -67,40 +67,32 @@ def align(
     """
     chosen = load_settings(AlignmentSettings, "align", config, settings or {})
     entries = _read_dictionary(dictionary, chosen)
-    files: list[Source] = []
+    inputs = _open(bitext, target, chosen.input, Location.of(out)).beside(dictionary, config)
+    reading = InputSettings(shard_bytes=chosen.input.shard_bytes) if inputs.store else chosen.input
+
+    def steps(job: Job) -> None:
+        _learn(job, job.read(reading, _BitextShards(chosen.text.fold_case), entries), entries, chosen)
+
+    job = run_job(out, KIND, chosen, inputs, steps, PHASES, execution or Execution(), until, force, needs_shards=True)
+    return Aligner(job.version, job.corpus.locations) if job.version and job.corpus else None
+
+
+def _open(bitext: PathLike | TokenPairs, target: PathLike | None, settings: InputSettings, out: Location) -> Inputs:
     finished: list[Reading] = []
     if not isinstance(bitext, str | os.PathLike):
         if target is not None:
             raise UserError("a target file goes with a source file, not with token lists")
-        unstored = readers.read_token_pairs(bitext)
-    elif target is not None:
-        unstored = readers.read_parallel(
-            readers.find_parallel(bitext, target, chosen.input), chosen.input, finished.append
-        )
-    else:
-        unstored, files = None, find_sources([bitext], chosen.input, without=Location.of(out))
-    reading = chosen.input if files else InputSettings(shard_bytes=chosen.input.shard_bytes)
-    shards: list[Location] = []
-
-    def steps(job: Job) -> Version | None:
-        # A stream can be read only once, but damaged work restarts the steps.
-        files[:] = job.as_files(files, reading) or [_store(unstored or (), finished, job)]
-        is_answered = job.is_answered(files, entries)
-        with job.phase("shards"):
-            corpus = job.shard(files, reading, _BitextShards(chosen.text.fold_case))
-            shards[:] = corpus.locations
-        if not is_answered:
-            return _learn(job, corpus, entries, chosen)
-        for shard in shards:
-            read_shard(shard)  # the caller aligns them next, so a damaged one must be redone now
-        return job.parent
-
-    version = run_job(out, KIND, chosen, steps, PHASES, execution or Execution(), until, force)
-    return Aligner(version, shards) if version else None
+        return Inputs(store=lambda work: [_store(readers.read_token_pairs(bitext), finished, work)])
+    if target is None:
+        return find_inputs([bitext], settings, without=out)
+    files = readers.find_parallel(bitext, target, settings)
+    pairs = readers.read_parallel(files, settings, finished.append)
+    return Inputs(files, store=lambda work: [_store(pairs, finished, work)])
 
 
 @dataclass(frozen=True)
 class _BitextShards:
+    is_ordered: ClassVar[bool] = True
     fold_case: bool
 
     @property
@@ -115,7 +107,7 @@ class _BitextShards:
         return {"cells": int(columns["source"].lengths @ columns["target"].lengths)}
 
 
-def _store(blocks: Iterable[Bitext], finished: list[Reading], job: Job) -> Source:
+def _store(blocks: Iterable[Bitext], finished: list[Reading], work: Work) -> Source:
     """As one table, since two files cannot be cut into ranges that hold the same lines.
 
     `finished` has the readings of those files once `blocks` is used up.
@@ -123,7 +115,7 @@ def _store(blocks: Iterable[Bitext], finished: list[Reading], job: Job) -> Sourc
     tables = (
         pa.table([grouped(side.tokens(), side.offsets) for side in block], schema=_TOKEN_LISTS) for block in blocks
     )
-    stored = store_tables(tables, _TOKEN_LISTS, "the sentence pairs", job.run.work)
+    stored = store_tables(tables, _TOKEN_LISTS, "the sentence pairs", work)
     return replace(stored, set_aside=tuple((r.piece.source.label, *row) for r in finished for row in r.bad_rows))
 
 
@@ -137,7 +129,7 @@ def _read_dictionary(path: PathLike | None, settings: AlignmentSettings) -> Dict
     return [side.tokens().to_pylist() for side in readers.normalised((source, target), settings.text.fold_case)]
 
 
-def _learn(job: Job, corpus: Sharded, dictionary: Dictionary, settings: AlignmentSettings) -> Version:
+def _learn(job: Job, corpus: Sharded, dictionary: Dictionary, settings: AlignmentSettings) -> None:
     with job.phase("pairs"):
         step = job.step("pairs", corpus.steps, settings.max_pairs)
         support = _find_pairs(job, step, corpus, settings.max_pairs)
@@ -162,9 +154,8 @@ def _learn(job: Job, corpus: Sharded, dictionary: Dictionary, settings: Alignmen
         "lexicon_pairs": int(kept.sum()),
         "text": settings.text.model_dump(),
         "training": job.summary["training"][title],
-        "shards": [shard.relative_to(job.run.folder) for shard in corpus.locations],
     }
-    return job.publish(lambda folder: write_aligner(folder, support, tables, links.mean(axis=0), kept, settings), facts)
+    job.publish(lambda folder: write_aligner(folder, support, tables, links.mean(axis=0), kept, settings), facts)
 
 
 def _find_pairs(job: Job, step: Step, corpus: Sharded, most: int) -> Support:
@@ -183,7 +174,7 @@ def _find_pairs(job: Job, step: Step, corpus: Sharded, most: int) -> Support:
 
     stored = step.arrays(compute)
     if stored["pairs"].shape[1] == most:
-        notice(f"Kept the {most:,} most associated word pairs; the setting max_pairs allows more.")
+        warn(f"Kept the {most:,} most associated word pairs; the setting max_pairs allows more.")
     return Support((Vocabulary.of(stored, "source"), Vocabulary.of(stored, "target")), stored["pairs"])
 
 

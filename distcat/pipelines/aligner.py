@@ -22,7 +22,7 @@ from distcat.models.alignment.batches import Batch, batches_of
 from distcat.models.alignment.inference import Inference, Tables
 from distcat.models.alignment.links import MODES, linked_cells
 from distcat.models.alignment.stored import read_aligner
-from distcat.progress import notice
+from distcat.progress import warn
 from distcat.settings.choices import check_choice
 from distcat.settings.loading import load_settings
 from distcat.settings.text import InputSettings, ReadingSettings
@@ -96,7 +96,7 @@ class Aligner:
             empty += int(np.count_nonzero(block[0].lengths == 0))
             yield self.align_block(block, links, workers).to_lines()
         if empty:
-            notice(f"{empty:,} of the pairs had an empty side or were skipped; each got an empty line.")
+            warn(f"{empty:,} of the pairs had an empty side or were skipped; each got an empty line.")
 
     def _training_text(self) -> Iterator[Bitext]:
         for shard in self._shards:

@@ -1,15 +1,14 @@
 """The ways to give a corpus from Python: paths, token lists, or a Spark DataFrame."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from distcat.corpus.source import PathLike, Source
-from distcat.corpus.sources import find_sources
+from distcat.corpus.source import PathLike
+from distcat.corpus.sources import Inputs, find_inputs
 from distcat.corpus.streams import store_sentences
 from distcat.errors import UserError
-from distcat.pipelines.job import Job
 from distcat.settings.text import InputSettings
 from distcat.store.location import Location
 
@@ -31,18 +30,17 @@ def _as_path(item: Any) -> PathLike:
     raise UserError(f"a corpus is {_KINDS}, and {item!r:.60} is no path; split each sentence into a list of tokens")
 
 
-def open_corpus(corpus: Corpus, settings: InputSettings, out: Location) -> Callable[[Job], list[Source]]:
+def open_corpus(corpus: Corpus, settings: InputSettings, out: Location) -> Inputs:
     """Paths are checked now, before any folder is made. Other input is stored as files once there is a job."""
     if is_dataframe(corpus):
         from distcat.pipelines.dataframes import store_dataframe
 
-        return lambda job: store_dataframe(corpus, job.run.work, settings)
+        return Inputs(store=lambda work: store_dataframe(corpus, work, settings))
     if not isinstance(corpus, os.PathLike | Iterable):
         raise UserError(f"a corpus is {_KINDS}, not {type(corpus).__name__}")
     remaining: Iterator[Any] = iter([corpus] if isinstance(corpus, str | os.PathLike) else corpus)
     if not (first := list(islice(remaining, 1))):
         raise UserError("the corpus is empty")
     if not isinstance(first[0], str | os.PathLike):
-        return lambda job: [store_sentences(chain(first, remaining), job.run.work)]
-    sources = find_sources(map(_as_path, chain(first, remaining)), settings, without=out)
-    return lambda job: job.as_files(sources, settings)
+        return Inputs(store=lambda work: [store_sentences(chain(first, remaining), work)])
+    return find_inputs(map(_as_path, chain(first, remaining)), settings, without=out)

@@ -6,15 +6,17 @@ from typing import Any
 
 from distcat.corpus.source import PathLike
 from distcat.corpus.sources import find_sources
+from distcat.engines.local import LocalEngine
 from distcat.errors import UserError
 from distcat.pipelines.categories import lineage
+from distcat.pipelines.categories.counting import WordShards
 from distcat.pipelines.categories.request import Request
+from distcat.pipelines.decision import decide
 from distcat.pipelines.induce import KIND
-from distcat.pipelines.job import request_of
-from distcat.pipelines.sharding import plan_steps
+from distcat.pipelines.sharding import Sharded, make_shards, plan_shards
 from distcat.settings.loading import Config
 from distcat.store.run import Run, RunPath
-from distcat.store.work import digest
+from distcat.store.work import Step, digest
 
 
 @dataclass(frozen=True)
@@ -32,23 +34,43 @@ def plan_induction(
     settings: Mapping[str, Any] | None = None,
     seeds: PathLike | None = None,
     fresh: bool = False,
+    force: bool = False,
 ) -> Plan:
+    """Where there is a version to compare with, the files that changed are read, as the run would read them."""
     request, run = Request.of(config, settings, classes, seeds=seeds, fresh=fresh), Run(out)
-    sources = find_sources(corpus, request.settings.input, without=run.folder)
-    if any(source.is_pipe for source in sources):
+    chosen, sources = request.settings, find_sources(corpus, request.settings.input, without=run.folder)
+    if any(source.is_pipe and not source.table for source in sources):
         raise UserError("--dry-run needs files: a stream is always read")
-    parent = run.newest() if run.check_ownership(KIND) else None
-    asked = request_of(request.settings, sources, request.seeds)
-    if parent and asked in parent.manifest.requests and not request.supersedes(parent):
-        return Plan(
-            [(s.label, s.size, "reuse") for s in sources], f"Nothing to do: version {parent.number} is up to date."
-        )
+    run.check_ownership(KIND)
+    last = run.last_number()
+    if not (parent := run.parent(last, force)):
+        outlook = f"Would read every file and cluster afresh, and may then publish version {last + 1}."
+        return Plan([(source.label, source.size, "read") for source in sources], outlook)
 
-    text = lineage.text_settings(sources, request.settings, parent)
-    plan = plan_steps(run.work, sources, request.settings.input, text)
-    due = {piece.source for pack, step in plan if step.stored() is None for piece in pack}
-    files = [(source.label, source.size, "read" if source in due else "reuse") for source in sources]
-    carries_on = parent and not fresh and not lineage.obstacle(parent, request.settings, digest(request.seeds))
-    start = f"start from the categories of version {parent.number}" if parent and carries_on else "cluster afresh"
-    steps = f"read {len(due)} of {len(sources)} files, sum the counts, {start}, train"
-    return Plan(files, f"Would {steps}, and publish version {parent.number + 1 if parent else 1}.")
+    format = WordShards(lineage.text_settings(sources, chosen, parent))
+    plan, due = plan_shards(run.work, sources, chosen.input, format), set[str]()
+
+    def read(damaged: set[Step]) -> Sharded:
+        again = damaged | {step for pack, step in plan if step.stored() is None or any(p.source.is_pipe for p in pack)}
+        due.update(piece.source.label for pack, step in plan if step in again for piece in pack)
+        return make_shards(LocalEngine, plan, chosen.input, format, unstored=again)
+
+    anew = parent.number != last or request.supersedes(parent)
+    try:
+        verdict = decide(parent, chosen, digest(request.seeds), [step for _, step in plan], read, anew, force).verdict
+    except UserError as error:
+        outlook = f"Would be refused: {error}"
+    else:
+        start = f"may start from the categories of version {parent.number}, unless most frequent words are new"
+        if fresh or lineage.obstacle(parent, chosen, digest(request.seeds)):
+            start = "would cluster afresh"
+        limit = "" if chosen.max_drift is None or force else ", if the drift is within its limit"
+        reading = f"Would read {len(due)} of {len(sources)} files"
+        outlook = {
+            "unchanged": f"Nothing to do: version {parent.number} is up to date.",
+            "restore": f"Would redo the damaged work of version {parent.number}, and keep its model.",
+            "learn": f"{reading}. It {start}, and may publish version {last + 1}{limit}.",
+        }[verdict]
+    return Plan(
+        [(source.label, source.size, "read" if source.label in due else "reuse") for source in sources], outlook
+    )

@@ -6,7 +6,6 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import scipy.sparse as sp
 
 from distcat.cluster.ambiguity import soften
@@ -17,8 +16,7 @@ from distcat.cluster.membership import best_of, from_labels
 from distcat.cluster.merge import merge_tree, tree_paths
 from distcat.cluster.stages import schedule
 from distcat.cluster.tail import freeze
-from distcat.corpus.source import PathLike, Source
-from distcat.corpus.strings import search_sorted
+from distcat.corpus.source import PathLike
 from distcat.engines.execution import Execution
 from distcat.errors import UserError
 from distcat.models.hmm.features import Template, fingerprint
@@ -36,6 +34,7 @@ from distcat.pipelines.categories.staging import extend_categories, run_stages
 from distcat.pipelines.categories.training import Learnt, train_tagger
 from distcat.pipelines.corpora import Corpus, is_dataframe, open_corpus
 from distcat.pipelines.job import Job, run_job
+from distcat.pipelines.sharding import Sharded
 from distcat.pipelines.tagger import Tagger
 from distcat.progress import notice
 from distcat.settings.loading import Config
@@ -69,17 +68,11 @@ def induce(
     request, execution = Request.of(config, settings, classes, templates, seeds, fresh), execution or Execution()
     if is_dataframe(corpus) and execution.spark is None:
         execution = replace(execution, spark=corpus.sparkSession)  # type: ignore[union-attr]
-    find = open_corpus(corpus, request.settings.input, Location.of(out))
-    sources: list[Source] = []
-
-    def steps(job: Job) -> Version | None:
-        sources[:] = sources or find(job)  # a stream can be read only once, but damaged work restarts the steps
-        if job.is_answered(sources, request.seeds, anew=request.supersedes(job.parent)):
-            return job.parent
-        return _Induction(job, request).run(sources)
-
-    version = run_job(out, KIND, request.settings, steps, PHASES, execution, until, force)
-    return Tagger(version, templates=request.templates) if version else None
+    inputs = open_corpus(corpus, request.settings.input, Location.of(out)).beside(seeds, config)
+    job = run_job(
+        out, KIND, request.settings, inputs, lambda job: _Induction(job, request).run(), PHASES, execution, until, force
+    )
+    return Tagger(job.version, templates=request.templates) if job.version else None
 
 
 class _Induction:
@@ -92,11 +85,12 @@ class _Induction:
         self.has_stages = bool(self.settings.stages.count) and self.settings.start != "random"
         self.tables = job.summary["tables"] = dict[str, str]()
 
-    def run(self, sources: list[Source]) -> Version:
-        job = self.job
-        with job.phase("shards"), job.engines.local.meanwhile(self._load_libraries):
-            self.text = lineage.text_settings(sources, self.settings, job.parent)
-            self.corpus = job.shard(sources, self.settings.input, WordShards(self.text))
+    def run(self) -> None:
+        job, request = self.job, self.request
+        self.text = lineage.text_settings(job.sources, self.settings, job.parent)
+        anew = request.supersedes(job.parent)
+        with job.engines.local.meanwhile(self._load_libraries):
+            self.corpus = job.read(self.settings.input, WordShards(self.text), request.seeds, anew, self._restore)
         with job.phase("counts"):
             self._count()
         with job.phase("head"):
@@ -116,19 +110,26 @@ class _Induction:
         with job.phase("lexicon"):
             publication = self._attach(self._numbered(learnt))
         facts = self._facts(learnt)
-        return job.publish(checking_drift(job, publication.write, facts, self.settings.max_drift), facts)
+        job.publish(checking_drift(job, publication.write, facts, self.settings.max_drift), facts)
 
     def _load_libraries(self) -> None:
-        """These would later hold up every thread, whereas reading seldom needs the interpreter."""
-        search_sorted(pa.array([""]), pa.array([""]))  # the first kernel starts numba
+        """It would later hold up every thread, whereas reading seldom needs the interpreter."""
         if self.has_stages and not self.job.parent:
             import_module("scipy.cluster.hierarchy")
+
+    def _restore(self, version: Version, corpus: Sharded) -> dict[str, Any]:
+        job, facts, settings = self.job, version.manifest.facts, self.settings
+        counted = count(job, corpus, settings.input.shard_bytes)
+        step, items = find_items(job, counted, settings.head.words, list(self.request.seeds))
+        contexts = gather_contexts(job, counted, step, items, facts["stage_ends"], settings.head)[0]
+        tables = {name: path for name, path in facts["tables"].items() if (job.run.folder / path).children()}
+        return {"tables": tables | counted.tables, "contexts": {"step": contexts.step.name}}
 
     def _count(self) -> None:
         counted = self.counted = count(self.job, self.corpus, self.settings.input.shard_bytes)
         sentences = sum(shard.facts["sentences"] for shard in self.corpus.shards)
         self.job.summary["counts"] |= {"sentences": sentences, "words": counted.words, "bigrams": counted.pairs}
-        self.tables |= {name: f"work/{counted.step.name}/{name}" for name in ("vocabulary", "bigrams")}
+        self.tables |= counted.tables
         if counted.words < (classes := self.settings.classes):
             raise UserError(f"{classes} classes were asked for, but the corpus has {counted.words} distinct words")
 
@@ -214,10 +215,10 @@ class _Induction:
             "ties_capitals": self.ties_capitals,
             "seeds": digest(self.request.seeds),
             "names": self.seeds.names,
+            "seeded_since": lineage.seeded_since(self.seeds.names, self.job.parent, self.job.last + 1),
             "templates": fingerprint(self.request.templates, self.items.words),
             "stage_ends": self.contexts.ends,
             "training": {"objectives": learnt.objectives, "ending": learnt.ending},
             "tables": self.tables,
-            "contexts": {"step": self.contexts.step.name, "cuts": self.counted.cuts},
-            "shards": [shard.relative_to(self.job.run.folder) for shard in self.corpus.locations],
+            "contexts": {"step": self.contexts.step.name},
         }

@@ -107,7 +107,7 @@ class Lexicon:
 
     def export(self, format: str, out: RunPath) -> None:
         """Write a `brown`, `mkcls` or `tsv` file."""
-        write_result(self.version.run, out, self.export_lines(format))
+        write_result(self.version.run, out, self.export_lines(format), [self._file] * self._file.is_local)
 
     def export_lines(self, format: str) -> Iterator[bytes]:
         """What `export` writes, a block at a time."""

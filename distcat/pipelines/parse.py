@@ -6,7 +6,7 @@ from functools import reduce
 from typing import Any
 
 from distcat.corpus.source import PathLike, Source
-from distcat.corpus.sources import find_sources
+from distcat.corpus.sources import find_inputs
 from distcat.engines.execution import Execution
 from distcat.errors import UserError
 from distcat.learn.model import Model, total
@@ -22,7 +22,7 @@ from distcat.pipelines.tagger import Tagger
 from distcat.settings.dependency import DependencySettings
 from distcat.settings.loading import Config, load_settings
 from distcat.store.location import Location
-from distcat.store.run import LEXICON, Run, RunPath, Version
+from distcat.store.run import LEXICON, Run, RunPath
 from distcat.store.tables import write_arrays, write_table
 
 KIND = "dependency"
@@ -46,7 +46,7 @@ def parse(
     maps dotted keys to values, on top of the preset or TOML file `config`. Returns None if it stopped after `until`.
     """
     chosen = load_settings(DependencySettings, "parse", config, settings or {})
-    return learn_grammar(text, out, categories, chosen, execution or Execution(), until, force)[0]
+    return learn_grammar(text, out, categories, chosen, execution or Execution(), until, force, config)[0]
 
 
 def learn_grammar(
@@ -57,28 +57,28 @@ def learn_grammar(
     execution: Execution,
     until: str | None,
     force: bool,
+    config: Config,
 ) -> tuple[Parser | None, list[Source]]:
     """Also returns the input as files that can be read again, even if it came through a pipe."""
     tagger = None if categories is None else Tagger(Run(categories).version(kind="categories")).preload()
     reader = TagReader(settings.column, tagger, settings.text.tokenizer)
     format = TagShards(reader, settings.groups, settings.max_words)
-    if not (sources := reader.check(find_sources(text, settings.input, Location.of(out)), settings.input)):
+    inputs = find_inputs(text, settings.input, Location.of(out)).beside(config)
+    inputs.sources = reader.check(inputs.sources, settings.input)
+    if not inputs.sources:
         raise UserError("the corpus is empty: no files were given")
 
-    def steps(job: Job) -> Version | None:
-        sources[:] = job.as_files(sources, settings.input)
-        if job.is_answered(sources, format.identity):
-            return job.parent
-        with job.phase("shards"):
-            corpus = job.shard(sources, settings.input, format)
+    def steps(job: Job) -> None:
+        copied = sorted(tagger.version.manifest.files[name] for name in Tagger.FILES) if tagger else []
+        corpus = job.read(settings.input, format, copied)
         with job.phase("groups"):
             inventory = take_census(job, corpus, reader, settings)
         with job.phase("train"):
             grammar, facts = _train(job, corpus, inventory, settings)
-        return job.publish(lambda folder: _write(folder, grammar, tagger), facts)
+        job.publish(lambda folder: _write(folder, grammar, tagger), facts)
 
-    version = run_job(out, KIND, settings, steps, PHASES, execution, until, force)
-    return Parser(version) if version else None, sources
+    job = run_job(out, KIND, settings, inputs, steps, PHASES, execution, until, force)
+    return Parser(job.version) if job.version else None, job.sources
 
 
 def _train(

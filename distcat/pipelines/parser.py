@@ -22,7 +22,7 @@ from distcat.models.dependency.tagsets import is_punctuation
 from distcat.models.dependency.trees import NO_HEAD, bracketed, with_heads, with_punctuation
 from distcat.pipelines.dependency.reading import NO_TAG, TOO_LONG, Tagged, TagReader
 from distcat.pipelines.tagger import Tagger
-from distcat.progress import notice
+from distcat.progress import warn
 from distcat.settings.choices import check_choice
 from distcat.settings.dependency import GroupSettings, ParsingSettings
 from distcat.settings.loading import load_settings
@@ -119,7 +119,7 @@ class Parser:
                 raise self.reader.no_tags(source.label)
             is_known = np.array([tag in known for tag in bare.words.to_pylist()], bool)[bare.ids]
             if not has_warned and (has_warned := 2 * is_known.sum() < len(is_known)):
-                notice(f"Most words of {source.label} have tags that the model never saw. Is it the same tag set?")
+                warn(f"Most words of {source.label} have tags that the model never saw. Is it the same tag set?")
             yield block
 
 

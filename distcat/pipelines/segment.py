@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from distcat.corpus.sentences import Sentences, grouped, joined, numbers
 from distcat.corpus.source import PathLike, Source
-from distcat.corpus.sources import find_sources
+from distcat.corpus.sources import find_inputs
 from distcat.corpus.symbols import SymbolFormat, detect_unit, read_symbols
 from distcat.engines.execution import Execution
 from distcat.learn.distribution import Distribution
@@ -30,7 +30,7 @@ from distcat.progress import notice
 from distcat.settings.loading import Config, load_settings
 from distcat.settings.segmentation import SegmentationSettings
 from distcat.store.location import Location
-from distcat.store.run import LEXICON, RunPath, Version
+from distcat.store.run import LEXICON, RunPath
 from distcat.store.tables import write_arrays, write_table
 from distcat.store.work import Step
 
@@ -53,7 +53,7 @@ def segment(
     """Learn from the files, and publish the model in the folder `out`. Returns None if it stopped after `until`."""
     table_setting = {} if symbol_classes is None else {"symbols.table": os.fspath(symbol_classes)}
     chosen = load_settings(SegmentationSettings, "segment", config, {**(settings or {}), **table_setting})
-    return learn_words(text, out, chosen, execution or Execution(), until, force)[0]
+    return learn_words(text, out, chosen, execution or Execution(), until, force, config)[0]
 
 
 def learn_words(
@@ -63,24 +63,18 @@ def learn_words(
     execution: Execution,
     until: str | None,
     force: bool,
+    config: Config,
 ) -> tuple[Segmenter | None, list[Source]]:
     """Also returns the input as files that can be read again, even if it came through a pipe."""
-    sources = find_sources(text, settings.input, without=Location.of(out))
-    table = read_class_table(settings)
-
-    def steps(job: Job) -> Version | None:
-        sources[:] = job.as_files(sources, settings.input)
-        return job.parent if job.is_answered(sources, table) else _learn(job, sources, table, settings)
-
-    version = run_job(out, KIND, settings, steps, PHASES, execution, until, force)
-    return Segmenter(version) if version else None, sources
+    inputs = find_inputs(text, settings.input, without=Location.of(out)).beside(settings.symbols.table, config)
+    steps = partial(_learn, read_class_table(settings), settings)
+    job = run_job(out, KIND, settings, inputs, steps, PHASES, execution, until, force)
+    return Segmenter(job.version) if job.version else None, job.sources
 
 
-def _learn(job: Job, sources: list[Source], table: dict[str, str], settings: SegmentationSettings) -> Version:
-    with job.phase("shards"):
-        asked = settings.symbols.unit
-        unit = detect_unit(sources, settings.input, table) if asked == "auto" else asked
-        corpus = job.shard(sources, settings.input, SymbolFormat(unit, settings.symbols.fold_case))
+def _learn(table: dict[str, str], settings: SegmentationSettings, job: Job) -> None:
+    unit = detect_unit(job.sources, settings.input, table) if settings.symbols.unit == "auto" else settings.symbols.unit
+    corpus = job.read(settings.input, SymbolFormat(unit, settings.symbols.fold_case), table)
     with job.phase("substrings"):
         found = job.step("substrings", corpus.steps, settings.words.longest, settings.words.per_length)
         substrings = Substrings(
@@ -115,7 +109,7 @@ def _learn(job: Job, sources: list[Source], table: dict[str, str], settings: Seg
 
     descriptions = [{"length_penalty": key} | tried[key]._asdict() for key in sorted(tried)]
     facts = {"unit": unit, "words": len(lexicon), "length_penalty": strength, "descriptions": descriptions}
-    return job.publish(write, facts)
+    job.publish(write, facts)
 
 
 def _arrays_of(substrings: Substrings) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """The first step of every learning command: input files to shards, reading only the packs that changed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -8,8 +8,9 @@ from typing import Any, TypeVar
 import pyarrow as pa
 
 from distcat.corpus.columns import Agreement
+from distcat.corpus.fingerprint import Fingerprint, text_digest
 from distcat.corpus.pieces import Pack, Reading, plan_packs
-from distcat.corpus.shards import Columns, ShardFormat, gather, write_shard
+from distcat.corpus.shards import ShardFormat, gather, write_shard
 from distcat.corpus.source import Source
 from distcat.engines.base import BatchEngine, tracked
 from distcat.engines.local import LocalEngine
@@ -21,6 +22,7 @@ from distcat.store.work import Step, Work
 Result = TypeVar("Result")
 _LOOK_UPS_AT_ONCE = 16  # an object store is slow to answer, but answers many at once
 BAD_ROWS = pa.schema({"file": pa.string(), "line": pa.int64(), "reason": pa.string()})
+_FILES = pa.schema({"file": pa.string(), "name": pa.string(), "rows": pa.int64(), "bad_rows": pa.int64()})
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,13 @@ class Shard:
 class Sharded:
     steps: list[Step]  # these name the corpus in the digests of later steps
     shards: list[Shard]  # in the order of the input
+    digest: int  # of the text
+    files: pa.Table  # the rows of each piece
     bad_rows: pa.Table
+
+    @property
+    def first_bad_row(self) -> str:
+        return "{file}, line {line}: {reason}".format_map(self.bad_rows[:1].to_pylist()[0])
 
     @property
     def locations(self) -> list[Location]:
@@ -55,15 +63,28 @@ def plan_steps(work: Work, sources: list[Source], settings: InputSettings, ident
     return [(pack, work.step("shards", [p.identity for p in pack], how)) for pack in plan_packs(sources, settings)]
 
 
+def plan_shards(
+    work: Work, sources: list[Source], settings: InputSettings, format: ShardFormat
+) -> list[tuple[Pack, Step]]:
+    return plan_steps(work, sources, settings, ["fingerprinted", format.identity])
+
+
 def read_packs(
     title: str,
     engine: Callable[[], BatchEngine],
     plan: list[tuple[Pack, Step]],
     settings: InputSettings,
     consume: Callable[[list[Reading], Step], Any],
+    unstored: Collection[Step] = (),
 ) -> tuple[list[Any], pa.Table]:
-    """What `consume` returns for each pack, now or in an earlier run, and the rows set aside."""
-    results = list(LocalEngine(_LOOK_UPS_AT_ONCE).map(Step.stored, [step for _, step in plan]))
+    """What `consume` returns for each pack, now or in an earlier run, and the rows set aside.
+
+    The `unstored` steps are done whether or not they were before, and are not marked as done.
+    """
+    look_ups = LocalEngine(_LOOK_UPS_AT_ONCE).map(Step.stored, [step for _, step in plan])
+    results: list[Any] = [
+        None if step in unstored else result for (_, step), result in zip(plan, look_ups, strict=True)
+    ]
     agreement = Agreement()
 
     def agree(pack: Pack, result: Any) -> None:
@@ -74,7 +95,7 @@ def read_packs(
         if result is not None:
             agree(pack, result)
     if missing := [index for index, result in enumerate(results) if result is None]:
-        fresh = engine().map(partial(_read_pack, settings, consume), [plan[index] for index in missing])
+        fresh = engine().map(partial(_read_pack, settings, consume, not unstored), [plan[index] for index in missing])
         sizes = [sum(piece.size for piece in plan[index][0]) / 1000 for index in missing]
         try:
             for index, result in zip(missing, tracked(title, fresh, sizes, "kB"), strict=True):
@@ -96,7 +117,9 @@ def read_packs(
     return [result["output"] for result in results], pa.Table.from_pylist(bad_rows, BAD_ROWS)
 
 
-def _read_pack(settings: InputSettings, consume: Callable[[list[Reading], Step], Any], task: tuple[Pack, Step]) -> Any:
+def _read_pack(
+    settings: InputSettings, consume: Callable[[list[Reading], Step], Any], is_stored: bool, task: tuple[Pack, Step]
+) -> Any:
     pack, step = task
 
     def read() -> dict[str, Any]:
@@ -109,27 +132,38 @@ def _read_pack(settings: InputSettings, consume: Callable[[list[Reading], Step],
             "columns": [r.column for r in readings],
         }
 
-    return step.result(read)
+    return step.result(read) if is_stored else read()
 
 
-def _write_shards(format: ShardFormat, readings: list[Reading], step: Step) -> list[Any]:
-    def blocks() -> Iterator[Columns]:
-        for reading in readings:
-            yield from format.read(reading)
-
-    written = []
-    for number, columns in enumerate(gather(blocks(), readings[0].settings.shard_bytes // 4)):
-        write_shard(location := step / f"shard-{number:05}.parquet", columns)
-        first = next(iter(columns.values()))
-        written.append([location.name, len(first), len(first.ids), format.summarise(columns, location)])
-    return written
+def _write_shards(format: ShardFormat, is_stored: bool, readings: list[Reading], step: Step) -> dict[str, Any]:
+    blocks = (block for reading in readings for block in format.read(reading))
+    shards, fingerprints = [], []
+    for number, columns in enumerate(gather(blocks, readings[0].settings.shard_bytes // 4)):
+        location, first, facts = step / f"shard-{number:05}.parquet", next(iter(columns.values())), {}
+        if is_stored:
+            write_shard(location, columns)
+            facts = format.summarise(columns, location)
+        shards.append([location.name, len(first), len(first.ids), facts])
+        fingerprints.append(Fingerprint.of(columns))
+    rows = [(reading.sentences or reading.lines, len(reading.bad_rows)) for reading in readings]
+    return {"shards": shards, "fingerprints": fingerprints, "rows": rows}
 
 
 def make_shards(
-    work: Work, engine: Callable[[], BatchEngine], sources: list[Source], settings: InputSettings, format: ShardFormat
+    engine: Callable[[], BatchEngine],
+    plan: list[tuple[Pack, Step]],
+    settings: InputSettings,
+    format: ShardFormat,
+    unstored: Collection[Step] = (),
 ) -> Sharded:
-    plan = plan_steps(work, sources, settings, format.identity)
-    outputs, bad_rows = read_packs("Reading", engine, plan, settings, partial(_write_shards, format))
-    steps = [step for _, step in plan]
-    shards = [Shard(step / name, *rest) for step, output in zip(steps, outputs, strict=True) for name, *rest in output]
-    return Sharded(steps, shards, bad_rows)
+    """With `unstored` steps nothing is written, so the result only describes the corpus."""
+    consume = partial(_write_shards, format, not unstored)
+    outputs, bad_rows = read_packs("Reading", engine, plan, settings, consume, unstored)
+    shards, files = [], []
+    for (pack, step), output in zip(plan, outputs, strict=True):
+        shards += [Shard(step / name, *rest) for name, *rest in output["shards"]]
+        for (source, start), (rows, bad) in zip(((p.source, p.start) for p in pack), output["rows"], strict=True):
+            bad += 0 if start else len(source.set_aside)
+            files.append({"file": source.label, "name": source.name, "rows": rows, "bad_rows": bad})
+    text = text_digest((Fingerprint(*one) for output in outputs for one in output["fingerprints"]), format.is_ordered)
+    return Sharded([step for _, step in plan], shards, text, pa.Table.from_pylist(files, _FILES), bad_rows)

@@ -13,7 +13,7 @@ from distcat.corpus.sentences import Sentences
 from distcat.errors import UserError
 from distcat.models.segmentation.features import SymbolClasses
 from distcat.models.segmentation.substrings import Substrings
-from distcat.progress import notice
+from distcat.progress import notice, warn
 from distcat.settings.cluster import ClusterSettings
 from distcat.settings.segmentation import SegmentationSettings
 
@@ -48,7 +48,7 @@ def classify(
         if len(missing) == len(alphabet):
             raise UserError(f"{settings.symbols.table} has none of the text's symbols; each line is symbol, tab, class")
         if missing:
-            notice(f"{len(missing):,} symbols that the table lacks form one more class: {' '.join(missing[:20])}")
+            warn(f"{len(missing):,} symbols that the table lacks form one more class: {' '.join(missing[:20])}")
         classes = np.unique(names, return_inverse=True)[1]
     if not (is_vowel := np.isin(names, _VOWEL_NAMES)).any():
         is_vowel = np.append(_find_vowels(head, settings.seed), False)[items]

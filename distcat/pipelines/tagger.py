@@ -21,7 +21,7 @@ from distcat.lexicon.schema import HEAD, MODEL
 from distcat.models.hmm import lattice
 from distcat.models.hmm.features import Template, fingerprint, import_template, name_of
 from distcat.models.hmm.stored import StoredTagger, memberships_of
-from distcat.progress import notice
+from distcat.progress import warn
 from distcat.settings.text import TextSettings
 from distcat.store.location import Location
 from distcat.store.run import LEXICON, Version
@@ -78,7 +78,7 @@ class Tagger:
             if name in self._given or self._trusts:
                 templates[name] = self._given.get(name) or import_template(name)
             else:
-                notice(f"Unseen words are guessed without the template {name}; --trust-templates runs its code.")
+                warn(f"Unseen words are guessed without the template {name}; --trust-templates runs its code.")
         return templates
 
     def preload(self) -> "Tagger":

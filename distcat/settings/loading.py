@@ -21,10 +21,10 @@ Config = str | os.PathLike[str] | None
 
 
 def load_settings(schema: type[Settings], command: str, config: Config, overrides: Mapping[str, Any]) -> Settings:
-    """Overrides have dotted keys, such as `train.rounds`. Those whose value is None are left out."""
+    """Overrides have dotted keys, such as `train.rounds`."""
     values = _read_config(command, os.fspath(config or "default"))
     fields = dict(fields_of(schema))
-    values |= {key: value for key, value in _flatten(overrides).items() if value is not None}
+    values |= _flatten(overrides)
     nested: dict[str, Any] = {}
     for key, value in values.items():
         if key not in fields:

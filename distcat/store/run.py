@@ -3,7 +3,7 @@
 import os
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -11,13 +11,15 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from distcat.errors import DamagedFileError, DistcatError, UserError
-from distcat.progress import notice
+from distcat.progress import notice, warn
 from distcat.store.location import Location
 from distcat.store.work import Work, digest
 
 FORMAT = 1
 MARKER = "distcat.json"
 LEXICON = "lexicon.parquet"
+LEDGER = "ledger.json"
+REPORT = "report.html"
 _REMEDY = "; roll back to an earlier version, or learn again with --force"
 
 RunPath = str | os.PathLike[str] | Location
@@ -30,7 +32,7 @@ class Manifest(BaseModel):
     created: str
     folder: str  # of the version's files, within the run folder
     files: dict[str, str]  # name -> SHA-256
-    requests: list[str]  # digests of the inputs and settings that this version answers
+    requests: list[str]  # the one that it was learnt from and, last, the one that a rollback undid
     settings: dict[str, Any]
     facts: dict[str, Any]  # what the learning command measured
     work: list[str]  # the steps that a rerun or a query can use
@@ -87,7 +89,7 @@ def _passing_over_damage(number: int) -> Iterator[None]:
     try:
         yield
     except DamagedFileError as error:
-        notice(f"Passing over version {number}: {error.url} is damaged.")
+        warn(f"Passing over version {number}: {error.url} is damaged.")
 
 
 class Run:
@@ -150,12 +152,22 @@ class Run:
                 readable.append(self._read(number))
         return readable
 
-    def newest_sound(self) -> Version | None:
-        """The newest version whose files are all whole."""
+    def parent(self, last: int, force: bool) -> Version | None:
+        """The version to go on from: the last or, with `force`, the newest whose files are all whole."""
+        if not force:
+            return self.version(last) if last else None
         for number in reversed(self.numbers()):
             if not self.tombstone(number).stat():
                 with _passing_over_damage(number):
                     (version := self._read(number)).verify()
+                    return version
+        return None
+
+    def last_learnt(self, until: int) -> Version | None:
+        """The newest version, up to that number, that is no rollback."""
+        for number in reversed(self.numbers()):
+            with suppress(DamagedFileError):
+                if number <= until and not (version := self._read(number)).manifest.restored:
                     return version
         return None
 
@@ -191,7 +203,7 @@ class Run:
         content = manifest.model_dump(mode="json")
         if not self._manifest_file(manifest.number).create_json(content | {"checksum": digest(content)}):
             winner = self._read(manifest.number).manifest
-            if winner.requests != manifest.requests:
+            if (winner.requests, winner.files) != (manifest.requests, manifest.files):
                 raise DistcatError(f"another run published version {winner.number} first; run again to build on it")
             notice(f"Another run published the same result as version {winner.number}.")
             manifest = winner

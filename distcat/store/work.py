@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from distcat.errors import DamagedFileError
-from distcat.progress import notice
+from distcat.progress import warn
 from distcat.store.location import Location
 from distcat.store.tables import read_arrays, write_arrays
 
@@ -66,9 +66,16 @@ class Step:
             try:
                 return read_arrays(file)
             except DamagedFileError as error:
-                notice(f"{error}. Redoing it.")
+                warn(f"{error}. Redoing it.")
         write_arrays(file, values := dict(compute()))
         return values
+
+    def remove(self) -> None:
+        """The files that mark it as done go first, so that no job trusts a step that is half removed."""
+        for child in self.folder.children():
+            if child.name.startswith("_") and child.stat():
+                child.delete()
+        self.folder.delete_folder()
 
     def reopen(self) -> None:
         """Have the step done again."""
@@ -116,7 +123,7 @@ class Journal:
         try:
             return [read_arrays(self._file(number)) for number in range(max(0, last - count + 1), last + 1)]
         except DamagedFileError as error:
-            notice(f"{error}. Training starts again.")
+            warn(f"{error}. Training starts again.")
             self.clear()
             return []
 

@@ -69,3 +69,16 @@ def test_bad_names_are_refused(run, name):
     with pytest.raises(UserError):
         Lexicon(run).name(1, name)
     assert names(run) == {0: "taken"}
+
+
+def test_a_seed_overrides_a_name_that_was_given_before_it(tmp_path):
+    induce(toy_sentences(), run := tmp_path / "run", classes=CLASSES)
+    for word, name in (("dog", "NOUN"), ("the", "THING")):
+        Lexicon(run).name(Lexicon(run).lookup(word)[0]["category"], name)
+    (tmp_path / "seeds.tsv").write_text("dog\tTHING\n")
+    for sentences in (600, 650):
+        induce(toy_sentences(sentences), run, classes=CLASSES, seeds=tmp_path / "seeds.tsv")
+        assert [row["name"] for row in Lexicon(run).lookup(["dog", "the"])] == ["THING", None]
+    Lexicon(run).name("THING", "NOUN")
+    assert Lexicon(run).lookup("dog")[0]["name"] == "NOUN"
+    assert Lexicon(run, 1).lookup("the")[0]["name"] == "THING"

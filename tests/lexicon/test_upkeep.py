@@ -59,7 +59,7 @@ def test_prune_removes_what_a_dry_run_says(run):
     before, plan = files(run), prune(run, 1, dry_run=True)
     assert files(run) == before
     assert prune(run, 1) == plan and plan.versions == [1]
-    assert before - files(run) == {file for file in before if any(run / name in file.parents for name in plan.folders)}
+    assert before - files(run) == {f for f in before if any(f.is_relative_to(run / name) for name in plan.folders)}
     kept = Run(run).version().manifest
     assert {str(path.relative_to(run)) for path in run.glob("versions/*")} == {kept.folder}
     assert {str(path.relative_to(run / "work")) for path in run.glob("work/*/*")} <= set(kept.work)

@@ -78,10 +78,11 @@ def test_rivals_are_inherited_by_word(tmp_path):
     def rivals(sentences):
         version = induce(toy_sentences(sentences), tmp_path, classes=10).version
         head = read_arrays(version.file(HEAD))
-        assert not head["rivals"][np.arange(len(head["labels"])), head["labels"]].any() or version.number > 1
-        return dict(zip(head["words"].to_pylist(), head["rivals"].toarray().tolist(), strict=True))
+        own = head["rivals"][np.arange(len(head["labels"])), head["labels"]]
+        return dict(zip(head["words"].to_pylist(), head["rivals"].toarray().tolist(), strict=True)), own
 
-    before, after = rivals(200), rivals(260)
+    (before, own), (after, _) = rivals(200), rivals(260)
+    assert not own.any()
     assert any(map(any, before.values()))
     assert {word: after[word] for word in before} == before
 
@@ -108,8 +109,9 @@ def test_a_shrunken_corpus_or_drift_does_not_replace_the_lexicon(team):
         (team.corpus / name).write_text("")
     with pytest.raises(UserError, match="shrunk"):
         team.induce()
+    team.add("a.txt", 400)
     with pytest.raises(UserError, match="drift"):
-        team.add("a.txt", 400), team.induce({"classes": 3, "max_drift": 5})
+        team.induce({"classes": 3, "max_drift": 5})
     assert Run(team.run).numbers() == [1]
     assert len(list(team.run.glob("versions/*"))) == 1
     assert team.induce({"classes": 3, "max_drift": 5}, force=True).manifest.facts["drift"] > 5

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from math import ceil
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
@@ -30,6 +30,7 @@ _LEAST_GROUPS, _GROUP_BYTES = 8, 64 << 20
 
 @dataclass(frozen=True)
 class WordShards:
+    is_ordered: ClassVar[bool] = False
     identity: TextSettings
 
     def read(self, reading: Reading) -> Iterator[Columns]:
@@ -62,6 +63,10 @@ class Counted:
     @property
     def parts(self) -> range:
         return range(len(self.cuts) + 1)
+
+    @property
+    def tables(self) -> dict[str, str]:
+        return {name: f"work/{self.step.name}/{name}" for name in ("vocabulary", "bigrams")}
 
     def file(self, table: str, part: int) -> Location:
         return self.step / f"{table}/part-{part:05}.parquet"

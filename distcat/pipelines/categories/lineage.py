@@ -93,3 +93,10 @@ def numbering(head: Head, items: Items, categories: Array, classes: int, parent:
     both = np.flatnonzero((old >= 0) & (old < classes))
     shared = np.bincount(categories[both] * classes + old[both], head.counts[both], classes**2).reshape(classes, -1)
     return linear_sum_assignment(shared, maximize=True)[1]
+
+
+def seeded_since(names: dict[str, int], parent: Version | None, number: int) -> dict[str, int]:
+    """The version from which each seed's name has been on its category. Only a name given later overrides it."""
+    facts = parent.manifest.facts if parent else {"names": {}}
+    since = facts.get("seeded_since", {})
+    return {name: since.get(name, 0) if facts["names"].get(name) == own else number for name, own in names.items()}

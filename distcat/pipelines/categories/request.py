@@ -50,6 +50,12 @@ class Request:
             return False
         if self.fresh and (parent.manifest.facts["carried_on"] or parent.manifest.restored):
             return True
-        return bool(self.templates) and parent.manifest.facts["templates"] != fingerprint(
-            self.templates, read_arrays(parent.verified(HEAD))["words"]
+        if not self.templates:
+            return False
+        # A rollback stands for the code that it undid too. Once that version is pruned, there is no telling.
+        return not any(
+            version.is_pruned
+            or version.manifest.facts["templates"]
+            == fingerprint(self.templates, read_arrays(version.verified(HEAD))["words"])
+            for version in (parent, parent.run.last_learnt(parent.number) or parent)
         )

@@ -11,7 +11,7 @@ from distcat.corpus.sentences import STRING
 from distcat.corpus.source import PathLike
 from distcat.errors import UserError
 from distcat.lexicon.names import checked_name
-from distcat.progress import notice
+from distcat.progress import warn
 from distcat.settings.categories import CategorySettings
 
 
@@ -44,7 +44,7 @@ def place_seeds(seeds: dict[str, str], items: Items, numbers: dict[str, int] | N
     if absent := [word for word, place in zip(seeds, places, strict=True) if place is None]:
         if not present:
             raise UserError(f"none of the seed words is in the corpus; the first is {absent[0]!r}")
-        notice(f"{len(absent)} seed words are not in the corpus, and have no effect: {', '.join(absent[:10])}")
+        warn(f"{len(absent)} seed words are not in the corpus, and have no effect: {', '.join(absent[:10])}")
     if numbers is None:
         numbers = {name: number for number, name in enumerate(sorted(set(present.values())))}
     return Seeds(numbers, np.array(list(present), int), np.array([numbers[name] for name in present.values()], int))

@@ -17,7 +17,7 @@ from distcat.pipelines.dependency.reading import NO_TAG, TagReader
 from distcat.pipelines.job import Job
 from distcat.pipelines.sharding import Sharded
 from distcat.pipelines.tagger import Tagger
-from distcat.progress import notice
+from distcat.progress import notice, warn
 from distcat.settings.dependency import DependencySettings
 from distcat.store.location import Location
 from distcat.store.run import LEXICON
@@ -35,7 +35,7 @@ def take_census(job: Job, corpus: Sharded, reader: TagReader, settings: Dependen
 
     for group, given in settings.groups:
         if absent := [tag for tag in given if tag not in every]:
-            notice(f"groups.{group} names tags that the corpus lacks: {' '.join(absent)}")
+            warn(f"groups.{group} names tags that the corpus lacks: {' '.join(absent)}")
     automatic = _guessed_groups(job, corpus, reader.tagger) if reader.tagger else _known_groups(every)
     groups = with_given(automatic, settings.groups)
     for group in GROUPS:
@@ -43,7 +43,7 @@ def take_census(job: Job, corpus: Sharded, reader: TagReader, settings: Dependen
 
     tags = sorted(short, key=lambda tag: (-short[tag], tag))[: settings.max_tags]
     if len(tags) < len(short):
-        notice(f"Of {len(short):,} tags, the {len(tags):,} commonest stand for all; see the setting max_tags.")
+        warn(f"Of {len(short):,} tags, the {len(tags):,} commonest stand for all; see the setting max_tags.")
     # A preposition can start a sentence but hardly end one, and a postposition the reverse.
     side = RIGHT if sum(first[tag] - last[tag] for tag in groups["adposition"]) >= 0 else LEFT
     return Inventory(tags, [short[tag] for tag in tags], groups, side)
@@ -58,7 +58,7 @@ def _summed(corpus: Sharded, fact: str) -> Counter[str]:
 
 def _known_groups(counts: Counter[str]) -> Groups:
     if (known := recognise(counts)) is None:
-        notice("The tag set is not a known one, so only the settings groups.noun, groups.verb and so on group it.")
+        warn("The tag set is not a known one, so only the settings groups.noun, groups.verb and so on group it.")
         return {}
     notice(f"Reading the tags as {known[0]} tags.")
     return known[1]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
@@ -88,6 +88,7 @@ class TagReader:
 class TagShards:
     """Shards hold tags alone, so nothing else of the input can reach the model."""
 
+    is_ordered: ClassVar[bool] = False
     reader: TagReader
     groups: GroupSettings
     max_words: int
