@@ -58,6 +58,7 @@ def tag(
     files: Annotated[list[str] | None, Argument(help="Text to tag; default: standard input.")] = None,
     format: Annotated[str | None, Option("--format", help="text (word/category), ids or conllu.")] = None,
     out: Annotated[str | None, Option("--out", metavar="DIR", help="Write Parquet, keeping other columns.")] = None,
+    drop_missing: Annotated[bool, Option("--drop-missing", help="With --out, drop rows whose input is gone.")] = False,
     version: options.VersionOption = None,
     trust_templates: options.TrustTemplatesOption = False,
     assignments: options.SetOption = None,
@@ -76,13 +77,15 @@ def tag(
     execution = engines.execution()
     if out is None and (engines.spark or engines.ray):
         raise distcat.UserError("--spark and --ray write Parquet, so they need --out")
+    if out is None and drop_missing:
+        raise distcat.UserError("--drop-missing changes a table, so it needs --out")
     if out is not None and format:
         raise distcat.UserError("--out writes Parquet, so it takes no --format")
     tagger = Tagger(Run(run).version(version, "categories"), trust_templates)
     if out is None:
         write_output(distcat.tag_files(tagger, files or ["-"], format or "text", settings, engines.workers))
     else:
-        distcat.tag_corpus(tagger, files or ["-"], out, settings, execution)
+        distcat.tag_corpus(tagger, files or ["-"], out, settings, execution, drop_missing)
 
 
 def demo(

@@ -10,12 +10,19 @@ import pyarrow as pa
 from distcat.corpus.sentences import STRING
 from distcat.corpus.sources import Source
 from distcat.errors import UserError
+from distcat.settings.text import InputSettings
 
 _USUAL_NAMES = ("tokens", "words", "text", "sentence", "content")
 _IDENTIFIER = re.compile(r"(?i)(.*_)?id|__index_level_\d+__")
 _DEEPEST_OBJECT = 16
 
 Kinds = Mapping[str, bool | None]  # whether each column is text; None where it may hide some, as bytes or a struct do
+
+
+class LearntInput(InputSettings):
+    """How a model's input is read: from the column it was learnt from, if that is there and none is named."""
+
+    learnt: str | None = None
 
 
 def _is_in_identifier(path: str) -> bool:
@@ -31,8 +38,9 @@ def _rivals(wanted: str | None, is_text: Kinds, is_identifier: Callable[[str], o
     return [name for name in usual if is_text[name]] or usual or others
 
 
-def _choose(wanted: str | None, outermost: Kinds, is_text: Kinds, label: str) -> str:
+def _choose(wanted: str | None, outermost: Kinds, is_text: Kinds, label: str, learnt: str | None) -> str:
     """What lies inside structs counts only where the outermost columns leave the choice open."""
+    wanted = wanted or (learnt if learnt and is_text.get(learnt) else None)
     for kinds, is_identifier in ((outermost, _IDENTIFIER.fullmatch), (is_text, _is_in_identifier)):
         rivals = _rivals(wanted, kinds, is_identifier)
         if len(rivals) == 1 and kinds[rivals[0]]:
@@ -65,17 +73,19 @@ def _leaves(fields: Iterable[pa.Field]) -> Iterator[pa.Field]:
         yield from _leaves(field.flatten()) if pa.types.is_struct(field.type) else [field]
 
 
-def text_columns(schema: pa.Schema, wanted: Sequence[str | None], label: str) -> list[tuple[str, pa.DataType]]:
+def text_columns(
+    schema: pa.Schema, wanted: Sequence[str | None], label: str, learnt: str | None = None
+) -> list[tuple[str, pa.DataType]]:
     """Each wanted column's name, and the type to read it as. A name with a dot in it wins over a path."""
     fields = [leaf for field in schema for leaf in _leaves([field]) if leaf is field or leaf.name not in schema.names]
     types = {field.name: _plain_type(field.type) for field in (*fields, *schema)}
     # A column of nothing but nulls has no type of its own.
-    types |= {f.name: STRING for f in fields if f.type == pa.null() and f.name in (*_USUAL_NAMES, *wanted)}
+    types |= {f.name: STRING for f in fields if f.type == pa.null() and f.name in (*_USUAL_NAMES, *wanted, learnt)}
 
     def kinds(some: Iterable[pa.Field]) -> Kinds:
         return {f.name: True if types[f.name] else None if _may_hide_text(f.type) else False for f in some}
 
-    names = [_choose(column, kinds(schema), kinds(fields), label) for column in wanted]
+    names = [_choose(column, kinds(schema), kinds(fields), label, learnt) for column in wanted]
     if repeated := [name for name in names if sum(field.name == name for field in fields) > 1]:
         raise UserError(f"{label}: more than one column is named {repeated[0]!r}")
     return [(name, types[name]) for name in names]
@@ -119,10 +129,12 @@ def _key_kinds(records: Iterable[dict[str, Any]], wanted: Sequence[str | None]) 
     return {key: is_text(key) for key in values if values[key] or key not in objects}  # a null object is no column
 
 
-def text_keys(records: list[dict[str, Any]], wanted: Sequence[str | None], label: str) -> list[str]:
+def text_keys(
+    records: list[dict[str, Any]], wanted: Sequence[str | None], label: str, learnt: str | None = None
+) -> list[str]:
     """Each wanted key or path. One record does not tell, since some writers leave a null's key out."""
-    outermost, leaves = _key_kinds(records, wanted), _key_kinds(map(flattened, records), wanted)
-    return [_choose(column, outermost, leaves, label) for column in wanted]
+    outermost, leaves = _key_kinds(records, wanted), _key_kinds(map(flattened, records), [*wanted, learnt])
+    return [_choose(column, outermost, leaves, label, learnt) for column in wanted]
 
 
 def _holds_text(value: Any) -> bool:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -11,11 +12,20 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from distcat.arrays import Array
-from distcat.corpus.columns import check_no_text_is_lost, column_at, flattened, is_text_value, text_columns, text_keys
+from distcat.corpus.columns import (
+    LearntInput,
+    check_no_text_is_lost,
+    column_at,
+    flattened,
+    is_text_value,
+    text_columns,
+    text_keys,
+)
 from distcat.corpus.decoding import CHUNK, opened, whole_lines
 from distcat.corpus.pieces import Reading
-from distcat.corpus.schemas import storable
+from distcat.corpus.schemas import changed
 from distcat.corpus.sentences import STRING
+from distcat.corpus.timestamps import exact_batches
 from distcat.errors import UserError
 
 _SAMPLE_RECORDS = 1000
@@ -33,6 +43,10 @@ def read_records(reading: Reading, columns: Sequence[str | None], keep_all: bool
     return read(reading, columns, keep_all)
 
 
+def _learnt(reading: Reading) -> str | None:
+    return reading.settings.learnt if isinstance(reading.settings, LearntInput) else None
+
+
 def _read_parquet(reading: Reading, columns: Sequence[str | None], keep_all: bool) -> Iterator[Records]:
     piece, source = reading.piece, reading.piece.source
     try:
@@ -42,12 +56,16 @@ def _read_parquet(reading: Reading, columns: Sequence[str | None], keep_all: boo
                     content = pa.BufferReader(b"".join(iter(lambda: read(CHUNK), b"")))
             else:
                 content = stack.enter_context(source.location.open())
-            file = pq.ParquetFile(content, buffer_size=CHUNK, pre_buffer=False, page_checksum_verification=True)
+            reopen = partial(
+                pq.ParquetFile, content, buffer_size=CHUNK, pre_buffer=False, page_checksum_verification=True
+            )
+            file = reopen()
+            has_int96 = keep_all and any(column.physical_type == "INT96" for column in file.schema)
             if not file.metadata.num_rows:
                 return
-            chosen = text_columns(file.schema_arrow, columns, source.label)
+            chosen = text_columns(file.schema_arrow, columns, source.label, _learnt(reading))
             names = [name for name, _ in chosen]
-            if columns[0] is None:
+            if columns[0] is None and names[0] != _learnt(reading):
                 reading.found(names[0])
             count = file.num_row_groups
             for index in range(count):
@@ -55,13 +73,17 @@ def _read_parquet(reading: Reading, columns: Sequence[str | None], keep_all: boo
                 if not piece.start <= source.size * index // count < (piece.end or source.size + 1):
                     continue
                 rows = max(1, min(1 << 16, CHUNK * group.num_rows // max(group.total_byte_size, 1)))
-                for batch in file.iter_batches(rows, [index], None if keep_all else names, use_threads=False):
-                    table = pa.table(batch)
+                batches = file.iter_batches(rows, [index], None if keep_all else names, use_threads=False)
+                for table in (
+                    exact_batches(partial(reopen, metadata=file.metadata), rows, index)
+                    if has_int96
+                    else map(pa.table, batches)
+                ):
                     texts = [column_at(table, name).cast(kind) for name, kind in chosen]
                     for column in texts:
                         column.validate(full=True)
-                    lines = np.arange(len(batch)) + reading.lines + 1
-                    reading.lines += len(batch)
+                    lines = np.arange(len(table)) + reading.lines + 1
+                    reading.lines += len(table)
                     yield Records(texts, lines, table if keep_all else None)
     except (OSError, pa.ArrowException) as error:
         source.check_unchanged()
@@ -116,9 +138,9 @@ def _read_json_lines(reading: Reading, columns: Sequence[str | None], keep_all: 
                 problems.append((number, str(error)))
         filled = (record for *_, record in parsed if any(value is not None for value in flattened(record).values()))
         if not names and (sample := list(islice(filled, _SAMPLE_RECORDS))):
-            names += text_keys(sample, columns, reading.piece.source.label)
+            names += text_keys(sample, columns, reading.piece.source.label, _learnt(reading))
             beside.update(*(flat for flat in map(flattened, sample) if flat.keys() & names))
-            if columns[0] is None:
+            if columns[0] is None and names[0] != _learnt(reading):
                 reading.found(names[0])
         rows: list[tuple[int, dict[str, Any], list[Any]]] = []
         for number, line, record in parsed:
@@ -153,11 +175,35 @@ def _text_array(values: Sequence[Any]) -> pa.Array:
     return pa.array(values, pa.large_list(STRING) if list in set(map(type, values)) else STRING)
 
 
+def _is_taken_for_number(value: Any, kind: pa.DataType) -> bool:
+    """Arrow reads true as 1.0 when it follows a fraction."""
+    if isinstance(value, dict):
+        return any(_is_taken_for_number(inner, kind.field(key).type) for key, inner in value.items())
+    if isinstance(value, list):
+        return any(_is_taken_for_number(inner, kind.value_type) for inner in value)
+    return isinstance(value, bool) and kind != pa.bool_()
+
+
+def _without_empty(value: Any, kind: pa.DataType) -> Any:
+    if kind == pa.null():
+        return None
+    if isinstance(value, dict):
+        return {key: _without_empty(inner, kind.field(key).type) for key, inner in value.items()}
+    return [_without_empty(inner, kind.value_type) for inner in value] if isinstance(value, list) else value
+
+
 def _as_table(records: Sequence[dict[str, Any]], reading: Reading) -> pa.Table:
     try:
         table = pa.Table.from_struct_array(pa.array(records))
         pa.ipc.read_schema(table.schema.serialize())  # Arrow writes deeper nesting than it can read
-        return pa.table({name: storable(table[name].combine_chunks()) for name in table.column_names})
+        for field in (field for field in table.schema if "double" in str(field.type)):
+            if any(_is_taken_for_number(record.get(field.name), field.type) for record in records):
+                raise pa.ArrowInvalid(f"{field.name!r} has both numbers and true or false")
+        if "struct<>" not in str(pa.struct(table.schema)):
+            return table
+        # Parquet has no struct without fields, so one becomes null.
+        schema = changed(table.schema, lambda kind: pa.null() if kind == pa.struct([]) else kind)
+        return pa.Table.from_pylist([_without_empty(record, pa.struct(schema)) for record in records], schema)
     except (OSError, RecursionError):
         raise UserError(f"{reading.piece.source.label}: its values are nested too deeply for a table") from None
     except (pa.ArrowException, OverflowError) as error:

@@ -1,80 +1,84 @@
 """The columns that are carried from input to output: types that Parquet can store, and one schema for many parts."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
 
 import pyarrow as pa
 
 from distcat.errors import UserError
 
-
-def _is_list(kind: pa.DataType) -> bool:
-    return pa.types.is_list(kind) or pa.types.is_large_list(kind)
+Change = Callable[[pa.DataType], pa.DataType]
 
 
-def _retyped(kind: pa.DataType, change: Callable[[pa.DataType], pa.DataType]) -> pa.DataType:
+def retyped(kind: pa.DataType, change: Change) -> pa.DataType:
     """With `change` applied at every depth, and every field nullable."""
     if pa.types.is_struct(kind):
-        kind = pa.struct([(field.name, _retyped(field.type, change)) for field in kind])
-    elif _is_list(kind):
-        kind = (pa.list_ if pa.types.is_list(kind) else pa.large_list)(_retyped(kind.value_type, change))
+        kind = pa.struct([(field.name, retyped(field.type, change)) for field in kind])
+    elif pa.types.is_map(kind):
+        kind = pa.map_(retyped(kind.key_type, change), retyped(kind.item_type, change))
+    elif pa.types.is_large_list(kind):
+        kind = pa.large_list(retyped(kind.value_type, change))
+    elif pa.types.is_list(kind) or pa.types.is_fixed_size_list(kind):
+        kind = pa.list_(retyped(kind.value_type, change), getattr(kind, "list_size", -1))
     return change(kind)
 
 
-def converted(values: pa.Array, kind: pa.DataType) -> pa.Array:
-    """A cast that matches a struct's fields by name, and fills in those that are missing."""
-    if values.type == kind:
-        return values
-    if pa.null() in (values.type, kind):
-        return pa.nulls(len(values), kind)
-    if pa.types.is_struct(kind):
-        own = dict(zip((field.name for field in values.type), values.flatten(), strict=True))
-        children = [converted(own.get(field.name, pa.nulls(len(values))), field.type) for field in kind]
-        return pa.StructArray.from_arrays(children, fields=list(kind), mask=values.is_null())
-    if _is_list(kind) and _is_list(values.type):
-        lists = pa.concat_arrays([values])  # Arrow takes no mask beside the offsets of a slice
-        items = converted(lists.values, kind.value_type)
-        values = type(lists).from_arrays(lists.offsets, items, mask=lists.is_null())
-    return values.cast(kind)
+def changed(schema: pa.Schema, change: Change) -> pa.Schema:
+    return pa.schema([(field.name, retyped(field.type, change)) for field in schema])
 
 
-def storable(values: pa.Array) -> pa.Array:
-    """Parquet has no struct without fields, so one becomes null."""
-    return converted(values, _retyped(values.type, lambda kind: pa.null() if kind == pa.struct([]) else kind))
+def conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    """Columns are matched by name, and those that are missing are null."""
+
+    def column(field: pa.Field) -> pa.Array:
+        if field.name not in table.column_names:
+            return pa.nulls(len(table), field.type)
+        with suppress(pa.ArrowNotImplementedError, pa.ArrowTypeError):
+            values = table[field.name].cast(field.type)
+            with suppress(pa.ArrowInvalid):
+                values.validate()
+                return values
+        # Arrow casts nothing to nulls, and spoils a list of them.
+        return pa.array(table[field.name].to_pylist(), field.type)
+
+    return pa.table(list(map(column, schema)), schema=schema)
 
 
 def _plain(kind: pa.DataType) -> pa.DataType:
     """How a writer chose to lay values out is no difference between them."""
     if pa.types.is_dictionary(kind):
         return _plain(kind.value_type)
-    return pa.large_string() if kind == pa.string_view() else kind
+    return {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(kind, kind)
 
 
-def _joined(*schemas: pa.Schema) -> pa.Schema | None:
-    try:
-        return pa.unify_schemas(schemas, promote_options="permissive")
-    except pa.ArrowException:
-        return None
+def _kept_apart(kind: pa.DataType) -> pa.DataType:
+    """Arrow would round decimals to floats and turn strings into bytes, so these stand in as types that join none."""
+    if pa.types.is_decimal(kind):
+        return pa.month_day_nano_interval()
+    return pa.uuid() if kind in (pa.string(), pa.large_string()) else kind
+
+
+def joined(*schemas: pa.Schema) -> pa.Schema | None:
+    unify = partial(pa.unify_schemas, promote_options="permissive")
+    with suppress(pa.ArrowException):
+        unify([changed(schema, _kept_apart) for schema in schemas])
+        return unify(schemas)
+    return None
 
 
 def common_schema(labels: Mapping[pa.Schema, str]) -> pa.Schema:
     """One that holds every column of these. Each comes with the name of an input that has it."""
     if len(labels) == 1:
         return next(iter(labels))
-    plain = [(pa.schema(_retyped(pa.struct(schema), _plain)), label) for schema, label in labels.items()]
-    common = pa.schema([])
-    for index, (schema, label) in enumerate(plain):
-        if (wider := _joined(common, schema)) is None:
-            raise _conflict(schema, label, plain[:index])
-        common = wider
-    return common
-
-
-def _conflict(schema: pa.Schema, label: str, earlier: list[tuple[pa.Schema, str]]) -> UserError:
+    plain = {changed(schema, _plain): label for schema, label in labels.items()}
+    if (common := joined(*plain)) is not None:
+        return common
     advice = "one table cannot hold both, so give the column one type, or tag the inputs into separate folders"
-    for field in schema:
-        for other, other_label in earlier:
-            if field.name in other.names and _joined(pa.schema([other.field(field.name)]), pa.schema([field])) is None:
-                where = "other rows of it" if label == other_label else label
-                types = f"{other.field(field.name).type} in {other_label} but {field.type} in {where}"
-                return UserError(f"the column {field.name!r} is {types}; {advice}")
-    return UserError(f"the columns of {label} differ in type from those of the inputs before it; {advice}")
+    fields = {field: label for schema, label in plain.items() for field in schema}
+    for first, label in fields.items():
+        for second, other in fields.items():
+            if first.name == second.name and joined(pa.schema([first]), pa.schema([second])) is None:
+                types = f"{first.type} in {label} but {second.type} in {'other rows' if label == other else other}"
+                raise UserError(f"the column {first.name!r} is {types}; {advice}")
+    raise UserError(f"the columns of the inputs differ in type; {advice}")

@@ -16,8 +16,8 @@ from distcat.corpus.streams import store_tables
 from distcat.engines.spark import add_columns, check_shared, map_batches, select_path, text_schema
 from distcat.errors import UserError
 from distcat.lexicon.names import labels_if_named
-from distcat.pipelines.tag import column_notice
-from distcat.pipelines.tag_corpus import with_tags
+from distcat.pipelines.tag import column_warning, learnt_column
+from distcat.pipelines.tag_parts import with_tags
 from distcat.pipelines.tagger import Tagger
 from distcat.settings.text import InputSettings
 from distcat.store.location import Location
@@ -45,9 +45,9 @@ def store_dataframe(dataframe: Any, work: Work, settings: InputSettings) -> list
 
 def tag_dataframe(tagger: Tagger, dataframe: Any, column: str | None) -> Any:
     schema = text_schema(dataframe)
-    ((name, kind),) = text_columns(schema, [column], _LABEL)
+    ((name, kind),) = text_columns(schema, [column], _LABEL, learnt_column(tagger))
     labels = labels_if_named(tagger.version)
-    column_notice(tagger)(_LABEL, None if column else name)
+    column_warning(tagger)(_LABEL, None if column else name)
 
     def tag(table: pa.Table) -> pa.Table:
         sentences, counts = tokenise(column_at(table, name).cast(kind), tagger.text)

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from distcat.arrays import Array
+from distcat.corpus.columns import LearntInput
 from distcat.corpus.conllu import Conllu
 from distcat.corpus.passes import readings_of, workers_for
 from distcat.corpus.readers import Block, read_blocks
@@ -17,12 +18,17 @@ from distcat.engines.local import LocalEngine
 from distcat.errors import UserError
 from distcat.lexicon.names import category_labels
 from distcat.pipelines.tagger import Tagger
-from distcat.progress import notice
+from distcat.progress import warn
 from distcat.settings.choices import check_choice
 from distcat.settings.loading import load_settings
 from distcat.settings.text import InputSettings, TaggingSettings, TextSettings
 
 FORMATS = ("text", "ids", "conllu")
+
+
+def learnt_column(tagger: Tagger) -> str | None:
+    column: str | None = tagger.version.manifest.settings["input"]["column"]
+    return column
 
 
 def reading_settings(tagger: Tagger, overrides: Mapping[str, Any] | None) -> tuple[InputSettings, TextSettings]:
@@ -32,18 +38,18 @@ def reading_settings(tagger: Tagger, overrides: Mapping[str, Any] | None) -> tup
     settings = load_settings(TaggingSettings, "tag", None, stored | given)
     if settings.text.fold_case != tagger.text.fold_case:
         raise UserError("text.fold_case is fixed when a model is learnt, so tagging cannot change it")
-    return settings.input, settings.text
+    return LearntInput(**dict(settings.input), learnt=learnt_column(tagger)), settings.text
 
 
-def column_notice(tagger: Tagger) -> Callable[[str, str | None], None]:
+def column_warning(tagger: Tagger) -> Callable[[str, str | None], None]:
     """A function of an input and the column found in it. It tells once of each that the model was not learnt from."""
-    learnt = tagger.version.manifest.settings["input"]["column"]
+    learnt = learnt_column(tagger)
     known = {None, learnt}
 
     def tell(label: str, column: str | None) -> None:
         if learnt and column not in known:
             known.add(column)
-            notice(f"Tagging {column!r} of {label}, though the model was learnt from {learnt!r}; see --text-column.")
+            warn(f"Tagging {column!r} of {label}, though the model was learnt from {learnt!r}; see --text-column.")
 
     return tell
 
@@ -64,7 +70,7 @@ def tag_files(
     labels = pc.replace_substring_regex(labels, rf"{SPACE}|[/|]", "_")
 
     def blocks() -> Iterator[Block]:
-        tell = column_notice(tagger)
+        tell = column_warning(tagger)
         for reading in readings_of(sources, input_settings):
             for block in read_blocks(reading, text_settings):
                 tell(reading.piece.source.label, reading.column)
@@ -81,7 +87,7 @@ def tag_files(
     has_warned = line_is_open = False
     for block, output in engine.map(render, blocks()):
         if format == "text" and not has_warned and (has_warned := _has_spaces(block.sentences)):
-            notice("Spaces inside words are written as _; --format conllu keeps them.")
+            warn("Spaces inside words are written as _; --format conllu keeps them.")
         if format != "conllu" and output:
             output = b" " * (line_is_open and not output.startswith(b"\n")) + output
             output, line_is_open = output[: -1 if block.is_open else None], block.is_open

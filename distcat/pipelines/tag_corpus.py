@@ -1,132 +1,34 @@
-"""`tag --out`: a whole corpus to a Parquet table, on any engine, redoing only what changed."""
+"""`tag --out`: adding a corpus to a Parquet table, on any engine, redoing only what changed."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
-from itertools import groupby
+import os
+import uuid
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
-import numpy as np
-import pyarrow as pa
-
-from distcat.corpus.pieces import Pack, Reading
-from distcat.corpus.readers import Block, read_blocks
-from distcat.corpus.schemas import common_schema, converted
-from distcat.corpus.sentences import Sentences
-from distcat.corpus.sources import TAGGED_MARKER, PathLike, find_sources
+from distcat.corpus.listing import real_path
+from distcat.corpus.source import PathLike, Source
+from distcat.corpus.sources import find_sources
 from distcat.corpus.streams import store_pipe
-from distcat.engines.execution import Execution, open_engines
-from distcat.errors import UserError
+from distcat.engines.execution import Engines, Execution, open_engines
+from distcat.engines.local import LocalEngine
+from distcat.errors import DistcatError, UserError
 from distcat.lexicon.names import labels_if_named
 from distcat.pipelines.sharding import plan_steps, read_packs
-from distcat.pipelines.tag import column_notice, reading_settings
+from distcat.pipelines.tag import column_warning, reading_settings
+from distcat.pipelines.tag_inputs import by_partition, dead_in_delta, input_for, is_gone, predecessors
+from distcat.pipelines.tag_parts import decoded, encoded, layout_of, schema_of_table, tag_pack, widen
+from distcat.pipelines.tagged_table import Input, Part, TaggedTable
 from distcat.pipelines.tagger import Tagger
-from distcat.progress import notice
-from distcat.settings.text import TextSettings
+from distcat.progress import notice, warn
+from distcat.settings.text import InputSettings, TextSettings
+from distcat.store.leases import lease
 from distcat.store.location import Location
+from distcat.store.privacy import restrict
 from distcat.store.run import RunPath
-from distcat.store.tables import open_table, write_table, write_tables
-from distcat.store.work import Step, Work, digest
-
-_SUFFIX = ".tagged.parquet"
-
-
-def _free_name(name: str, taken: Iterable[str]) -> str:
-    """The user's own columns stay as they are."""
-    while name in map(str.lower, taken):
-        name = f"distcat_{name}"
-    return name
-
-
-def with_tags(
-    tagger: Tagger, labels: list[str] | None, sentences: Sentences, firsts: Any, table: pa.Table | None
-) -> pa.Table:
-    """A row's sentences, which start at `firsts`, become lists of tokens and categories beside its other columns."""
-    categories, offsets = tagger.categories(sentences), np.append(sentences.offsets[firsts], len(sentences.ids))
-    flat = {"tokens": sentences.tokens().cast(pa.string()), "categories": pa.array(categories)}
-    flat |= {"category_names": pa.array(labels).take(categories)} if labels else {}
-    columns = {} if table is None else dict(zip(table.column_names, table.columns, strict=True))
-    for name, values in flat.items():
-        columns[_free_name(name, columns)] = pa.ListArray.from_arrays(offsets.astype(np.int32), values)
-    return pa.table(columns)
-
-
-def _tag_pack(tagger: Tagger, labels: list[str] | None, text: TextSettings, readings: list[Reading], step: Step) -> Any:
-    """Files wait in the step's folder, where no reader of the table looks, until every pack is done."""
-
-    def table(block: Block) -> pa.Table:
-        if block.records is None:
-            return with_tags(tagger, labels, block.sentences, np.arange(len(block.sentences)), None)
-        firsts = np.searchsorted(block.lines, block.records.lines)
-        return with_tags(tagger, labels, block.sentences, firsts, block.records.table)
-
-    written: list[tuple[str, str, str, str | None, str]] = []
-    for reading in readings:
-        tables: Iterator[pa.Table] = map(table, read_blocks(reading, text, keep_columns=True))
-        for schema, alike in groupby(tables, lambda one: one.schema):
-            write_tables(step / (waiting := f"{len(written)}.waiting"), schema, alike, 1 << 20)
-            source, place = reading.piece.source, f"{reading.piece.start:013}-{len(written):04}"
-            # Readers of a table pass over a file whose name starts with _ or a dot.
-            stem = re.sub(r"(^|/)(?=[_.][^/]*$)", r"\1part", f"{source.name}-{place}")
-            written.append((waiting, stem, source.label, reading.column, schema.serialize().to_pybytes().hex()))
-    return written
-
-
-@dataclass(frozen=True)
-class _Part:
-    """A file of the table. It is `tagged` with its input's columns, `ready` with the table's, and moved to `final`."""
-
-    step: Step
-    label: str
-    column: str | None
-    tagged: Location
-    ready: Location
-    final: Location
-
-
-def _parts(
-    folder: Location, plan: list[tuple[Pack, Step]], outputs: list[Any], added: int
-) -> tuple[list[_Part], pa.Schema]:
-    """The files, and the schema that all must have. The last `added` columns of each are ours."""
-    files: list[Any] = [(step, *file) for (_, step), output in zip(plan, outputs, strict=True) for file in output]
-    if not files:
-        raise UserError("the corpus is empty")
-    labels = {code: label for _, _, _, label, _, code in files}
-    schemas = {code: pa.ipc.read_schema(pa.py_buffer(bytes.fromhex(code))) for code in labels}
-    common = common_schema({pa.schema(list(schemas[code])[:-added]): label for code, label in labels.items()})
-    for field in list(next(iter(schemas.values())))[-added:]:
-        common = common.append(field.with_name(_free_name(re.sub("^(distcat_)+", "", field.name), common.names)))
-    mark, parts = digest(common.serialize().to_pybytes().hex()), []
-    for step, waiting, stem, label, column, code in files:
-        ready = waiting if schemas[code] == common else f"{mark}-{waiting}"
-        final = folder / f"{stem}-{digest(step, ready)[:8]}{_SUFFIX}"
-        parts.append(_Part(step, label, column, step / waiting, step / ready, final))
-    return parts, common
-
-
-def _widen(schema: pa.Schema, added: int, part: _Part) -> None:
-    def widened(batch: pa.RecordBatch) -> pa.Table:
-        columns = dict(zip(batch.schema.names[:-added] + schema.names[-added:], batch.columns, strict=True))
-        try:
-            arrays = [converted(columns.get(field.name, pa.nulls(len(batch))), field.type) for field in schema]
-        except pa.ArrowException as error:
-            raise UserError(
-                f"{part.label} has a value that fits no type shared with the other inputs: {error}"
-            ) from None
-        return pa.table(arrays, schema=schema)
-
-    with open_table(part.tagged) as file:
-        groups = (file.read_row_group(index, use_threads=False) for index in range(file.num_row_groups))
-        write_tables(part.ready, schema, (widened(batch) for rows in groups for batch in rows.to_batches()), 1 << 20)
-
-
-def _claim(folder: Location) -> None:
-    names = [child.name for child in folder.children()]
-    if folder.stat() or (names and TAGGED_MARKER not in names):
-        raise UserError(f"{folder} holds other files; choose a new or empty folder")
-    (folder / TAGGED_MARKER).write_json({"format": 1})
+from distcat.store.work import Work, digest
 
 
 def tag_corpus(
@@ -135,50 +37,144 @@ def tag_corpus(
     out: RunPath,
     settings: Mapping[str, Any] | None = None,
     execution: Execution | None = None,
+    drop_missing: bool = False,
 ) -> None:
-    """Write the tagged corpus under `out`, in the same sub-folders as the input, so Hive partitions are kept."""
-    folder, (input_settings, text) = Location.of(out), reading_settings(tagger, settings)
-    sources, work = find_sources(paths, input_settings, without=folder), Work(folder / "_work")
-    _claim(folder)
-    sources = [store_pipe(source, work, input_settings) if source.is_pipe else source for source in sources]
-    labels = labels_if_named(tagger.version)
-    plan = plan_steps(work, sources, input_settings, (tagger.identity, labels, text))
-    due, added = {step for _, step in plan if step.stored() is None}, 3 if labels else 2
-    with open_engines(execution or Execution(), folder) as engines:
-        consume = partial(_tag_pack, tagger, labels, text)
-        tag_what_is_due = partial(read_packs, "Tagging", lambda: engines.tables, plan, input_settings, consume)
-        outputs, bad_rows = tag_what_is_due()
-        parts, schema = _parts(folder, plan, outputs, added)
-        present = {entry.location for entry in folder.files()}
-        # A file is also missing if it was given the columns of inputs that have since changed.
-        if lost := {part.step for part in parts if not {part.tagged, part.ready, part.final} & present}:
-            for step in lost:
-                step.reopen()
-            tag_what_is_due()
-        narrow = [part for part in parts if part.tagged != part.ready and (part.step in lost or part.tagged in present)]
-        if narrow:
-            list(engines.tables.map(partial(_widen, schema, added), narrow))
+    """Add the inputs to the table at `out`, in place of their earlier parts. Those of other inputs stay."""
+    folder, (reading, text) = Location.of(out), reading_settings(tagger, settings)
+    paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    sources = [one for source in find_sources(paths, reading, without=folder) for one in by_partition(source)]
+    if inside := [source for source in sources if real_path(folder).holds(real_path(source.location))]:
+        raise UserError(f"{inside[0].label} lies in {folder}, which tagging would change; choose another folder")
+    table = TaggedTable(folder)
+    restrict(folder, [None if source.is_pipe and not source.table else source.location for source in sources])
+    table.claim()
+    own = Work(table.work / uuid.uuid4().hex)
+    with ExitStack() as stack, ExitStack() as job:
+        job.enter_context(lease(table.leases, "job"))
+        # Parts that a journal names are needed to finish it.
+        stack.callback(lambda: (own.folder / "streams" if table.journal.stat() else own.folder).delete_folder())
+        engines = stack.enter_context(open_engines(execution or Execution(), folder))
+        work = own if any(source.is_pipe for source in sources) else Work(table.work / "tagging")
+        inputs, due = _tag_what_is_due(tagger, table, sources, work, reading, text, engines)
+        with table.locked() as known:
+            whole = [] if reading.where else [real_path(Location.of(path)) for path in paths]
+            kept, missing = _merge(table, known, inputs, due, whole)
+            kept = [one for one in kept if not (drop_missing and one.name in missing)]
+            table.commit(kept, _give_one_schema(table, kept, own, engines))
+            job.close()
+            table.tidy()
+    rest = "." if len(due) == len(inputs) else "; the rest are up to date."
+    notice(f"Tagged {len(due):,} of {len(inputs):,} inputs into {folder}{rest}")
+    if missing:
+        which = f"{len(missing):,} earlier input{'s' * (len(missing) > 1)} that can no longer be found"
+        which += f", first {next(iter(missing.values()))}"
+        if drop_missing:
+            notice(f"Dropped the rows of {which}.")
+        else:
+            warn(f"{folder} keeps the rows of {which}; --drop-missing removes them.")
+    if bad_rows := sum(len(one.bad_rows) for one in inputs):
+        warn(f"Set {bad_rows:,} bad rows aside in the Parquet file {folder / '_bad-rows'}.")
 
-    tell = column_notice(tagger)
-    for part in parts:
-        tell(part.label, part.column)
-    (folder / "_SUCCESS").delete()
-    for file in present - {part.final for part in parts}:
-        if file.name.endswith(_SUFFIX):
-            file.delete()
-    for part in narrow:
-        part.tagged.delete()
-    for part in parts:
-        with suppress(FileNotFoundError):  # it was moved by an earlier run
-            part.ready.move_to(part.final)
-    for stale in {work.owner(file) for file in present} - {None, *(step for _, step in plan)}:
-        assert stale is not None
-        stale.folder.delete_folder()
-    (folder / "_bad-rows").delete()
-    if len(bad_rows):
-        write_table(folder / "_bad-rows", bad_rows)
-        notice(f"Set {len(bad_rows):,} bad rows aside in the Parquet file {folder / '_bad-rows'}.")
-    (folder / "_SUCCESS").write(b"")
-    done = len(due | lost)
-    rest = "." if done == len(plan) else "; the rest are up to date."
-    notice(f"Tagged {done} of {len(plan)} parts into {folder}{rest}")
+
+def _tag_what_is_due(
+    tagger: Tagger,
+    table: TaggedTable,
+    sources: list[Source],
+    work: Work,
+    reading: InputSettings,
+    text: TextSettings,
+    engines: Engines,
+) -> tuple[list[Input], set[str]]:
+    """The inputs, and the names of those that now have parts waiting in `work`."""
+    labels, run, version = labels_if_named(tagger.version), tagger.version.run.folder.url, tagger.version.number
+    how = digest(tagger.identity, run, version, labels, text, reading.model_dump(exclude={"where", "shard_bytes"}))
+    files, inputs = {}, {}
+    for source in sources:
+        copy = store_pipe(source, work, reading) if source.is_pipe else source
+        one = replace(input_for(source, copy), how=digest(how, source.format), run=run, version=version)
+        inputs[one.name], files[one.name] = one, replace(copy, table=source.table, partitions=one.partitions)
+    with table.locked() as known:
+        for one in inputs.values():
+            if one.stamp and one.name in known and known[one.name].stamp == one.stamp:
+                one.checksum = known[one.name].checksum
+    if unread := [one for one in inputs.values() if not one.checksum]:
+        checksums = engines.tables.map(_checksum, [files[one.name] for one in unread])
+        for one, checksum in zip(unread, checksums, strict=True):
+            one.checksum = checksum
+    earlier = predecessors(table.folder, known, list(inputs.values()))
+    due = {files[name].label: one for name, one in inputs.items() if not _is_current(earlier.get(name), one)}
+    plan = plan_steps(work, [files[one.name] for one in due.values()], reading, how)
+    present = {entry.location for entry in work.folder.files()}
+    for step in {step for _, step in plan} & set(map(work.owner, present)):
+        if (result := step.stored()) and any(step / name not in present for _, name, *_ in result["output"]):
+            step.reopen()  # its files went into the table, and have been replaced since
+    consume, tell = partial(tag_pack, tagger, labels, text), column_warning(tagger)
+    outputs, bad_rows = read_packs("Tagging", lambda: engines.tables, plan, reading, consume)[:2]
+    for (pack, step), output in zip(plan, outputs, strict=True):
+        for index, name, place, schema, column in output:
+            tell(label := pack[index].source.label, column)
+            due[label].parts.append(Part((step / name).relative_to(table.folder), place, schema, schema))
+    for row in bad_rows.to_pylist():
+        due[row["file"]].bad_rows.append(row)
+    return list(inputs.values()), {one.name for one in due.values()}
+
+
+def _checksum(source: Source) -> str:
+    try:
+        return source.location.checksum()
+    finally:
+        source.check_unchanged()
+
+
+def _is_current(old: Input | None, new: Input) -> bool:
+    return old is not None and (old.checksum, old.how) == (new.checksum, new.how)
+
+
+def _merge(
+    table: TaggedTable, known: dict[str, Input], inputs: list[Input], due: set[str], whole: list[Location]
+) -> tuple[list[Input], dict[str, str]]:
+    """All the inputs that the table will have, and by name the labels of those that are gone."""
+    earlier, waiting = predecessors(table.folder, known, inputs), {entry.location for entry in table.work.files()}
+    merged, copies = {}, []
+    for new in inputs:
+        if old := earlier.get(new.name):
+            del known[old.name]
+            if not new.url and old.url and not new.table:  # the file was piped in, and can still be tagged by name
+                vars(new).update({key: vars(old)[key] for key in ("name", "label", "url", "stamp", "table")})
+            elif old.url and old.url != new.url and not is_gone(old):
+                copies.append(f"{new.label} has the same content as {old.label}")
+        if old and _is_current(old, new):
+            new.parts, new.bad_rows = old.parts, [row | {"file": new.label} for row in old.bad_rows]
+        elif (new.name not in due and not new.parts) or any(table.folder / p.file not in waiting for p in new.parts):
+            raise DistcatError(f"another run changed the parts of {new.label} in {table.folder}; run again")
+        merged[new.name] = new
+    if not any(new.parts for new in inputs):
+        raise UserError("the corpus is empty")
+    if copies:
+        warn(f"{copies[0]}, so it counts as a copy and adds no rows; name both in one run to have the rows of both.")
+    replaced, deleted = dead_in_delta(list(known.values()), inputs, whole)
+    others = [old for old in known.values() if old.name not in replaced]
+    gone = zip(others, LocalEngine(16).map(is_gone, others), strict=True)
+    missing = {old.name: old.label for old, is_missing in gone if is_missing or old.name in deleted}
+    return sorted([*others, *merged.values()], key=lambda one: one.name), missing
+
+
+def _give_one_schema(table: TaggedTable, inputs: list[Input], work: Work, engines: Engines) -> list[str]:
+    """Rewrite, aside, the parts whose columns are not the table's. Returns the keys of its partition folders."""
+    filled = [one for one in inputs if one.parts]
+    deepest_first = sorted((one.partitions for one in filled), key=len, reverse=True)
+    keys = list(dict.fromkeys(key for partitions in deepest_first for key, _ in partitions))
+    schema = schema_of_table({part.own: one.label for one in filled for part in one.parts}, keys)
+    layout, tasks = cache(lambda own: encoded(layout_of(decoded(own), schema))), list[Any]()
+    for one in filled:
+        for part in one.parts:
+            if hidden := set(keys).difference(dict(one.partitions)).intersection(decoded(part.own).names[:-2]):
+                problem = f"{hidden.pop()!r} is a column of {one.label} but a partition folder of other inputs"
+                raise UserError(f"{problem}; tag them into separate folders")
+            if decoded(part.stored) != decoded(layout(part.own)):
+                target = work.folder / f"{len(tasks)}.waiting"
+                tasks.append((one.label, table.folder / part.file, target, layout(part.own)))
+                part.file, part.stored = target.relative_to(table.folder), layout(part.own)
+    if tasks:
+        list(engines.tables.map(widen, tasks))
+    return keys

@@ -1,14 +1,13 @@
 """`tag --out` writes one table that any reader can open."""
 
-import logging
-
 import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from distcat import UserError, induce, load, tag_corpus, tag_files
-from distcat.corpus.schemas import converted
+from distcat.corpus.schemas import conformed
+from distcat.errors import DistcatWarning
 from tests.corpus.test_columns import STORED, table
 from tests.corpus.test_readers import saved
 from tests.toy import CLASSES, toy_text
@@ -84,7 +83,10 @@ def test_columns_that_conflict_are_refused(tmp_path, first, second, message):
 def test_a_slice_is_converted():
     values = pa.array([[{"a": 1}], None, [None, {"a": 2}]])[1:]
     kind = pa.large_list(pa.struct({"b": pa.string(), "a": pa.float64()}))
-    assert converted(values, kind).to_pylist() == [None, [None, {"b": None, "a": 2.0}]]
+    assert conformed(pa.table({"c": values}), pa.schema({"c": kind}))["c"].to_pylist() == [
+        None,
+        [None, {"b": None, "a": 2.0}],
+    ]
 
 
 def test_no_part_has_a_hidden_name(tmp_path):
@@ -93,13 +95,12 @@ def test_no_part_has_a_hidden_name(tmp_path):
     assert len(pq.read_table(tmp_path / "out")) == 2
 
 
-def test_tagging_another_column_than_was_learnt_from_is_noticed(tmp_path, caplog, monkeypatch):
+def test_the_learnt_column_is_tagged_where_there_is_one(tmp_path):
     path = table(tmp_path, "a.jsonl", *({"text": "title", "body": line} for line in toy_text().splitlines()))
     tagger = induce(path, tmp_path / "run", classes=CLASSES, config="fast", settings={"input.column": "body"})
-    monkeypatch.setattr(logging.getLogger("distcat"), "propagate", True)
-    with caplog.at_level(logging.INFO, "distcat"):
-        list(tag_files(tagger, [path], settings={"input.column": "body"}))
-        assert "learnt from" not in caplog.text
-        assert next(tag_files(tagger, [path])).startswith(b"title/")
-        tag_corpus(tagger, [path], tmp_path / "out")
-    assert caplog.text.count(f"Tagging 'text' of {path}, though the model was learnt from 'body'") == 2
+    assert next(tag_files(tagger, [path], settings={"input.column": "text"})).startswith(b"title/")
+    assert not next(tag_files(tagger, [path])).startswith(b"title/")
+    both = table(tmp_path, "b.parquet", {"text": "x", "body": "b"}), table(tmp_path, "c.parquet", {"text": "c"})
+    with pytest.warns(DistcatWarning, match=r"Tagging 'text' of .*c\.parquet, though the model was learnt from 'body'"):
+        tag_corpus(tagger, both, tmp_path / "out")
+    assert pq.read_table(tmp_path / "out")["tokens"].to_pylist() == [["b"], ["c"]]
