@@ -55,7 +55,9 @@ def tag_dataframe(tagger: Tagger, dataframe: Any, column: str | None) -> Any:
 
     def tag_all(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for batch in batches:
-            yield from tag(pa.table(batch)).to_batches()
+            tagged = tag(pa.table(batch))
+            # Spark matches these by place, and cannot take two of one name, as a join can leave.
+            yield from tagged.rename_columns(list(map(str, range(tagged.num_columns)))).to_batches()
 
     added = list(tag(schema.empty_table()).schema)[len(schema) :]
     return add_columns(dataframe, tag_all, pa.schema(added))

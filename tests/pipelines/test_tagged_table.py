@@ -17,7 +17,7 @@ def tagged(folder, **settings):
     tag_corpus(load(STORED / "categories"), [folder], out := folder / "out", {"input": settings})
     rows = pq.read_table(out).to_pylist()
     assert len(duckdb.sql(f"SELECT * FROM '{out}/*.parquet'").fetchall()) == len(rows)
-    assert len({pq.read_schema(file) for file in out.glob("*.parquet")}) == 1
+    assert len({pq.read_schema(file).remove_metadata() for file in out.glob("*.parquet")}) == 1
     return rows
 
 
