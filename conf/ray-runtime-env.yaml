@@ -3,7 +3,7 @@
 # Do not build straight into jobs: uv leaves a .gitignore there, and Ray would then upload nothing.
 working_dir: jobs
 pip:
-  - ${RAY_RUNTIME_ENV_CREATE_WORKING_DIR}/distcat-0.2.0-py3-none-any.whl
+  - ${RAY_RUNTIME_ENV_CREATE_WORKING_DIR}/distcat-0.3.0-py3-none-any.whl
 env_vars:
   # How long to wait for an autoscaling cluster's first worker, in seconds.
   DISTCAT_CLUSTER_PATIENCE: "600"
