@@ -10,7 +10,7 @@ import numpy as np
 from common import CORPORA, DISTCAT, MEASURES, conllu_sentences, print_header, print_row, scores_of
 
 import distcat
-from distcat.settings.loading import parse_assignments
+from distcat.settings import parse_assignments
 
 ABLATIONS: dict[str, dict[str, Any]] = {
     "without the HMM": {"train.rounds": 0, "hmm.candidates": 1},

@@ -14,10 +14,10 @@ import numpy as np
 from common import DISTCAT, Cost, measure, print_header, print_row, unpacked
 
 import distcat
-from distcat.corpus.sources import find_sources
-from distcat.evaluation.alignment import read_gold, score_links
-from distcat.models.alignment.links import grow_diag_final_and
-from distcat.settings.text import InputSettings
+from distcat.alignment.model.links import grow_diag_final_and
+from distcat.alignment.score import read_gold, score_links
+from distcat.io.settings import InputSettings
+from distcat.io.sources import find_sources
 
 PAIRS = ("en-fr", "zh-en", "ja-en")
 HEURISTICS = ("intersection", "grow-diag-final-and")

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from distcat.evaluation.scores import contingency, standard_scores
+from distcat.categories.metrics import contingency, standard_scores
 
 
 class Gold(NamedTuple):

@@ -14,7 +14,7 @@ from generate import write_parquet
 from pyspark.sql import SparkSession
 
 import distcat
-from distcat.store.work import Journal
+from distcat.store.work import Checkpoints
 
 EXPLODE_AND_GROUP = """
     SELECT pair.`0` AS left, pair.`1` AS right, count(*) AS count
@@ -49,12 +49,12 @@ def counting(corpus: Path, small: Path, scratch: Path) -> tuple[float, float]:
 
 def round_seconds(corpus: Path, run: Path, seed: int, ray: str | None) -> float:
     """The median training round, E-step over the whole corpus, M-step and checkpoint."""
-    ends, append = [], Journal.append
-    Journal.append = lambda *given, **more: (append(*given, **more), ends.append(time.perf_counter()))
+    ends, append = [], Checkpoints.append
+    Checkpoints.append = lambda *given, **more: (append(*given, **more), ends.append(time.perf_counter()))
     # The tolerance differs only so that the second run does not reuse the first one's training.
     settings = {"hmm.sample_tokens": 10**12, "train.rounds": 4, "train.tolerance": seed * 1e-15}
     distcat.induce(corpus, run, settings=settings, execution=distcat.Execution(2, ray=ray), until="train")
-    Journal.append = append
+    Checkpoints.append = append
     return float(np.median(np.diff(ends)))
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from distcat.corpus.sentences import STRING, as_lines, joined, text
+from distcat.text.sentences import STRING, as_lines, joined, text
 
 _CLASSES, _SENTENCE, _BLOCK = 40, 20, 1_000_000
 

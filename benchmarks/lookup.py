@@ -14,8 +14,8 @@ import numpy as np
 import pyarrow as pa
 
 import distcat
-from distcat.lexicon.schema import LEXICON_SCHEMA, ROWS_PER_GROUP
-from distcat.pipelines.demo import CLASSES, write_demo_corpus
+from distcat.categories.demo import CLASSES, write_demo_corpus
+from distcat.categories.stored import LEXICON_SCHEMA, ROWS_PER_GROUP
 from distcat.store.location import Location
 from distcat.store.run import LEXICON, Version
 from distcat.store.tables import read_table, write_tables

@@ -13,9 +13,9 @@ from hmmlearn.hmm import CategoricalHMM
 from threadpoolctl import threadpool_limits
 
 import distcat
-from distcat.corpus.sentences import Sentences
-from distcat.models.hmm import dense
-from distcat.models.hmm.expectation import cut_batches
+from distcat.categories.hmm import dense
+from distcat.categories.hmm.expectation import cut_batches
+from distcat.text.sentences import Sentences
 
 
 def commands(corpus: Path, scratch: Path, peer: str | None, many_classes: bool) -> None:

@@ -1,36 +1,6 @@
-"""distcat learns the grammar of unlabelled text. Names load on first use, so importing it is quick."""
+"""distcat learns the grammar of unlabelled text. The names in __init__.pyi load on first use, so importing is quick."""
 
-from importlib import import_module
-from typing import Any
+import lazy_loader
 
-_HOMES = {
-    "DistcatError": "errors",
-    "DistcatWarning": "errors",
-    "UserError": "errors",
-    "Execution": "engines.execution",
-    "Lexicon": "pipelines.lookup",
-    "align": "pipelines.align",
-    "evaluate": "evaluation.evaluate",
-    "induce": "pipelines.induce",
-    "load": "pipelines.load",
-    "parse": "pipelines.parse",
-    "plan_induction": "pipelines.dry_run",
-    "prune": "store.pruning",
-    "report": "evaluation.report",
-    "rollback": "store.upkeep",
-    "tag_corpus": "pipelines.tag_corpus",
-    "tag_files": "pipelines.tag",
-    "segment": "pipelines.segment",
-    "versions": "store.upkeep",
-}
-__all__ = sorted(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'distcat' has no attribute {name!r}")
-    return getattr(import_module(f"distcat.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__version__ = "0.3.0"
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

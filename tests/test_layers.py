@@ -1,40 +1,59 @@
 import ast
+from graphlib import TopologicalSorter
 
+from distcat.registry import KINDS
 from tests.conftest import ROOT
 
+MODELS = [package for package, _ in KINDS.values()]
 LAYERS = [
+    *reversed(MODELS),
     "cli",
-    "evaluation",
-    "pipelines",
-    "lexicon",
-    "models",
+    "any_model",
+    "job",
     "cluster",
     "engines",
     "learn",
-    "corpus",
+    "io",
+    "text",
     "settings",
     "store",
 ]
+FILES = {".".join(file.relative_to(ROOT).with_suffix("").parts): file for file in ROOT.glob("distcat/**/*.py")}
 
 
-def imports():
-    for file in ROOT.glob("distcat/*/**/*.py"):
-        for node in ast.walk(ast.parse(file.read_text())):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                for name in [node.module] if isinstance(node, ast.ImportFrom) else [alias.name for alias in node.names]:
-                    yield file.relative_to(ROOT), name.split(".")
-            elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith("import_module"):
-                yield file.relative_to(ROOT), ast.unparse(node.args[0]).removeprefix("f").strip("'").split(".")
+def imports(module):
+    """Those inside functions too."""
+    for node in ast.walk(ast.parse(FILES[module].read_text())):
+        for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
+            source = getattr(node, "module", alias.name)
+            yield f"{source}.{alias.name}" if f"{source}.{alias.name}" in FILES else source
 
 
-def test_imports_point_one_way():
-    upward = [
-        f"{file} imports {'.'.join(name)}"
-        for file, name in imports()
-        if name[0] == "distcat" and name[1:] and name[1] in LAYERS[: LAYERS.index(file.parts[1])]
-    ]
-    assert not upward
+def layer(module):
+    package = [*module.split("."), ""][1]
+    return LAYERS.index(package) if package in LAYERS else len(LAYERS)
+
+
+def test_imports_point_down():
+    own = [(module, name) for module in FILES for name in imports(module) if name in FILES]
+    assert [pair for pair in own if layer(pair[1]) < layer(pair[0])] == [("distcat.__main__", "distcat.cli.main")]
+
+
+def test_no_imports_go_in_a_circle():
+    assert set(TopologicalSorter({module: set(imports(module)) for module in FILES}).static_order()) >= set(FILES)
 
 
 def test_only_engines_import_the_clusters():
-    assert {file.parts[1] for file, name in imports() if name[0] in ("pyspark", "ray")} == {"engines"}
+    def uses_one(module):
+        return any(name.split(".")[0] in ("pyspark", "ray") for name in imports(module))
+
+    assert {module.split(".")[1] for module in FILES if uses_one(module)} <= {"engines"}
+
+
+def test_every_model_has_the_same_shape():
+    for package, model in KINDS.values():
+        assert {f"distcat.{package}.{name}" for name in ("fit", model.lower(), "settings", "score", "cli")} <= set(
+            FILES
+        )
+        assert list(ROOT.glob(f"distcat/{package}/presets/fast.toml"))
+        assert list(ROOT.glob(f"tests/{package}/test_*.py"))

@@ -4,11 +4,11 @@ import re
 
 import pytest
 
-from distcat.settings.categories import CategorySettings
-from distcat.settings.loading import fields_of, load_settings
+from distcat.categories.settings import CategorySettings
+from distcat.settings import fields_of, load_settings
 from tests.conftest import ROOT
-from tests.dependency.trees import treebank
 from tests.manual import blocks_of, run_block
+from tests.parsing.trees import treebank
 from tests.segmentation.language import spaced_text
 from tests.toy import WORDS, toy_conllu, toy_sentences, toy_text
 
@@ -47,7 +47,7 @@ def test_every_setting_is_listed():
 
 
 def test_the_worked_settings_load():
-    assert load_settings(CategorySettings, "induce", ROOT / "conf/large-corpus.toml", {}).head.words == 100_000
+    assert load_settings(CategorySettings, ROOT / "conf/large-corpus.toml", {}).head.words == 100_000
 
 
 def test_links_lead_somewhere():

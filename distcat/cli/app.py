@@ -1,29 +1,21 @@
 """All the commands. They import the library inside their functions, so that `--help` is quick."""
 
-from importlib import import_module
-from typing import Annotated
+from collections.abc import Callable
+from dataclasses import is_dataclass
+from functools import wraps
+from inspect import Parameter, signature
+from typing import Annotated, Any
 
 import typer
 
-from distcat.cli.groups import with_groups_spread
-
-# Each module lists its functions in COMMANDS.
-_PANELS = {
-    "induce": "Categories",
-    "align": "Alignment",
-    "segment": "Segmentation",
-    "lexicon": "The lexicon",
-    "versions": "Versions",
-    "parse": "Parsing",
-    "evaluate": "Any model",
-}
+import distcat
+from distcat.cli import common
+from distcat.registry import KINDS, module_of
 
 
 def _print_version(is_wanted: bool) -> None:
     if is_wanted:
-        from importlib.metadata import version
-
-        print(f"distcat {version('distcat')}")
+        print(f"distcat {distcat.__version__}")
         raise typer.Exit
 
 
@@ -43,7 +35,26 @@ def build_app() -> typer.Typer:
         no_args_is_help=True,
         pretty_exceptions_enable=False,
     )
-    for module, panel in _PANELS.items():
-        for command in import_module(f"distcat.cli.{module}").COMMANDS:
-            app.command(rich_help_panel=panel)(with_groups_spread(command))
+    for module in (*(module_of(kind, "cli") for kind in KINDS), common):
+        for panel, commands in module.COMMANDS.items():
+            for command in commands:
+                app.command(rich_help_panel=panel)(_with_groups_spread(command))
     return app
+
+
+def _with_groups_spread(command: Callable[..., None]) -> Callable[..., None]:
+    """The command, with each parameter whose type is a dataclass replaced by its fields: Typer knows only lists."""
+    own = signature(command).parameters
+    types = {name: parameter.annotation for name, parameter in own.items()}
+    groups = {name: signature(types[name]).parameters for name in own if is_dataclass(types[name])}
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        for name, members in groups.items():
+            given[name] = types[name](**{member: given.pop(member) for member in members})
+        command(**given)
+
+    spread = (member for name in own for member in groups.get(name, {name: own[name]}).values())
+    flat = [parameter.replace(kind=Parameter.KEYWORD_ONLY) for parameter in spread]
+    run.__signature__ = signature(command).replace(parameters=flat)  # type: ignore[attr-defined]
+    return run

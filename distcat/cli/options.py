@@ -1,9 +1,12 @@
 """Arguments and options that several commands share."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 from typer import Argument, Option
+
+from distcat.errors import UserError
 
 _LEARNING, _INPUT, _ENGINES = "Learning", "Input", "Where it runs"
 
@@ -43,7 +46,7 @@ class Learning:
     force: Annotated[bool, _option(_LEARNING, "--force", "Override the guards, and check all stored work.")] = False
 
     def settings(self) -> dict[str, Any]:
-        from distcat.settings.loading import parse_assignments
+        from distcat.settings import parse_assignments
 
         changed = parse_assignments(self.assignments or ()) | given({"seed": self.seed, "train.trainer": self.trainer})
         return changed | ({"train.features": False} if self.no_features else {})
@@ -91,3 +94,28 @@ class TrainingPlacement(Placement):
     worker_memory: Annotated[
         int, _option(_ENGINES, "--worker-memory", "Megabytes of shards that a process holds; default: 1024.", min=0)
     ] = 1024
+
+
+def check_mode(
+    out: str | None,
+    model: str | None,
+    version: int | None,
+    settings: Iterable[str],
+    learning: Learning,
+    engines: Placement,
+    open_settings: tuple[str, ...] = (),
+    **own_learning_options: Any,
+) -> None:
+    """Refuse what would otherwise be ignored. A stored model takes the input's settings and the `open_settings`."""
+    if (out is None) == (model is None):
+        raise UserError("give either --out RUN, to learn a model, or --model RUN, to apply one")
+    if model is None:
+        if version is not None:
+            raise UserError("--version picks a stored model, so it goes with --model, not --out")
+        return
+    shared = {"config": learning.config, "until": learning.until, "force": learning.force}
+    options = own_learning_options | shared | {"spark": engines.spark, "ray": engines.ray}
+    given = [f"--{name}" for name, value in options.items() if value]
+    given += [f"the setting {key}" for key in settings if not key.startswith(("input.", *open_settings))]
+    if given:
+        raise UserError(f"{given[0]} is for learning, so it goes with --out, not --model")

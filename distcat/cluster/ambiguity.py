@@ -5,13 +5,13 @@ import scipy.sparse as sp
 
 from distcat.arrays import Array, Mapper, rows_of
 from distcat.cluster.consensus import ballots
-from distcat.cluster.head import Head
 from distcat.cluster.membership import falling, from_labels
-from distcat.corpus.spelling import SHAPES
+from distcat.cluster.shortlist import Shortlist
+from distcat.text.spelling import SHAPES
 
 # Weights are beside 1 for a word's own cluster.
-_RIVAL_POWER = 1.5  # discounts stray votes
-_LEAST_VOTE, _LEAST_RIVAL = 0.03, 0.02
+_ALTERNATIVE_POWER = 1.5  # discounts stray votes
+_LEAST_VOTE, _LEAST_ALTERNATIVE = 0.03, 0.02
 # Broad categories say little of their neighbours, and an HMM that starts unsure of their words goes on to split them
 # by gender and number.
 _BROAD_AND_NARROW, _MIXTURE_WEIGHTS = (16, 40), (0.03, 0.15)
@@ -21,7 +21,7 @@ _LEAST_PART, _LEAST_SHAPE_SHARE = 0.1, 0.05
 _MIXTURE_ROUNDS, _MIXTURE_CELLS = 30, 10_000_000
 
 
-def find_rivals(runs: list[Array], labels: Array, counts: Array, classes: int) -> sp.csr_array:
+def find_alternatives(runs: list[Array], labels: Array, counts: Array, classes: int) -> sp.csr_array:
     """Item by category: the weights of the other categories that runs gave it.
 
     A run numbers its classes in its own way, so each class votes for the categories that its items ended in.
@@ -36,41 +36,47 @@ def find_rivals(runs: list[Array], labels: Array, counts: Array, classes: int) -
     items = rows_of(votes.indptr)
     is_own = votes.indices == labels[items]
     own = np.bincount(items[is_own], votes.data[is_own], len(labels))[items]
-    odds = (votes.data / np.maximum(own, votes.data)) ** _RIVAL_POWER
+    odds = (votes.data / np.maximum(own, votes.data)) ** _ALTERNATIVE_POWER
     weights = odds / (1 + odds)
-    votes.data = np.where(is_own | (weights < _LEAST_RIVAL), 0, weights).astype(np.float32)
+    votes.data = np.where(is_own | (weights < _LEAST_ALTERNATIVE), 0, weights).astype(np.float32)
     votes.eliminate_zeros()
     return votes.sorted_indices()
 
 
 def soften(
-    head: Head, labels: Array, rivals: sp.csr_array, best: int, fixed: Array, mapper: Mapper = map
+    shortlist: Shortlist, labels: Array, alternatives: sp.csr_array, best: int, fixed: Array, mapper: Mapper = map
 ) -> sp.csr_array:
     """Each item's memberships in at most `best` categories. Those that the mask fixes keep one."""
-    classes = rivals.shape[1]
-    parts = np.interp(classes, _BROAD_AND_NARROW, _MIXTURE_WEIGHTS) * _second_lives(head, labels, classes, mapper)
-    parts.resize(rivals.shape)
-    others = sp.diags_array(1.0 - fixed) @ (rivals + parts)
+    classes = alternatives.shape[1]
+    parts = np.interp(classes, _BROAD_AND_NARROW, _MIXTURE_WEIGHTS) * _second_categories(
+        shortlist, labels, classes, mapper
+    )
+    parts.resize(alternatives.shape)
+    others = sp.diags_array(1.0 - fixed) @ (alternatives + parts)
     return falling(from_labels(labels, classes) + others, _LEAST_WEIGHT, best)
 
 
-def _second_lives(head: Head, labels: Array, classes: int, mapper: Mapper) -> sp.csr_array:
+def _second_categories(shortlist: Shortlist, labels: Array, classes: int, mapper: Mapper) -> sp.csr_array:
     """For frequent words, the share of their tokens that look like each other category's, on both sides.
 
     A word that is a noun and a verb has two kinds of neighbours on each side. One that merely agrees with its
     neighbour in gender or case stands out on one side only.
     """
-    count = min(int(np.count_nonzero(head.counts[: head.words] >= _RARE_COUNT)), _MIXTURE_CELLS // classes**2)
+    count = min(int(np.count_nonzero(shortlist.counts[: shortlist.words] >= _RARE_COUNT)), _MIXTURE_CELLS // classes**2)
     by_class = from_labels(np.append(labels, classes), classes + 1)
     to_class = by_class.T.tocsr()
-    after, before = mapper(lambda pair: pair[0] @ pair[1], [(head.bigrams, by_class), (to_class, head.bigrams)])
+    after, before = mapper(
+        lambda pair: pair[0] @ pair[1], [(shortlist.bigrams, by_class), (to_class, shortlist.bigrams)]
+    )
     pairs = (to_class @ after).toarray()
     sides = [(before[:, :count].T, pairs.T), (after[:count], pairs)]
     parts = np.minimum(*mapper(lambda side: _mixture(side[0].toarray(), side[1][:-1]), sides))
-    shapes = np.bincount(labels * SHAPES + head.shapes, head.counts, classes * SHAPES).reshape(classes, SHAPES)
+    shapes = np.bincount(labels * SHAPES + shortlist.shapes, shortlist.counts, classes * SHAPES).reshape(
+        classes, SHAPES
+    )
     is_usual = shapes > _LEAST_SHAPE_SHARE * shapes.sum(1, keepdims=True)
     parts[np.arange(count), labels[:count]] = 0
-    return sp.csr_array(np.where(is_usual.T[head.shapes[:count]] & (parts > _LEAST_PART), parts, 0))
+    return sp.csr_array(np.where(is_usual.T[shortlist.shapes[:count]] & (parts > _LEAST_PART), parts, 0))
 
 
 def _mixture(words: Array, categories: Array) -> Array:

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from distcat.arrays import Array
-from distcat.cluster.head import Head
-from distcat.corpus.items import Items
-from distcat.corpus.sentences import places_among
+from distcat.cluster.items import Items
+from distcat.cluster.shortlist import Shortlist
+from distcat.text.sentences import places_among
 
 _LEAST_OPENINGS = 0.3  # under a half, since a word may also follow an opening quote or bracket
 
@@ -33,7 +33,7 @@ class Ties:
     def words(self) -> pa.Array:
         return self.items.words.take(self.kept[: len(self.kept) - len(self.items.pools)])
 
-    def elders(self, standing: Array) -> Array:
+    def representatives(self, standing: Array) -> Array:
         """For each new item, the old one in it of the highest standing."""
         order = np.argsort(-standing, kind="stable")
         return order[np.unique(self.item_of[order], return_index=True)[1]]
@@ -54,18 +54,20 @@ def find_twins(words: pa.Array, counts: Array, openings: Array, known: pa.Array,
     return np.where(is_tied, twins, -1)
 
 
-def tie_capitals(head: Head, items: Items, spared: Array, least_words: int) -> tuple[Head, Ties]:
+def tie_capitals(shortlist: Shortlist, items: Items, spared: Array, least_words: int) -> tuple[Shortlist, Ties]:
     """The `spared` items are not tied, and none is if that would leave too few words."""
-    counts, openings = head.counts[: head.words], head.bigrams[[-1]].toarray()[0, : head.words]
+    counts, openings = shortlist.counts[: shortlist.words], shortlist.bigrams[[-1]].toarray()[0, : shortlist.words]
     twins = find_twins(items.words, counts, openings, items.words, counts)
     twins[spared] = -1
-    words, targets = np.flatnonzero(twins < 0), np.arange(head.items)
-    if not least_words <= len(words) < head.words:
-        return head, Ties.none(items)
+    words, targets = np.flatnonzero(twins < 0), np.arange(shortlist.items)
+    if not least_words <= len(words) < shortlist.words:
+        return shortlist, Ties.none(items)
     targets[np.flatnonzero(twins >= 0)] = twins[twins >= 0]
-    by_count = words[np.argsort(-np.bincount(targets, head.counts)[words], kind="stable")]
-    kept, places = np.append(by_count, np.arange(head.words, head.items)), np.empty(head.items, np.int32)
+    by_count = words[np.argsort(-np.bincount(targets, shortlist.counts)[words], kind="stable")]
+    kept, places = np.append(by_count, np.arange(shortlist.words, shortlist.items)), np.empty(shortlist.items, np.int32)
     places[kept] = np.arange(len(kept))
     item_of = places[targets]
-    tied = head.merged(item_of, len(words), head.forms.take(kept), head.shapes[kept], head.types[kept])
+    tied = shortlist.merged(
+        item_of, len(words), shortlist.forms.take(kept), shortlist.shapes[kept], shortlist.types[kept]
+    )
     return tied, Ties(items, item_of, kept)

@@ -4,8 +4,8 @@ import numpy as np
 
 from distcat.arrays import Array
 from distcat.cluster.profiles import Sides, dense
+from distcat.cluster.settings import Profile
 from distcat.compiled import kernel
-from distcat.settings.stages import Profile
 
 
 def distances_to(profiles: Sides, centres: Array, kind: Profile) -> Array:

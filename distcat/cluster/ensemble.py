@@ -10,11 +10,11 @@ from distcat.arrays import Array, Mapper
 from distcat.cluster.consensus import consensus
 from distcat.cluster.evidence import GRAINS, Evidence, class_pairs, gather_evidence
 from distcat.cluster.exchange import UNPLACED, exchange
-from distcat.cluster.head import Head
-from distcat.cluster.likeness import Traits, gather_traits, join_alike
-from distcat.cluster.pooling import pool_head
+from distcat.cluster.joining import Traits, gather_traits, join_alike
+from distcat.cluster.pooling import pool_shortlist
 from distcat.cluster.seeding import Seeds, claim_classes
-from distcat.settings.cluster import ClusterSettings
+from distcat.cluster.settings import ClusterSettings
+from distcat.cluster.shortlist import Shortlist
 
 _POOLINGS = ((8, 15), (3, 30), (20, 15))  # words seen this often or less are tied by a suffix with this support
 _MOST_POOLS = 2000
@@ -31,7 +31,7 @@ class Shared:
     words: int
     traits: Traits
     whole: Evidence
-    poolings: list[tuple[Evidence, Array]]  # with the pooled item of each of the head's items
+    poolings: list[tuple[Evidence, Array]]  # with the pooled item of each of the shortlist's items
     seeds: Seeds | None
 
 
@@ -47,7 +47,7 @@ def staged_classes(classes: int) -> int:
 
 
 def plan_runs(
-    head: Head,
+    shortlist: Shortlist,
     classes: int,
     settings: ClusterSettings,
     seed: int,
@@ -56,16 +56,16 @@ def plan_runs(
     mapper: Mapper = map,
 ) -> tuple[Shared, list[Run]]:
     def pooling(rare: int, support: int) -> tuple[Evidence | None, Array]:
-        words = min(int((head.counts[: head.words] > rare).sum()), settings.run_words)
+        words = min(int((shortlist.counts[: shortlist.words] > rare).sum()), settings.run_words)
         words = max(words, 6 * (classes + settings.extra_classes))
-        pooled, item_of = pool_head(head, words, max(support, head.counts[words:].sum() / _MOST_POOLS))
-        return None if pooled is head else gather_evidence(pooled, settings), item_of
+        pooled, item_of = pool_shortlist(shortlist, words, max(support, shortlist.counts[words:].sum() / _MOST_POOLS))
+        return None if pooled is shortlist else gather_evidence(pooled, settings), item_of
 
-    tasks = [partial(gather_evidence, head, settings), partial(gather_traits, head, staged)]
+    tasks = [partial(gather_evidence, shortlist, settings), partial(gather_traits, shortlist, staged)]
     whole, traits, *pooled = mapper(call, [*tasks, *(partial(pooling, *how) for how in _POOLINGS[: settings.runs])])
     poolings = [(evidence or whole, item_of) for evidence, item_of in pooled]
     runs = [Run((seed, number), number % len(poolings)) for number in range(settings.runs)]
-    return Shared(classes, settings, head.words, traits, whole, poolings, seeds), runs
+    return Shared(classes, settings, shortlist.words, traits, whole, poolings, seeds), runs
 
 
 def cluster_once(shared: Shared, run: Run) -> Array:
@@ -94,13 +94,15 @@ def combine(shared: Shared, results: list[Array], mapper: Mapper = map) -> Array
     return _fill_classes(labels, shared.classes, shared.words, seeds.mask(len(labels)) if seeds else None)
 
 
-def refine(head: Head, labels: Array, classes: int, settings: ClusterSettings, fixed: Array | None = None) -> Array:
+def refine(
+    shortlist: Shortlist, labels: Array, classes: int, settings: ClusterSettings, fixed: Array | None = None
+) -> Array:
     """Place the new items (label -1), and move an old one only if it clearly belongs elsewhere and is not fixed."""
-    evidence = gather_evidence(head, settings)
-    fixed = np.zeros(head.items, bool) if fixed is None else fixed & (labels != UNPLACED)
-    labels = _fill_classes(labels, classes, head.words, fixed)
+    evidence = gather_evidence(shortlist, settings)
+    fixed = np.zeros(shortlist.items, bool) if fixed is None else fixed & (labels != UNPLACED)
+    labels = _fill_classes(labels, classes, shortlist.words, fixed)
     labels = exchange(evidence, labels, classes, 4, np.where(fixed, np.inf, _INERTIA / GRAINS * evidence.mass[:-1]))
-    return _fill_classes(labels, classes, head.words, fixed)
+    return _fill_classes(labels, classes, shortlist.words, fixed)
 
 
 def _fill_classes(labels: Array, classes: int, words: int, fixed: Array | None = None) -> Array:

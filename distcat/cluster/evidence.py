@@ -8,10 +8,10 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from distcat.arrays import Array
-from distcat.cluster.head import Head
+from distcat.cluster.settings import ClusterSettings
+from distcat.cluster.shortlist import Shortlist
 from distcat.compiled import kernel
-from distcat.corpus.spelling import prefixes, suffixes
-from distcat.settings.cluster import ClusterSettings
+from distcat.text.spelling import prefixes, suffixes
 
 SMOOTHING = 0.2  # added to the count of each spelling feature in each class
 EMPHASIS = 0.22  # a word's spelling counts its mass to this power, so frequent words do not ignore theirs
@@ -66,12 +66,14 @@ def damp(bigrams: sp.csr_array, damping: float) -> sp.csr_array:
     )
 
 
-def gather_evidence(head: Head, settings: ClusterSettings) -> Evidence:
-    right = damp(head.bigrams, settings.damping)
+def gather_evidence(shortlist: Shortlist, settings: ClusterSettings) -> Evidence:
+    right = damp(shortlist.bigrams, settings.damping)
     neighbours = sp.hstack([right, right.T.tocsr()], format="csr")
     neighbours.indices, neighbours.indptr = neighbours.indices.astype(np.int32), neighbours.indptr.astype(np.int32)
     mass = np.maximum(neighbours.sum(1) // 2, 1).astype(np.int32)
-    columns = [values.dictionary_encode() for values in spelling_templates(head.forms, head.shapes, head.words)]
+    columns = [
+        values.dictionary_encode() for values in spelling_templates(shortlist.forms, shortlist.shapes, shortlist.words)
+    ]
     sizes = np.array([len(column.dictionary) for column in columns])
     values = np.stack([column.indices.fill_null(-1).to_numpy() for column in columns], 1)
     spelling = np.where(values < 0, -1, values + (np.cumsum(sizes) - sizes))

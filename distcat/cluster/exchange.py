@@ -7,7 +7,7 @@ from distcat.cluster.evidence import EMPHASIS, GRAINS, SMOOTHING, Evidence
 from distcat.compiled import kernel
 
 UNPLACED = -1
-_LANES = 8  # class rows are padded to whole vectors
+_VECTOR_SIZE = 8  # class rows are padded to whole vectors
 _SETTLED = 200  # sweeps end when fewer than one item in this many moves
 
 
@@ -18,7 +18,7 @@ def exchange(evidence: Evidence, labels: Array, classes: int, sweeps: int, inert
     """
     items = evidence.items
     boundary, waiting = classes, classes + 1
-    width = -(-(classes + 2) // _LANES) * _LANES
+    width = -(-(classes + 2) // _VECTOR_SIZE) * _VECTOR_SIZE
     placed = np.append(np.where(labels == UNPLACED, waiting, labels), boundary)
     contexts = np.concatenate((placed, placed + width)).astype(np.uint32)
     rows = evidence.neighbours

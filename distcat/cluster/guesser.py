@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from distcat.arrays import Array
-from distcat.corpus.sentences import numbers
-from distcat.corpus.spelling import endings, longest_ending
+from distcat.text.sentences import numbers
+from distcat.text.spelling import endings, longest_ending
 
 _LONGEST_SUFFIX = 4
 _LEAST_WORDS = 3

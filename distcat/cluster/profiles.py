@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from distcat.arrays import Array
-from distcat.settings.stages import Profile
+from distcat.cluster.settings import Profile
 
 _SHARES = 1024  # memberships count in whole shares, so that totals do not depend on the order of summing
 

@@ -9,22 +9,21 @@ import scipy.sparse as sp
 from distcat.arrays import Array, Mapper
 from distcat.cluster.distances import agglomerate, distances_to
 from distcat.cluster.guesser import Guesser
-from distcat.cluster.head import Head
 from distcat.cluster.membership import best_of, from_labels, fuzzy_memberships, smallest_distance, strongest
 from distcat.cluster.profiles import Sides, Totals, bounds_from, centroids_of, profiles_of, summed_counts
-from distcat.cluster.schedule import stage_ends
-from distcat.settings.stages import Profile, StageSettings
+from distcat.cluster.settings import Profile, StageSettings
+from distcat.cluster.shortlist import Shortlist
 
 _CELLS_AT_ONCE = 1_000_000
 
 
 class Targets(Protocol):
-    """A stage's new words, wherever their counts lie. The last stage also has every word beyond the head."""
+    """A stage's new words, wherever their counts lie. The last stage also has every word beyond the shortlist."""
 
     def totals(self, bounds: sp.csr_array) -> Totals: ...
 
     def profiles(self, bounds: sp.csr_array, totals: Totals, kind: Profile) -> Sides:
-        """The rows of those that are in the head, by rank."""
+        """The rows of those that are in the shortlist, by rank."""
 
 
 def first_stage_size(clusters: int, settings: StageSettings) -> int:
@@ -38,27 +37,27 @@ def schedule(words: int, clusters: int, settings: StageSettings) -> list[int]:
 class Stages:
     """Each method returns the memberships of the words clustered so far; the last stage's cover the pools too."""
 
-    def __init__(self, head: Head, clusters: int, settings: StageSettings, mapper: Mapper = map) -> None:
+    def __init__(self, shortlist: Shortlist, clusters: int, settings: StageSettings, mapper: Mapper = map) -> None:
         self._mapper = mapper
-        self._head, self._clusters, self._settings = head, min(clusters, head.words), settings
+        self._shortlist, self._clusters, self._settings = shortlist, min(clusters, shortlist.words), settings
         self._best = settings.best or int(np.clip(round(clusters / 12), 1, 4))
 
     def _counts(self, items: slice, bounds: sp.csr_array) -> Sides:
-        """Of some of the head's items. Cutting out their columns is far cheaper than transposing all the bigrams."""
-        bigrams = self._head.bigrams
+        """Of some items. Cutting out their columns is far cheaper than transposing all the bigrams."""
+        bigrams = self._shortlist.bigrams
         return Sides(bigrams[:, items].T.tocsr(), bigrams[items]).over(bounds)
 
     def advance(self, old: sp.csr_array | None, targets: Targets) -> sp.csr_array:
-        head, settings = self._head, self._settings
+        shortlist, settings = self._shortlist, self._settings
         if old is None:
-            first = min(first_stage_size(self._clusters, settings), head.words)
-            bounds = bounds_from(from_labels(np.arange(first), first), head.items)
+            first = min(first_stage_size(self._clusters, settings), shortlist.words)
+            bounds = bounds_from(from_labels(np.arange(first), first), shortlist.items)
             totals = targets.totals(bounds)
             new = self._with_pools(targets.profiles(bounds, totals, settings.profile), 0, bounds, totals)
-            centroids = self._agglomerate(new.take(slice(min(max(first, settings.largest), head.words))))[1]
+            centroids = self._agglomerate(new.take(slice(min(max(first, settings.largest), shortlist.words))))[1]
             return self._with_guesses(self._attach(new, centroids))
 
-        bounds = bounds_from(old, head.items)
+        bounds = bounds_from(old, shortlist.items)
         counts = self._counts(slice(old.shape[0]), bounds)
         reclusters = settings.newcomers == "recluster"
         counts = summed_counts(counts, old) if reclusters else counts
@@ -79,7 +78,7 @@ class Stages:
 
     def extend(self, labels: Array, targets: Targets) -> Array:
         """A rerun's only stage: the last categories are the bounds, and items without one join the nearest."""
-        bounds = bounds_from(from_labels(labels, self._clusters), self._head.items)
+        bounds = bounds_from(from_labels(labels, self._clusters), self._shortlist.items)
         totals = targets.totals(bounds)
         profiles = self._with_pools(targets.profiles(bounds, totals, self._settings.profile), 0, bounds, totals)
         old, new = np.flatnonzero(labels >= 0), np.flatnonzero(labels < 0)
@@ -89,9 +88,9 @@ class Stages:
         return extended
 
     def _with_pools(self, new: Sides, start: int, bounds: sp.csr_array, totals: Totals) -> Sides:
-        if start + new.rows < self._head.words:
+        if start + new.rows < self._shortlist.words:
             return new
-        pools = self._counts(slice(self._head.words, self._head.items), bounds)
+        pools = self._counts(slice(self._shortlist.words, self._shortlist.items), bounds)
         return Sides.stack([new, profiles_of(pools, totals, self._settings.profile)])
 
     def _agglomerate(self, profiles: Sides, sizes: Array | None = None) -> tuple[Array, Array]:
@@ -118,11 +117,18 @@ class Stages:
         is_empty = np.diff(memberships.indptr) == 0
         if not is_empty.any():
             return memberships
-        head, placed, empty = self._head, np.flatnonzero(~is_empty), np.flatnonzero(is_empty)
-        guesser = Guesser.learn(head.forms.take(placed), head.shapes[placed], memberships[placed])
-        guesses = strongest(guesser.guess(head.forms.take(empty), head.shapes[empty]), self._best)
+        shortlist, placed, empty = self._shortlist, np.flatnonzero(~is_empty), np.flatnonzero(is_empty)
+        guesser = Guesser.learn(shortlist.forms.take(placed), shortlist.shapes[placed], memberships[placed])
+        guesses = strongest(guesser.guess(shortlist.forms.take(empty), shortlist.shapes[empty]), self._best)
         return sp.vstack([memberships[placed], guesses], format="csr")[np.argsort(np.concatenate((placed, empty)))]
 
 
 def _is_empty(profiles: Sides) -> Array:
     return np.diff(profiles.left.indptr) + np.diff(profiles.right.indptr) == 0
+
+
+def stage_ends(words: int, first: int, stages: int) -> list[int]:
+    """The rank at which each stage ends: `first`, then evenly spaced in log rank up to all the words."""
+    if stages == 1 or words <= first:
+        return [words]
+    return sorted({round(rank) for rank in np.geomspace(first, words, stages)})

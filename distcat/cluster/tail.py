@@ -9,16 +9,16 @@ import scipy.sparse as sp
 
 from distcat.arrays import Array
 from distcat.cluster.evidence import EMPHASIS, GRAINS, SMOOTHING, damp, spelling_templates, template_weights
-from distcat.cluster.head import Head
+from distcat.cluster.settings import ClusterSettings
+from distcat.cluster.shortlist import Shortlist
 from distcat.compiled import kernel
-from distcat.corpus.spelling import shapes
-from distcat.settings.cluster import ClusterSettings
+from distcat.text.spelling import shapes
 
 _CONTEXT_SMOOTHING = 0.4
 
 
 @dataclass(frozen=True)
-class Frozen:
+class NaiveBayes:
     """Naive Bayes tables of log probabilities, with a column for each class."""
 
     labels: Array  # of the items, and the boundary's last
@@ -29,32 +29,34 @@ class Frozen:
     damping: float
 
 
-def freeze(head: Head, labels: Array, classes: int, settings: ClusterSettings) -> Frozen:
+def fit_naive_bayes(shortlist: Shortlist, labels: Array, classes: int, settings: ClusterSettings) -> NaiveBayes:
     with_boundary = np.append(labels, classes).astype(np.int32)
-    bigrams = head.bigrams
+    bigrams = shortlist.bigrams
     damped = damp(bigrams, settings.damping).data / GRAINS
     cells = np.repeat(with_boundary * (classes + 1), np.diff(bigrams.indptr)) + with_boundary[bigrams.indices]
     pairs = np.bincount(cells, damped, (classes + 1) ** 2).reshape(classes + 1, -1)
     sides = [side[:, :classes] + _CONTEXT_SMOOTHING for side in (pairs, pairs.T)]
     contexts = np.concatenate([np.log(side / side.sum(0)) for side in sides])
 
-    types = np.bincount(labels, head.types, classes)  # a pool speaks for all its words
+    types = np.bincount(labels, shortlist.types, classes)  # a pool speaks for all its words
     values, tables = [], []
-    templates = spelling_templates(head.forms, head.shapes, head.words)
+    templates = spelling_templates(shortlist.forms, shortlist.shapes, shortlist.words)
     for column, weight in zip(templates, template_weights(settings), strict=True):
         encoded = column.drop_null().dictionary_encode()
         size = len(encoded.dictionary)
         cells = encoded.indices.to_numpy().astype(np.int64) * classes + labels[: len(encoded)]
-        spelt = np.bincount(cells, head.types[: len(encoded)], (size + 1) * classes).reshape(-1, classes)
+        spelt = np.bincount(cells, shortlist.types[: len(encoded)], (size + 1) * classes).reshape(-1, classes)
         shares = (spelt + SMOOTHING) / (spelt.sum(0) + SMOOTHING * size)
         values.append(encoded.dictionary)
         tables.append(weight * np.log(shares.astype(np.float32)))
     prior = np.log(types + 0.5).astype(np.float32)
-    return Frozen(with_boundary, contexts.astype(np.float32), values, np.concatenate(tables), prior, settings.damping)
+    return NaiveBayes(
+        with_boundary, contexts.astype(np.float32), values, np.concatenate(tables), prior, settings.damping
+    )
 
 
 def score_words(
-    frozen: Frozen, words: pa.Array, left: sp.csr_array, right: sp.csr_array, best: int
+    classifier: NaiveBayes, words: pa.Array, left: sp.csr_array, right: sp.csr_array, best: int
 ) -> tuple[Array, Array]:
     """Each word's `best` classes (all, if there are fewer), falling, and their probabilities.
 
@@ -62,18 +64,25 @@ def score_words(
     """
     rows, start = [], 0
     templates = spelling_templates(pc.utf8_lower(words), shapes(words), len(words))
-    for column, known in zip(templates, frozen.values, strict=True):
+    for column, known in zip(templates, classifier.values, strict=True):
         rows.append(start + pc.index_in(column, known.cast(column.type)).fill_null(len(known)).to_numpy())
         start += len(known) + 1
-    best = min(best, len(frozen.prior))
+    best = min(best, len(classifier.prior))
     top, probabilities = np.zeros((len(words), best), np.int32), np.zeros((len(words), best), np.float32)
-    both, contexts = sp.hstack([left, right], format="csr"), len(frozen.contexts)
+    both, contexts = sp.hstack([left, right], format="csr"), len(classifier.contexts)
     _score(
         *(both.indptr.astype(np.int64), both.indices.astype(np.int32, copy=False)),
-        both.data.astype(np.float32) ** np.float32(frozen.damping),
-        np.concatenate((frozen.labels, frozen.labels + np.int32(len(frozen.prior) + 1))),
-        *(frozen.contexts, np.stack(rows, 1).astype(np.int32), frozen.spelling, frozen.prior, top, probabilities),
-        *(np.zeros_like(frozen.prior), np.zeros(best), np.zeros(contexts), np.zeros(contexts + 1, np.int64)),
+        both.data.astype(np.float32) ** np.float32(classifier.damping),
+        np.concatenate((classifier.labels, classifier.labels + np.int32(len(classifier.prior) + 1))),
+        *(
+            classifier.contexts,
+            np.stack(rows, 1).astype(np.int32),
+            classifier.spelling,
+            classifier.prior,
+            top,
+            probabilities,
+        ),
+        *(np.zeros_like(classifier.prior), np.zeros(best), np.zeros(contexts), np.zeros(contexts + 1, np.int64)),
     )
     return top, probabilities
 

@@ -13,7 +13,7 @@ from tempfile import TemporaryFile, gettempdir
 from typing import IO, Any, TypeVar
 
 from distcat.arrays import Array
-from distcat.engines.holding import Holding
+from distcat.engines.cache import ShardCache
 from distcat.learn.model import Batch, Expectation, Expected, ShardPool, total
 from distcat.store.backends import explained
 
@@ -69,7 +69,7 @@ class LocalEngine:
 
     @contextmanager
     def pool(self, expectation: Expectation, shards: Sequence[Any]) -> Iterator[ShardPool]:
-        yield _ThreadPool(self, Holding(expectation, shards, self._memory_bytes))
+        yield _ThreadPool(self, ShardCache(expectation, shards, self._memory_bytes))
 
 
 class _Spill:
@@ -106,14 +106,14 @@ class _Spill:
 
 
 class _ThreadPool:
-    def __init__(self, engine: LocalEngine, holding: Holding) -> None:
-        self._engine, self._holding = engine, holding
+    def __init__(self, engine: LocalEngine, cache: ShardCache) -> None:
+        self._engine, self._cache = engine, cache
 
     def expect(self, probabilities: Mapping[str, Array], hard: bool) -> Expected:
-        holding = self._holding
+        cache = self._cache
         # Held shards are shared out batch by batch, so that even a single shard keeps every thread busy.
-        unread = deque(index for index in range(len(holding.shards)) if index not in holding.held)
-        ready = deque(chain.from_iterable(holding.held.values()))
+        unread = deque(index for index in range(len(cache.shards)) if index not in cache.held)
+        ready = deque(chain.from_iterable(cache.held.values()))
 
         def next_batches() -> Iterator[Batch]:
             while True:
@@ -126,9 +126,9 @@ class _ThreadPool:
                     index = unread.popleft()
                 except IndexError:
                     return
-                ready.extend(holding.batches(index))
+                ready.extend(cache.batches(index))
 
-        work = partial(holding.expect, probabilities=probabilities, hard=hard)
+        work = partial(cache.expect, probabilities=probabilities, hard=hard)
         try:
             return total(self._engine.map(work, [next_batches() for _ in range(self._engine.workers)]))
         finally:

@@ -10,9 +10,9 @@ from distcat.arrays import Array, offsets_of
 from distcat.errors import DistcatError
 from distcat.learn.lbfgs import MEMORY, Minimiser, Point
 from distcat.learn.model import UNIT, Model, ShardPool
+from distcat.learn.settings import TrainingSettings
 from distcat.progress import activity, notice
-from distcat.settings.training import TrainingSettings
-from distcat.store.work import Journal
+from distcat.store.work import Checkpoints
 
 Weights = dict[str, Array]
 # L-BFGS can crawl for a round and then pick up, so one small change does not show convergence.
@@ -104,13 +104,13 @@ def train(
     model: Model,
     pool: ShardPool,
     settings: TrainingSettings,
-    journal: Journal | None = None,
+    checkpoints: Checkpoints | None = None,
     title: str = "Training",
 ) -> Training:
-    """Train from the model's start, or from where the journal ends."""
+    """Train from the model's start, or from where the checkpoints ends."""
     layout, is_gradient = _Layout(model), settings.trainer == "gradient"
     needed = MEMORY + 1 if is_gradient else 1
-    past = journal.latest(needed) if journal else []
+    past = checkpoints.latest(needed) if checkpoints else []
     position = past[-1]["position"] if past else layout.join(model.start)
     objectives: list[float] = past[-1]["objectives"] if past else []
     if past:
@@ -127,8 +127,8 @@ def train(
             position, objectives = state["position"], [*objectives, -state["value"]]
             if not np.isfinite(position).all():
                 raise DistcatError("training failed: a weight is not a number")
-            if journal:
-                journal.append(len(objectives) - 1, state | {"objectives": objectives}, keep=needed)
+            if checkpoints:
+                checkpoints.append(len(objectives) - 1, state | {"objectives": objectives}, keep=needed)
             advance(1)
 
     if _has_converged(objectives, settings):

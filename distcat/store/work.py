@@ -100,7 +100,7 @@ class Work:
         return Step(self.folder / parts[0] / parts[1]) if self.folder.holds(file) and len(parts) > 2 else None
 
 
-class Journal:
+class Checkpoints:
     """The checkpoints of a training run: a file for each of the last few rounds."""
 
     def __init__(self, step: Step) -> None:

@@ -9,9 +9,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from distcat import Execution, UserError, align, evaluate, load
-from distcat.corpus.bitext import LONGEST_SENTENCE
-from distcat.models.alignment.links import MODES
-from distcat.store.work import Journal
+from distcat.alignment.bitext import LONGEST_SENTENCE
+from distcat.alignment.model.links import MODES
+from distcat.store.work import Checkpoints
 from tests.alignment.languages import WORDS, bitext_lines, link_lines, sentence_pairs
 
 STORED = Path(__file__).parent.parent / "stored" / "alignment"
@@ -123,14 +123,14 @@ def test_spark_gives_the_same_model(aligner, bitext, tmp_path, spark):
 
 @pytest.mark.parametrize(("checkpoints", "resumed"), [(2, "Warm-up: resuming after round 2"), (6, "HMM: resuming")])
 def test_an_interrupted_run_resumes(aligner, bitext, tmp_path, monkeypatch, caplog, checkpoints, resumed):
-    append, written = Journal.append, []
+    append, written = Checkpoints.append, []
 
     def append_then_stop(*arguments, **options):
         written.append(append(*arguments, **options))
         if len(written) == checkpoints:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(Journal, "append", append_then_stop)
+    monkeypatch.setattr(Checkpoints, "append", append_then_stop)
     with pytest.raises(KeyboardInterrupt):
         align(bitext, tmp_path / "run")
     with caplog.at_level(logging.INFO, "distcat"):

@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from distcat import UserError
-from distcat.corpus import decoding
-from distcat.corpus.bitext import LONGEST_SENTENCE, normalised
-from distcat.pipelines.aligner import open_bitext
-from distcat.settings.text import InputSettings
+from distcat.alignment.aligner import open_bitext
+from distcat.alignment.bitext import LONGEST_SENTENCE, normalised
+from distcat.io import decoding
+from distcat.io.settings import InputSettings
 
 TEXT = "the café ||| le café\n<s> null NaN ||| _ # <unk>\n"
 PAIRS = [(["the", "café"], ["le", "café"]), (["<s>", "null", "NaN"], ["_", "#", "<unk>"])]

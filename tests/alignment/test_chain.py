@@ -5,10 +5,10 @@ from itertools import product
 import numpy as np
 import pytest
 
+from distcat.alignment.model import chain
+from distcat.alignment.model.links import grow_diag_final_and
 from distcat.arrays import offsets_of
 from distcat.learn.model import UNIT
-from distcat.models.alignment import chain
-from distcat.models.alignment.links import grow_diag_final_and
 
 # Given and generated lengths; the long ones reach the buckets of wide jumps.
 SHAPES = [(1, 1), (3, 4), (1, 3), (7, 2), (8, 2), (13, 3), (4, 1)]

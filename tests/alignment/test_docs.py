@@ -1,7 +1,7 @@
 """The alignment page of the manual."""
 
-from distcat.settings.alignment import AlignmentSettings
-from distcat.settings.loading import fields_of
+from distcat.alignment.settings import AlignmentSettings
+from distcat.settings import fields_of
 from tests.alignment.languages import bitext_lines, link_lines
 from tests.conftest import ROOT
 from tests.manual import blocks_of, run_block

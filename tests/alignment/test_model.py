@@ -5,17 +5,17 @@ from functools import partial
 import numpy as np
 import pytest
 
-from distcat.corpus.sentences import Sentences
-from distcat.corpus.shards import write_shard
+from distcat.alignment.model import cooccurrence
+from distcat.alignment.model.features import pair_features
+from distcat.alignment.model.support import Support
+from distcat.alignment.model.tables import final_tables
+from distcat.alignment.settings import AlignmentSettings
 from distcat.engines.local import LocalEngine
 from distcat.learn.model import Model
 from distcat.learn.trainers import marginal_loss, train
-from distcat.models.alignment import cooccurrence
-from distcat.models.alignment.features import pair_features
-from distcat.models.alignment.model import final_tables
-from distcat.models.alignment.support import Support
-from distcat.settings.alignment import AlignmentSettings
 from distcat.store.location import Location
+from distcat.text.sentences import Sentences
+from distcat.text.shards import write_shard
 
 
 def support_of(pairs, folder, most=10**6, partitions=1):

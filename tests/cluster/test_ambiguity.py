@@ -3,8 +3,8 @@ import pyarrow as pa
 import pytest
 import scipy.sparse as sp
 
-from distcat.cluster.ambiguity import find_rivals, soften
-from distcat.cluster.head import Head
+from distcat.cluster.ambiguity import find_alternatives, soften
+from distcat.cluster.shortlist import Shortlist
 
 WORDS = ["the", "dog", "will", "run", "duck", "odd"]
 LABELS = np.array([0, 1, 2, 3, 1, 1], np.int32)
@@ -20,10 +20,10 @@ def memberships(fixed=(), capitals=()):
     for pair, count in PAIRS.items():
         bigrams[tuple([*WORDS, ""].index(word) for word in pair)] = count
     words = pa.array(WORDS, pa.large_string())
-    head = Head(
+    shortlist = Shortlist(
         6, words, np.isin(WORDS, capitals).astype(np.uint8), bigrams.sum(1)[:-1], np.ones(6, int), sp.csr_array(bigrams)
     )
-    found = soften(head, LABELS, sp.csr_array((6, 4)), 4, np.isin(WORDS, fixed))
+    found = soften(shortlist, LABELS, sp.csr_array((6, 4)), 4, np.isin(WORDS, fixed))
     return {word: found[[row]].indices.tolist() for row, word in enumerate(WORDS)}
 
 
@@ -39,12 +39,12 @@ def test_a_seed_has_no_second_category():
     assert memberships(fixed=["duck"])["duck"] == [1]
 
 
-def test_rivals_are_the_categories_that_other_runs_chose():
+def test_alternatives_are_the_categories_that_other_runs_chose():
     labels, counts = np.repeat([0, 1, 2], 100), np.ones(300)
     dissenting = labels.copy()
     dissenting[0] = 2
-    rivals = find_rivals([labels, (dissenting + 1) % 3], labels, counts, 3)  # each run has its own numbers
-    assert [side.tolist() for side in rivals.nonzero()] == [[0], [2]]
-    assert rivals.data == pytest.approx([0.5], abs=0.01)
-    assert find_rivals([labels] * 3 + [dissenting], labels, counts, 3).max() < 0.2
-    assert find_rivals([labels], labels, counts, 3).nnz == 0
+    alternatives = find_alternatives([labels, (dissenting + 1) % 3], labels, counts, 3)  # each run has its own numbers
+    assert [side.tolist() for side in alternatives.nonzero()] == [[0], [2]]
+    assert alternatives.data == pytest.approx([0.5], abs=0.01)
+    assert find_alternatives([labels] * 3 + [dissenting], labels, counts, 3).max() < 0.2
+    assert find_alternatives([labels], labels, counts, 3).nnz == 0

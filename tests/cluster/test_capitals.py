@@ -4,9 +4,9 @@ import pytest
 
 from distcat import Lexicon, induce
 from distcat.cluster.capitals import tie_capitals
-from distcat.corpus.items import Items
-from distcat.corpus.sentences import STRING
-from tests.cluster.heads import head_of
+from distcat.cluster.items import Items
+from distcat.text.sentences import STRING
+from tests.cluster.shortlists import head_of
 from tests.toy import CLASSES, toy_sentences
 
 SENTENCES = (
@@ -17,20 +17,20 @@ SENTENCES = (
 
 
 def tied(sentences, spared=(), least_words=2):
-    head, words = head_of(sentences)
+    shortlist, words = head_of(sentences)
     nothing = pa.array([], STRING)
     items = Items(pa.array(words, STRING), nothing, nothing)
-    return tie_capitals(head, items, np.array([words.index(word) for word in spared], int), least_words)
+    return tie_capitals(shortlist, items, np.array([words.index(word) for word in spared], int), least_words)
 
 
 def test_tying_gives_the_counts_of_text_with_those_words_in_lower_case():
-    head, ties = tied(SENTENCES)
+    shortlist, ties = tied(SENTENCES)
     expected, words = head_of([[word.replace("The", "the") for word in sentence] for sentence in SENTENCES])
     order = ties.of(pa.array(words, STRING))
     assert sorted(ties.words.to_pylist()) == sorted(words)
-    assert head.counts[order].tolist() == expected.counts.tolist() == head.counts.tolist()
-    order = np.append(order, head.items)
-    assert (head.bigrams.toarray()[np.ix_(order, order)] == expected.bigrams.toarray()).all()
+    assert shortlist.counts[order].tolist() == expected.counts.tolist() == shortlist.counts.tolist()
+    order = np.append(order, shortlist.items)
+    assert (shortlist.bigrams.toarray()[np.ix_(order, order)] == expected.bigrams.toarray()).all()
     assert len(set(ties.of(pa.array(["The", "the"], STRING)))) == 1
 
 

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from distcat.cluster.ensemble import cluster_once, plan_runs, refine
-from distcat.cluster.pooling import pool_head
-from distcat.settings.cluster import ClusterSettings
-from tests.cluster.heads import ENDINGS, QUICK, cluster, head_of, planted_sentences, purity
+from distcat.cluster.pooling import pool_shortlist
+from distcat.cluster.settings import ClusterSettings
+from tests.cluster.shortlists import ENDINGS, QUICK, cluster, head_of, planted_sentences, purity
 
 CLASSES = len(ENDINGS)
 SENTENCES = planted_sentences(1100)
@@ -37,25 +37,25 @@ def test_runs_depend_on_neither_their_order_nor_their_process():
 
 
 def test_staged_clusters_decide_between_equal_joins():
-    head, words = head_of([[word] for word in ("aa", "bb", "cc", "dd")] * 5)
+    shortlist, words = head_of([[word] for word in ("aa", "bb", "cc", "dd")] * 5)
     for staged in ([0, 0, 1, 1], [0, 1, 0, 1], [0, 1, 1, 0]):
-        labels = cluster(head, 2, staged=np.array(staged))
+        labels = cluster(shortlist, 2, staged=np.array(staged))
         assert len(set(zip(labels, staged, strict=True))) == 2, words
 
 
 @pytest.mark.parametrize("sentences", [[["a", "b"]], [["a"], ["."]], [["a", "a", "A", "b", "1"]], SENTENCES[:20]])
 def test_tiny_corpora_fill_every_class(sentences):
-    head = head_of(sentences)[0]
-    for classes in (2, head.words):
-        labels = cluster(head, classes, ClusterSettings())
+    shortlist = head_of(sentences)[0]
+    for classes in (2, shortlist.words):
+        labels = cluster(shortlist, classes, ClusterSettings())
         assert labels.dtype == np.int32
         assert set(labels) == set(range(classes))
-        assert set(refine(head, np.full(head.items, -1), classes, QUICK)) == set(range(classes))
+        assert set(refine(shortlist, np.full(shortlist.items, -1), classes, QUICK)) == set(range(classes))
 
 
 def test_no_class_holds_only_pools():
-    head = pool_head(HEAD, 12, 5)[0]
-    assert set(cluster(head, 12)[:12]) == set(range(12))
+    shortlist = pool_shortlist(HEAD, 12, 5)[0]
+    assert set(cluster(shortlist, 12)[:12]) == set(range(12))
 
 
 def test_a_rerun_places_new_words_and_keeps_the_old():

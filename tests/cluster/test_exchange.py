@@ -4,8 +4,8 @@ from scipy.special import xlogy
 
 from distcat.cluster.evidence import EMPHASIS, GRAINS, SMOOTHING, class_pairs, gather_evidence
 from distcat.cluster.exchange import UNPLACED, _growth, exchange
-from distcat.cluster.pooling import pool_head
-from tests.cluster.heads import QUICK, head_of, planted_sentences
+from distcat.cluster.pooling import pool_shortlist
+from tests.cluster.shortlists import QUICK, head_of, planted_sentences
 
 CLASSES = 4
 
@@ -65,19 +65,19 @@ def test_unplaced_items_get_a_class_and_none_is_emptied():
 
 
 def test_pooling_keeps_every_count():
-    head = head_of(planted_sentences(300))[0]
-    pooled, item_of = pool_head(head, 20, 10)
+    shortlist = head_of(planted_sentences(300))[0]
+    pooled, item_of = pool_shortlist(shortlist, 20, 10)
     members = np.eye(pooled.items + 1)[np.append(item_of, pooled.items)]
-    assert pooled.words == 20 < pooled.items < head.items
-    assert np.array_equal(pooled.bigrams.toarray(), members.T @ head.bigrams.toarray() @ members)
-    assert (pooled.counts.sum(), pooled.types.sum()) == (head.counts.sum(), head.items)
+    assert pooled.words == 20 < pooled.items < shortlist.items
+    assert np.array_equal(pooled.bigrams.toarray(), members.T @ shortlist.bigrams.toarray() @ members)
+    assert (pooled.counts.sum(), pooled.types.sum()) == (shortlist.counts.sum(), shortlist.items)
     suffixes = pooled.forms.take(item_of).to_pylist()
-    assert all(form.endswith(suffix) for form, suffix in zip(head.forms.to_pylist(), suffixes, strict=True))
+    assert all(form.endswith(suffix) for form, suffix in zip(shortlist.forms.to_pylist(), suffixes, strict=True))
 
 
 def test_class_pairs_add_up_the_damped_bigrams():
-    head = random_head(0)
-    labels = np.arange(head.items) % CLASSES
+    shortlist = random_head(0)
+    labels = np.arange(shortlist.items) % CLASSES
     members = np.eye(CLASSES + 1)[np.append(labels, CLASSES)]
-    expected = members.T @ head.bigrams.toarray() ** QUICK.damping @ members
-    assert class_pairs(gather_evidence(head, QUICK), labels, CLASSES) == pytest.approx(expected, rel=1e-3)
+    expected = members.T @ shortlist.bigrams.toarray() ** QUICK.damping @ members
+    assert class_pairs(gather_evidence(shortlist, QUICK), labels, CLASSES) == pytest.approx(expected, rel=1e-3)

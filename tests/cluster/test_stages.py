@@ -12,7 +12,7 @@ import distcat
 from distcat.cluster.distances import agglomerate, distances_to
 from distcat.cluster.membership import fuzzy_memberships, smallest_distance
 from distcat.cluster.profiles import Sides, Totals, bounds_from, dense, profiles_of
-from distcat.cluster.schedule import stage_ends
+from distcat.cluster.stages import stage_ends
 from tests.toy import CLASSES, toy_conllu, toy_sentences
 
 

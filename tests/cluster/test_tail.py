@@ -5,12 +5,12 @@ import pyarrow as pa
 import pytest
 import scipy.sparse as sp
 
-from distcat.cluster.tail import freeze, score_words
-from tests.cluster.heads import ENDINGS, QUICK, head_of, planted_sentences
+from distcat.cluster.tail import fit_naive_bayes, score_words
+from tests.cluster.shortlists import ENDINGS, QUICK, head_of, planted_sentences
 
 HEAD, WORDS = head_of(planted_sentences(1000))
 LABELS = np.array([ENDINGS.index(word[2:]) for word in WORDS], np.int32)
-FROZEN = pickle.loads(pickle.dumps(freeze(HEAD, LABELS, len(ENDINGS), QUICK)))
+FROZEN = pickle.loads(pickle.dumps(fit_naive_bayes(HEAD, LABELS, len(ENDINGS), QUICK)))
 LEFT, RIGHT = HEAD.bigrams.T.tocsr()[:-1], HEAD.bigrams[:-1]
 
 

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import obstore
 
+from distcat.categories.hmm import model
+from distcat.categories.hmm.expectation import HmmExpectation
+from distcat.categories.steps import counting
 from distcat.cli.main import main
-from distcat.models.hmm import model
-from distcat.models.hmm.expectation import HmmExpectation
-from distcat.pipelines.categories import counting
 
 real_merge = counting._merge
 

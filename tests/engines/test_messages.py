@@ -91,7 +91,7 @@ def test_a_wrong_bucket_path_or_key(distcat, corpus, bucket):
 
 @pytest.mark.cluster
 def test_s3_going_away_and_coming_back(distcat, expected, tmp_path, monkeypatch):
-    from distcat.pipelines import induce as pipeline
+    from distcat.categories import fit as pipeline
 
     ports = free_ports(4, spare=10000)
     for name, value in s3_environment(ports[0]).items():

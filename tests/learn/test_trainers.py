@@ -9,23 +9,23 @@ import pytest
 import scipy.sparse as sp
 
 from distcat import DistcatError
+from distcat.categories.hmm.features import Spelt, feature_matrix
+from distcat.categories.hmm.model import build_hmm
+from distcat.categories.settings import CategorySettings
 from distcat.cluster.capitals import Ties
-from distcat.cluster.head import Head
+from distcat.cluster.items import choose_items
 from distcat.cluster.membership import strongest
-from distcat.corpus.bigrams import count_bigrams, gathering
-from distcat.corpus.items import choose_items
-from distcat.corpus.sentences import STRING, Sentences
-from distcat.corpus.shards import write_shard
+from distcat.cluster.shortlist import Shortlist
 from distcat.engines.local import LocalEngine
 from distcat.learn.distribution import Distribution
 from distcat.learn.lbfgs import Minimiser, Point
 from distcat.learn.trainers import marginal_loss, train
-from distcat.models.hmm.features import Spelt, feature_matrix
-from distcat.models.hmm.model import build_hmm
-from distcat.settings.categories import CategorySettings
-from distcat.settings.loading import load_settings
+from distcat.settings import load_settings
 from distcat.store.location import Location
-from distcat.store.work import Journal, Step
+from distcat.store.work import Checkpoints, Step
+from distcat.text.bigrams import count_bigrams, gathering
+from distcat.text.sentences import STRING, Sentences
+from distcat.text.shards import write_shard
 from tests.toy import toy_sentences
 
 FORMS = {"dense": {"hmm.candidates": 0}, "first order": {"hmm.order": 1}, "second order": {"hmm.order": 2}}
@@ -40,11 +40,11 @@ def tagger(tmp_path_factory):
     items = choose_items([vocabulary], 1000, pa.array([], STRING))
     by_item = gathering(items.of(counts.rows), len(items) + 1)
     bigrams = by_item @ counts.matrix @ by_item.T
-    head = Head(len(items), *items.spelling(), bigrams.sum(axis=1)[:-1], np.ones(len(items)), bigrams)
+    head = Shortlist(len(items), *items.spelling(), bigrams.sum(axis=1)[:-1], np.ones(len(items)), bigrams)
 
     def build(form, **training):
         overrides = {"classes": 4, "hmm.sharpen": 1, "train": {"kappa": 200, "rounds": 12} | training} | FORMS[form]
-        settings = load_settings(CategorySettings, "induce", None, overrides)
+        settings = load_settings(CategorySettings, None, overrides)
         start = None if form == "dense" else strongest(np.random.default_rng(0).random((len(items), 4)), 3)
         features = feature_matrix(Spelt(items.words, head.forms, head.shapes), ["word", "ngrams"], {})
         model = build_hmm(head, Ties.none(items), start, features if settings.train.features else None, settings)
@@ -80,15 +80,17 @@ def test_the_objective_never_falls(tagger, form, trainer, features):
 @pytest.mark.parametrize("is_damaged", [False, True])
 def test_training_resumes_exactly(tagger, tmp_path, caplog, monkeypatch, trainer, is_damaged):
     model, pool, settings = tagger("dense", trainer=trainer, rounds=20, tolerance=0)
-    journal = Journal(Step(Location.of(tmp_path)))
-    train(model, pool, settings.model_copy(update={"rounds": 14}), journal)
+    checkpoints = Checkpoints(Step(Location.of(tmp_path)))
+    train(model, pool, settings.model_copy(update={"rounds": 14}), checkpoints)
     if is_damaged:
         last = max(tmp_path.iterdir())
         last.write_bytes(last.read_bytes()[:500] + b"????" + last.read_bytes()[504:])
-    rounds, append = [], journal.append
-    monkeypatch.setattr(journal, "append", lambda n, *rest, **more: rounds.append(n + 1) or append(n, *rest, **more))
+    rounds, append = [], checkpoints.append
+    monkeypatch.setattr(
+        checkpoints, "append", lambda n, *rest, **more: rounds.append(n + 1) or append(n, *rest, **more)
+    )
     with caplog.at_level("INFO", "distcat"):
-        resumed = train(model, pool, settings, journal)
+        resumed = train(model, pool, settings, checkpoints)
     whole = train(model, pool, settings)
     assert rounds == list(range(1 if is_damaged else 15, 21))
     assert ("Training starts again" if is_damaged else "resuming after round 14") in caplog.text

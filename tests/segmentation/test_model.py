@@ -6,20 +6,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from distcat.corpus.sentences import Sentences
-from distcat.corpus.shards import write_shard
 from distcat.engines.local import LocalEngine
 from distcat.learn.distribution import Distribution
 from distcat.learn.model import UNIT, Model
+from distcat.learn.settings import TrainingSettings
 from distcat.learn.trainers import marginal_loss, train
-from distcat.models.segmentation.description import Description, code_length
-from distcat.models.segmentation.features import SymbolClasses, feature_matrix, penalties
-from distcat.models.segmentation.penalty import fit_length_penalty
-from distcat.models.segmentation.support import find_substrings
-from distcat.models.segmentation.unigram import WORDS, Decoder, UnigramExpectation
-from distcat.settings.segmentation import WordSettings
-from distcat.settings.training import TrainingSettings
+from distcat.segmentation.model.description import Description, code_length
+from distcat.segmentation.model.features import SymbolClasses, feature_matrix, penalties
+from distcat.segmentation.model.penalty import fit_length_penalty
+from distcat.segmentation.model.support import find_substrings
+from distcat.segmentation.model.unigram import WORDS, Decoder, UnigramExpectation
+from distcat.segmentation.settings import WordSettings
 from distcat.store.location import Location
+from distcat.text.sentences import Sentences
+from distcat.text.shards import write_shard
 
 texts = st.lists(st.text("abc", min_size=1, max_size=8), min_size=1, max_size=5)
 LINES = ["abcab", "cabab", "abc", "bca", "c"]

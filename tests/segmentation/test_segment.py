@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from distcat import Execution, UserError, evaluate, load, segment
-from distcat.corpus.symbols import SymbolFormat
-from distcat.evaluation.segmentation import compare
-from distcat.store.work import Journal
+from distcat.segmentation.score import compare
+from distcat.segmentation.symbols import SymbolFormat
+from distcat.store.work import Checkpoints
 from tests.segmentation.language import CONSONANTS, QUICK, VOWELS, model_of, phone_text, spaced_lines, spaced_text
 
 TEXT = spaced_text()
@@ -82,7 +82,7 @@ def test_ray_gives_the_same_model(learn, segmenter, ray_address):
 
 
 def test_an_interrupted_run_resumes_to_the_same_model(spaced_file, segmenter, tmp_path, monkeypatch):
-    append, rounds = Journal.append, []
+    append, rounds = Checkpoints.append, []
 
     def interrupt_once(journal, number, *arguments, **options):
         append(journal, number, *arguments, **options)
@@ -90,7 +90,7 @@ def test_an_interrupted_run_resumes_to_the_same_model(spaced_file, segmenter, tm
         if len(rounds) == 14:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(Journal, "append", interrupt_once)
+    monkeypatch.setattr(Checkpoints, "append", interrupt_once)
     assert segment(spaced_file, tmp_path, settings=QUICK, until="substrings") is None
     with pytest.raises(KeyboardInterrupt):
         segment(spaced_file, tmp_path, settings=QUICK)

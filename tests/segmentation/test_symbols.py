@@ -11,8 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from distcat import UserError
-from distcat.corpus import decoding, symbols
-from distcat.corpus.symbols import Passage, SymbolFormat
+from distcat.io import decoding
+from distcat.segmentation import symbols
+from distcat.segmentation.symbols import Passage, SymbolFormat
 from tests.segmentation.language import CONSONANTS, VOWELS, model_of, phone_text, spaced_lines, spaced_text
 
 TEXT = spaced_text()

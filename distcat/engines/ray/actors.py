@@ -8,7 +8,7 @@ import ray
 from ray.exceptions import RayError, RayTaskError
 
 from distcat.arrays import Array
-from distcat.engines.holding import Holding
+from distcat.engines.cache import ShardCache
 from distcat.engines.ray.transport import last_line, pack, unpack, wait_for
 from distcat.engines.remote import attempt, outcome, patience
 from distcat.errors import DistcatError
@@ -20,19 +20,17 @@ _MOST_LOSSES = 10  # in one round, before the round itself is taken to be at fau
 _STRAGGLER_SECONDS = 20
 
 
-class ShardHolder:
-    def __init__(self, holding: bytes) -> None:
-        self._holding = Holding(*unpack(holding))
+class ShardActor:
+    def __init__(self, cache: bytes) -> None:
+        self._cache = ShardCache(*unpack(cache))
 
     def ready(self) -> None:
         pass
 
     def expect(self, shards: range, probabilities: Mapping[str, Array], hard: bool) -> Expected | DistcatError:
-        self._holding.keep_only(shards)
-        batches = chain.from_iterable(map(self._holding.batches, shards))
-        return attempt(
-            self._holding.expect, batches, {name: table.copy() for name, table in probabilities.items()}, hard
-        )
+        self._cache.keep_only(shards)
+        batches = chain.from_iterable(map(self._cache.batches, shards))
+        return attempt(self._cache.expect, batches, {name: table.copy() for name, table in probabilities.items()}, hard)
 
 
 def _add(*parts: Expected | DistcatError) -> Expected | DistcatError:
@@ -42,14 +40,14 @@ def _add(*parts: Expected | DistcatError) -> Expected | DistcatError:
 class ActorPool:
     def __init__(self, expectation: Expectation, shards: Sequence[Any], size: int, memory_bytes: int) -> None:
         self._shards = len(shards)
-        self._holding = ray.put(pack((expectation, shards, memory_bytes)))
+        self._cache = ray.put(pack((expectation, shards, memory_bytes)))
         self._add = ray.remote(num_cpus=0)(_add)
         self.actors: list[Any] = []
         self._starting = dict(self._start() for _ in range(size))
         ray.wait(list(self._starting), num_returns=size, timeout=_STRAGGLER_SECONDS)
 
     def _start(self) -> tuple[Any, Any]:
-        actor = ray.remote(num_cpus=1, scheduling_strategy="SPREAD")(ShardHolder).remote(self._holding)
+        actor = ray.remote(num_cpus=1, scheduling_strategy="SPREAD")(ShardActor).remote(self._cache)
         return actor.ready.remote(), actor
 
     def _admit_started(self) -> None:

@@ -1,0 +1,200 @@
+"""Sentence pairs from `source ||| target` lines, from two parallel files, or from two columns of a table.
+
+Every input line gives one pair. A blank or skipped line, or a pair with an empty side, is empty on both sides.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import tee
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from distcat.arrays import Array, offsets_of, rows_of
+from distcat.errors import UserError
+from distcat.io.decoding import through_last_line
+from distcat.io.passes import readings_of, report_skipped
+from distcat.io.pieces import Piece, Reading
+from distcat.io.readers import LONGEST_TOKEN, TOKEN_TOO_LONG, plain_text
+from distcat.io.records import read_records
+from distcat.io.settings import InputSettings
+from distcat.io.source import PathLike, Source
+from distcat.io.sources import find_sources
+from distcat.io.streams import token_arrays
+from distcat.text.sentences import STRING, Sentences, numbers, text
+from distcat.text.settings import TextSettings
+from distcat.text.tokenizers import normalise, split_on_spaces
+
+SIDES = ("source", "target")
+SEPARATOR = "|||"
+LONGEST_SENTENCE = 2000  # tokens on one side
+_LONG_LINE = 1 << 20  # bytes
+
+Bitext = tuple[Sentences, Sentences]
+TokenPairs = Iterable[tuple[Sequence[str], Sequence[str]]]
+Reject = Callable[[Any, str], None]  # takes a line number and the reason
+
+
+def read_bitext(reading: Reading) -> Iterator[Bitext]:
+    source = reading.piece.source
+    if source.format == "conllu":
+        raise UserError(f"{source.label}: a bitext is text, Parquet or JSON Lines, not CoNLL-U")
+    return _separated_lines(reading) if source.format == "text" else _two_columns(reading)
+
+
+def read_files(sources: list[Source], settings: InputSettings) -> Iterator[Bitext]:
+    for reading in readings_of(sources, settings):
+        yield from read_bitext(reading)
+
+
+def find_parallel(source: PathLike, target: PathLike, settings: InputSettings) -> list[Source]:
+    found = [find_sources([path], settings) for path in (source, target)]
+    for path, files in zip((source, target), found, strict=True):
+        if len(files) > 1 or files[0].format != "text":
+            raise UserError(f"{path}: each of two parallel inputs must be one text file")
+    if found[0][0].is_pipe and found[0][0].location == found[1][0].location:
+        raise UserError(f"{found[0][0].label} cannot be both the source and the target")
+    return found[0] + found[1]
+
+
+def read_parallel(
+    files: list[Source], settings: InputSettings, report: Callable[[Reading], None] = report_skipped
+) -> Iterator[Bitext]:
+    """At the end, `report` gets each file's reading, with the rows that it skipped."""
+    readings = [Reading(Piece(file), settings) for file in files]
+    blocks = [_plain_lines(reading) for reading in readings]
+    waiting, done = [Sentences.of([])] * 2, 0
+    while True:
+        waiting = [side if len(side) else next(more, side) for side, more in zip(waiting, blocks, strict=True)]
+        if not (count := min(map(len, waiting))):
+            break
+        if not done and all(len(side.ids) and _separators(side)[side.lengths > 0].all() for side in waiting):
+            raise UserError(
+                f"two inputs are read as parallel files, but both hold {SEPARATOR} lines; "
+                "to join bitexts, name their folder or a quoted glob"
+            )
+        yield _paired(*(side.take(np.arange(count)) for side in waiting))
+        waiting, done = [side.take(np.arange(count, len(side))) for side in waiting], done + count
+    for longer, shorter, side, more in zip(files, files[::-1], waiting, blocks, strict=True):
+        # Blank lines at the very end of one file shift nothing.
+        if len(side.ids) or any(len(block.ids) for block in more):
+            raise UserError(
+                f"{longer.label}, line {done + 1}: the files differ in length, as {shorter.label} ends at line {done}"
+            )
+    for reading in readings:
+        report(reading)
+
+
+def read_token_pairs(pairs: TokenPairs) -> Iterator[Bitext]:
+    def reject(number: int, reason: str) -> None:
+        raise UserError(f"sentence pair {number}: {reason}")
+
+    def side(copy: TokenPairs, which: int) -> Iterator[Sequence[str]]:
+        for number, pair in enumerate(copy, 1):
+            if isinstance(pair, str) or len(pair) != 2:
+                reject(number, "expected two lists of tokens")
+            yield pair[which]
+
+    done = 0
+    for lists in zip(*(token_arrays(side(copy, which)) for which, copy in enumerate(tee(pairs))), strict=True):
+        lines = np.arange(len(lists[0])) + done + 1
+        yield _paired(*(_column(column, lines, reject) for column in lists))
+        done += len(lines)
+
+
+def normalised(block: Bitext, fold_case: bool) -> Bitext:
+    settings = TextSettings(fold_case=fold_case)
+    return normalise(block[0], settings), normalise(block[1], settings)
+
+
+def _emptied(sentences: Sentences, rows: Array) -> Sentences:
+    return sentences.keep_tokens(~np.repeat(rows, sentences.lengths)) if rows.any() else sentences
+
+
+def _paired(source: Sentences, target: Sentences) -> Bitext:
+    return _emptied(source, target.lengths == 0).compacted(), _emptied(target, source.lengths == 0).compacted()
+
+
+def _within_limits(sentences: Sentences, lines: Array, reject: Reject) -> Sentences:
+    lengths = sentences.lengths
+    is_bad = lengths > LONGEST_SENTENCE
+    for row in np.flatnonzero(is_bad):
+        reject(lines[row], f"a sentence has {lengths[row]:,} tokens, and the limit is {LONGEST_SENTENCE:,}")
+    if (is_long := numbers(pc.utf8_length(sentences.words)) > LONGEST_TOKEN).any():
+        for row in np.unique(rows_of(sentences.offsets)[is_long[sentences.ids]]):
+            reject(lines[row], TOKEN_TOO_LONG)
+            is_bad[row] = True
+    return _emptied(sentences, is_bad)
+
+
+def _split(texts: pa.Array, lines: Array, reject: Reject) -> Sentences:
+    """A line far over the limit is refused first, since all its tokens would take gigabytes."""
+    is_bad, most = numbers(pc.binary_length(texts).fill_null(0)) > _LONG_LINE, 2 * LONGEST_SENTENCE + 1
+    for row in np.flatnonzero(is_bad):
+        is_bad[row] = len(texts[row].as_py().split(maxsplit=most)) > most
+        if is_bad[row]:
+            reject(lines[row], f"a sentence is longer than the limit of {LONGEST_SENTENCE:,} tokens")
+    return split_on_spaces(pc.if_else(is_bad, text(""), texts))
+
+
+def _numbered_lines(reading: Reading) -> Iterator[tuple[Sentences, Array]]:
+    for chunk in plain_text(reading, through_last_line):
+        line_numbers = np.arange(len(texts := chunk.lines())) + chunk.first_line
+        yield _split(texts, line_numbers, reading.reject), line_numbers
+
+
+def _plain_lines(reading: Reading) -> Iterator[Sentences]:
+    return (_within_limits(*lines, reading.reject) for lines in _numbered_lines(reading))
+
+
+def _is_separator(lines: Sentences) -> Array:
+    return lines.ids == pc.index(lines.words, text(SEPARATOR)).as_py()
+
+
+def _separators(lines: Sentences) -> Array:
+    return np.bincount(rows_of(lines.offsets)[_is_separator(lines)], minlength=len(lines))
+
+
+def _separated_lines(reading: Reading) -> Iterator[Bitext]:
+    for lines, line_numbers in _numbered_lines(reading):
+        found = _separators(lines)
+        is_bad = (found != 1) & (lines.lengths > 0)
+        for row in np.flatnonzero(is_bad):
+            problem = f"expected source {SEPARATOR} target, with one {SEPARATOR} between spaces, but found {found[row]}"
+            reading.reject(line_numbers[row], problem)
+        lines = _emptied(lines, is_bad)
+        middles = np.zeros(len(lines), np.int64)
+        middles[lines.lengths > 0] = np.flatnonzero(_is_separator(lines))
+        after_middle = np.arange(len(lines.ids)) - np.repeat(middles, lines.lengths)
+        sides = lines.keep_tokens(after_middle < 0), lines.keep_tokens(after_middle > 0)
+        yield _paired(*(_within_limits(side, line_numbers, reading.reject) for side in sides))
+
+
+def _column(column: pa.Array, lines: Array, reject: Reject) -> Sentences:
+    if column.type == STRING:
+        return _within_limits(_split(pc.replace_substring(column, "\ufeff", ""), lines, reject), lines, reject)
+    sentences = Sentences.from_lists(column)
+    has_gap = sentences.lengths != numbers(pc.list_value_length(column).fill_null(0))
+    for line in lines[has_gap]:
+        reject(line, "a token is empty or null, which would shift the links after it")
+    return _within_limits(_emptied(sentences, has_gap), lines, reject)
+
+
+def _two_columns(reading: Reading) -> Iterator[Bitext]:
+    names = reading.settings.column.split(",") if reading.settings.column else SIDES
+    if len(names) != 2:
+        raise UserError("a bitext has two text columns; name both, as in --text-column en,fr")
+    done = 0
+    for records in read_records(reading, [name.strip() for name in names]):
+        sides = []
+        for column in records.texts:
+            sentences = _column(column, records.lines, reading.reject)
+            lengths = np.zeros(records.lines[-1] - done, np.int64)  # a blank line has no record
+            lengths[records.lines - done - 1] = sentences.lengths
+            sides.append(Sentences(sentences.words, sentences.ids, offsets_of(lengths)))
+        yield _paired(*sides)
+        done = records.lines[-1]
+    if reading.lines > done:
+        blank = Sentences.of([[]] * (reading.lines - done))
+        yield blank, blank

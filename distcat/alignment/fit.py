@@ -1,0 +1,203 @@
+"""`align`: a word aligner and a bilingual lexicon from sentence pairs."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from math import ceil
+from typing import Any, ClassVar
+
+import pyarrow as pa
+
+from distcat.alignment import bitext as readers
+from distcat.alignment.aligner import Aligner
+from distcat.alignment.bitext import SIDES, Bitext, TokenPairs
+from distcat.alignment.model import cooccurrence
+from distcat.alignment.model import tables as model
+from distcat.alignment.model.inference import Inference, Tables
+from distcat.alignment.model.stored import write_aligner
+from distcat.alignment.model.support import Support, Vocabulary
+from distcat.alignment.settings import AlignmentSettings
+from distcat.arrays import Array
+from distcat.engines.base import tracked
+from distcat.engines.execution import Execution
+from distcat.errors import UserError
+from distcat.io.pairs import read_pairs
+from distcat.io.pieces import Reading
+from distcat.io.settings import InputSettings
+from distcat.io.source import PathLike, Source
+from distcat.io.sources import Inputs, find_inputs
+from distcat.io.streams import store_tables
+from distcat.job.job import Job, run_job
+from distcat.job.sharding import Sharded
+from distcat.learn.model import UNIT, Model
+from distcat.learn.settings import TrainingSettings
+from distcat.progress import notice, warn
+from distcat.settings import Config, load_settings
+from distcat.store.location import Location
+from distcat.store.run import RunPath
+from distcat.store.work import Step, Work
+from distcat.text.sentences import STRING, Sentences, grouped
+from distcat.text.shards import Columns
+
+KIND = "alignment"
+PHASES = ("shards", "pairs", "warm-up", "train")
+
+_CELLS_PER_PARTITION = 20_000_000
+_TOKEN_LISTS = pa.schema(dict.fromkeys(SIDES, pa.large_list(STRING)))
+
+Dictionary = list[list[str]]  # the source words, and the translation of each
+
+
+def align(
+    bitext: PathLike | TokenPairs,
+    out: RunPath,
+    *,
+    target: PathLike | None = None,
+    dictionary: PathLike | None = None,
+    config: Config = None,
+    settings: Mapping[str, Any] | None = None,
+    execution: Execution | None = None,
+    until: str | None = None,
+    force: bool = False,
+) -> Aligner | None:
+    """Learn to align words, and publish the model in the folder `out`. Run again, it resumes or updates.
+
+    `bitext` is a path, or an iterable of (source tokens, target tokens); with `target`, the two are parallel files.
+    `dictionary` is a file of known translations. Returns None if it stopped after the step `until`.
+    """
+    chosen = load_settings(AlignmentSettings, config, settings)
+    entries = _read_dictionary(dictionary, chosen)
+    inputs = _open(bitext, target, chosen.input, Location.of(out)).beside(dictionary, config)
+    reading = InputSettings(shard_bytes=chosen.input.shard_bytes) if inputs.store else chosen.input
+
+    def steps(job: Job) -> None:
+        _learn(job, job.read(reading, _BitextShards(chosen.text.fold_case), entries), entries, chosen)
+
+    job = run_job(out, KIND, chosen, inputs, steps, PHASES, execution or Execution(), until, force, needs_shards=True)
+    return Aligner(job.version, job.corpus.locations) if job.version and job.corpus else None
+
+
+def _open(bitext: PathLike | TokenPairs, target: PathLike | None, settings: InputSettings, out: Location) -> Inputs:
+    finished: list[Reading] = []
+    if not isinstance(bitext, str | os.PathLike):
+        if target is not None:
+            raise UserError("a target file goes with a source file, not with token lists")
+        return Inputs(store=lambda work: [_store(readers.read_token_pairs(bitext), finished, work)])
+    if target is None:
+        return find_inputs([bitext], settings, without=out)
+    files = readers.find_parallel(bitext, target, settings)
+    pairs = readers.read_parallel(files, settings, finished.append)
+    return Inputs(files, store=lambda work: [_store(pairs, finished, work)])
+
+
+@dataclass(frozen=True)
+class _BitextShards:
+    is_ordered: ClassVar[bool] = True
+    fold_case: bool
+
+    @property
+    def identity(self) -> Any:
+        return "bitext", self.fold_case
+
+    def read(self, reading: Reading) -> Iterator[Columns]:
+        for block in readers.read_bitext(reading):
+            yield dict(zip(SIDES, readers.normalised(block, self.fold_case), strict=True))
+
+    def summarise(self, columns: Columns, shard: Location) -> dict[str, Any]:
+        return {"cells": int(columns["source"].lengths @ columns["target"].lengths)}
+
+
+def _store(blocks: Iterable[Bitext], finished: list[Reading], work: Work) -> Source:
+    """As one table, since two files cannot be cut into ranges that hold the same lines.
+
+    `finished` has the readings of those files once `blocks` is used up.
+    """
+    tables = (
+        pa.table([grouped(side.tokens(), side.offsets) for side in block], schema=_TOKEN_LISTS) for block in blocks
+    )
+    stored = store_tables(tables, _TOKEN_LISTS, "the sentence pairs", work)
+    return replace(stored, set_aside=tuple((r.piece.source.label, *row) for r in finished for row in r.bad_rows))
+
+
+def _read_dictionary(path: PathLike | None, settings: AlignmentSettings) -> Dictionary:
+    if path is None:
+        return [[], []]
+    if not settings.train.features or "dictionary" not in settings.templates:
+        raise UserError("a dictionary is used as a feature, so it needs features and the dictionary template")
+    rows = sorted(set(read_pairs(path, settings.input, "source word, tab, target word")))
+    source, target = (Sentences.of([words]) for words in zip(*rows, strict=True))
+    return [side.tokens().to_pylist() for side in readers.normalised((source, target), settings.text.fold_case)]
+
+
+def _learn(job: Job, corpus: Sharded, dictionary: Dictionary, settings: AlignmentSettings) -> None:
+    with job.phase("pairs"):
+        step = job.step("pairs", corpus.steps, settings.max_pairs)
+        support = _find_pairs(job, step, corpus, settings.max_pairs)
+        job.summary["counts"]["pairs"] = support.pairs.shape[1]
+
+    with job.phase("warm-up"):
+        step = job.step("warm-up", step, settings.warm_up, settings.agreement, settings.null)
+        plain = TrainingSettings(rounds=settings.warm_up, features=False)
+        counts = _train(job, step, model.warm_up_model(support, settings), corpus, plain, "Warm-up")[1]
+        support, counts, in_dictionary = _prune(support, counts, dictionary, settings.prune)
+
+    with job.phase("train"):
+        step = job.step("train", step, settings.model_dump(exclude={"input", "seed"}), dictionary)
+        distributions, inference = model.final_tables(support, settings, in_dictionary)
+        start = step.arrays(partial(model.fit_start, distributions, counts), "start")
+        title = "HMM" if settings.model == "hmm" else "Model 1"
+        tables, counts = _train(job, step, Model(distributions, start, inference), corpus, settings.train, title)
+
+    links = model.pair_counts(support, counts)
+    kept = links.max(axis=0) >= settings.prune
+    facts = {
+        "lexicon_pairs": int(kept.sum()),
+        "text": settings.text.model_dump(),
+        "training": job.summary["training"][title],
+    }
+    job.publish(lambda folder: write_aligner(folder, support, tables, links.mean(axis=0), kept, settings), facts)
+
+
+def _find_pairs(job: Job, step: Step, corpus: Sharded, most: int) -> Support:
+    def compute() -> dict[str, Any]:
+        engine, cells = job.engines.tables, sum(shard.facts["cells"] for shard in corpus.shards)
+        vocabularies = cooccurrence.vocabularies_of(engine.map(cooccurrence.count_words, corpus.locations))
+        partitions = ceil(cells / _CELLS_PER_PARTITION)
+        split = partial(cooccurrence.split_pairs, vocabularies, partitions)
+        merge = partial(cooccurrence.merge_pairs, vocabularies, partitions, most)
+        parts = engine.shuffle(split, merge, corpus.locations, partitions)
+        sizes = [corpus.sentences / partitions] * partitions
+        found = {"pairs": cooccurrence.strongest_pairs(tracked("Pairing", parts, sizes, "sentences"), most)}
+        for side, vocabulary in zip(SIDES, vocabularies, strict=True):
+            found |= vocabulary.to_arrays(side)
+        return found
+
+    stored = step.arrays(compute)
+    if stored["pairs"].shape[1] == most:
+        warn(f"Kept the {most:,} most associated word pairs; the setting max_pairs allows more.")
+    return Support((Vocabulary.of(stored, "source"), Vocabulary.of(stored, "target")), stored["pairs"])
+
+
+def _train(
+    job: Job, step: Step, learner: Model, corpus: Sharded, settings: TrainingSettings, title: str
+) -> tuple[Tables, Tables]:
+    """The trained probabilities, and the counts that each direction expects under them by itself."""
+    tables = learner.probabilities(job.train(step, learner, corpus.locations, settings, title).weights)
+
+    def count() -> dict[str, Array]:
+        assert isinstance(learner.expectation, Inference)
+        with job.engines.compute.pool(replace(learner.expectation, agreement=False), corpus.locations) as pool:
+            return pool.expect(tables, False).counts
+
+    return tables, {name: counts / UNIT for name, counts in step.arrays(count, "counts").items()}
+
+
+def _prune(support: Support, counts: Tables, dictionary: Dictionary, least: float) -> tuple[Support, Tables, Array]:
+    """The likely pairs and all those of the dictionary, their counts, and which are the dictionary's."""
+    in_dictionary = support.find(*(pa.array(words, STRING) for words in dictionary))
+    if dictionary[0]:
+        notice(f"{in_dictionary.sum():,} of the dictionary's {len(dictionary[0]):,} pairs meet in the bitext.")
+    kept = in_dictionary | (model.pair_counts(support, counts).max(axis=0) >= least)
+    pruned = support.keep(kept)
+    return pruned, model.counts_after_pruning(support, pruned, kept, counts), in_dictionary[kept]

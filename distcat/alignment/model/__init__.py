@@ -1,0 +1,1 @@
+"""The aligner's tables, features and dynamic programs."""

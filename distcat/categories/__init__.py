@@ -1,0 +1,1 @@
+"""Word categories and their tagger."""

@@ -1,0 +1,107 @@
+"""Commands that learn and apply word categories."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from distcat.categories.lexicon import cli
+from distcat.cli import options
+from distcat.cli.console import print_table, write_output
+
+
+def _show_categories(version: Any) -> None:
+    from distcat.categories.lexicon.names import category_labels
+    from distcat.categories.stored import CATEGORIES
+    from distcat.store.tables import read_table
+
+    rows = zip(category_labels(version), read_table(version.file(CATEGORIES)).to_pylist(), strict=True)
+    cells = [(label, row["tokens"], row["words"], " ".join(w[:24] for w in row["examples"][:8])) for label, row in rows]
+    print_table(("category", "tokens", "words", "examples"), cells)
+
+
+def induce(
+    corpus: Annotated[list[str], Argument(help="Files, folders, globs, URLs, or - for standard input.")],
+    out: Annotated[str, Option("--out", metavar="RUN", help="The run folder.")],
+    classes: Annotated[int | None, Option("--classes", help="How many categories; default: 45.")] = None,
+    seeds: Annotated[str | None, Option(metavar="FILE", help="Known words: word, tab, category name.")] = None,
+    fresh: Annotated[bool, Option("--fresh", help="Cluster again, then match the numbers to the old ones.")] = False,
+    max_drift: Annotated[float | None, Option(help="Do not publish if over this percentage of tokens move.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show what would be read and redone.")] = False,
+    *,
+    learning: options.Learning,
+    tokenizer: options.TokenizerOption = None,
+    reading: options.CorpusInput,
+    engines: options.TrainingPlacement,
+) -> None:
+    """Learn word categories and a tagger. Run again, it resumes or updates."""
+    import distcat
+    from distcat.store.run import Run
+
+    own = options.given({"classes": classes, "max_drift": max_drift, "text.tokenizer": tokenizer})
+    settings = learning.settings() | reading.settings() | own
+    request = {"config": learning.config, "settings": settings, "seeds": seeds, "fresh": fresh}
+    if dry_run:
+        plan = distcat.plan_induction(corpus, out, **request, force=learning.force)
+        print_table(("file", "bytes", "action"), plan.files)
+        print(plan.outlook)
+        return
+    before = Run(out).numbers() if not Run(out).folder.stat() else []
+    execution = engines.execution()
+    tagger = distcat.induce(corpus, out, **request, execution=execution, until=learning.until, force=learning.force)
+    if tagger and tagger.version.number not in before:
+        _show_categories(tagger.version)
+
+
+def tag(
+    run: options.RunArgument,
+    files: Annotated[list[str] | None, Argument(help="Text to tag; default: standard input.")] = None,
+    format: Annotated[str | None, Option("--format", help="text (word/category), ids or conllu.")] = None,
+    out: Annotated[str | None, Option("--out", metavar="DIR", help="Write Parquet, keeping other columns.")] = None,
+    drop_missing: Annotated[bool, Option("--drop-missing", help="With --out, drop rows whose input is gone.")] = False,
+    version: options.VersionOption = None,
+    trust_templates: options.TrustTemplatesOption = False,
+    assignments: options.SetOption = None,
+    tokenizer: options.TokenizerOption = None,
+    *,
+    reading: options.CorpusInput,
+    engines: options.Placement,
+) -> None:
+    """Give each word of a text its category in context."""
+    import distcat
+    from distcat.categories.tagger import Tagger
+    from distcat.settings import parse_assignments
+    from distcat.store.run import Run
+
+    settings = parse_assignments(assignments or ()) | reading.settings() | options.given({"text.tokenizer": tokenizer})
+    execution = engines.execution()
+    if out is None and (engines.spark or engines.ray):
+        raise distcat.UserError("--spark and --ray write Parquet, so they need --out")
+    if out is None and drop_missing:
+        raise distcat.UserError("--drop-missing changes a table, so it needs --out")
+    if out is not None and format:
+        raise distcat.UserError("--out writes Parquet, so it takes no --format")
+    tagger = Tagger(Run(run).version(version, "categories"), trust_templates)
+    if out is None:
+        write_output(distcat.tag_files(tagger, files or ["-"], format or "text", settings, engines.workers))
+    else:
+        distcat.tag_corpus(tagger, files or ["-"], out, settings, execution, drop_missing)
+
+
+def demo(
+    out: Annotated[str | None, Option("--out", metavar="RUN", help="Keep the run in this folder.")] = None,
+    config: options.ConfigOption = None,
+) -> None:
+    """Learn categories from the Python language reference, show them, and tag a sentence."""
+    import distcat
+    from distcat.categories.demo import CLASSES, SENTENCE, write_demo_corpus
+
+    with TemporaryDirectory(prefix="distcat-") as scratch:
+        corpus = write_demo_corpus(Path(scratch))
+        tagger = distcat.induce(corpus, out or Path(scratch, "run"), classes=CLASSES, config=config)
+        _show_categories(tagger.version)
+        print("\n" + " ".join(f"{word}/{category}" for word, category in tagger.tag_text(SENTENCE)[0]))
+
+
+COMMANDS = {"Categories": [demo, induce, tag], "The lexicon": cli.COMMANDS}

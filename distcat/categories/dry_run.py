@@ -1,0 +1,76 @@
+"""What `induce` would read and redo, worked out without writing anything."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from distcat.categories.fit import KIND
+from distcat.categories.request import Request
+from distcat.categories.steps import lineage
+from distcat.categories.steps.counting import WordShards
+from distcat.engines.local import LocalEngine
+from distcat.errors import UserError
+from distcat.io.source import PathLike
+from distcat.io.sources import find_sources
+from distcat.job.decision import decide
+from distcat.job.sharding import Sharded, make_shards, plan_shards
+from distcat.settings import Config
+from distcat.store.run import Run, RunPath
+from distcat.store.work import Step, digest
+
+
+@dataclass(frozen=True)
+class Plan:
+    files: list[tuple[str, int, str]]  # each with its size, and "read" or "reuse"
+    outlook: str
+
+
+def plan_induction(
+    corpus: PathLike | Iterable[PathLike],
+    out: RunPath,
+    *,
+    classes: int | None = None,
+    config: Config = None,
+    settings: Mapping[str, Any] | None = None,
+    seeds: PathLike | None = None,
+    fresh: bool = False,
+    force: bool = False,
+) -> Plan:
+    """Where there is a version to compare with, the files that changed are read, as the run would read them."""
+    request, run = Request.of(config, settings, classes, seeds=seeds, fresh=fresh), Run(out)
+    chosen, sources = request.settings, find_sources(corpus, request.settings.input, without=run.folder)
+    if any(source.is_pipe and not source.table for source in sources):
+        raise UserError("--dry-run needs files: a stream is always read")
+    run.check_ownership(KIND)
+    last = run.last_number()
+    if not (parent := run.parent(last, force)):
+        outlook = f"Would read every file and cluster afresh, and may then publish version {last + 1}."
+        return Plan([(source.label, source.size, "read") for source in sources], outlook)
+
+    format = WordShards(lineage.text_settings(sources, chosen, parent))
+    plan, due = plan_shards(run.work, sources, chosen.input, format), set[str]()
+
+    def read(damaged: set[Step]) -> Sharded:
+        again = damaged | {step for pack, step in plan if step.stored() is None or any(p.source.is_pipe for p in pack)}
+        due.update(piece.source.label for pack, step in plan if step in again for piece in pack)
+        return make_shards(LocalEngine, plan, chosen.input, format, unstored=again)
+
+    anew = parent.number != last or request.supersedes(parent)
+    try:
+        verdict = decide(parent, chosen, digest(request.seeds), [step for _, step in plan], read, anew, force).verdict
+    except UserError as error:
+        outlook = f"Would be refused: {error}"
+    else:
+        start = f"may start from the categories of version {parent.number}, unless most frequent words are new"
+        if fresh or lineage.obstacle(parent, chosen, digest(request.seeds)):
+            start = "would cluster afresh"
+        limit = "" if chosen.max_drift is None or force else ", if the drift is within its limit"
+        reading = f"Would read {len(due)} of {len(sources)} files"
+        outlook = {
+            "unchanged": f"Nothing to do: version {parent.number} is up to date.",
+            "restore": f"Would redo the damaged work of version {parent.number}, and keep its model.",
+            "learn": f"{reading}. It {start}, and may publish version {last + 1}{limit}.",
+        }[verdict]
+    return Plan(
+        [(source.label, source.size, "read" if source.label in due else "reuse") for source in sources], outlook
+    )

@@ -1,0 +1,82 @@
+"""What each category is like: its size, words, suffixes and neighbours."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from distcat.arrays import Array
+from distcat.categories.lexicon.names import category_names
+from distcat.categories.stored import CATEGORIES, TRANSITIONS
+from distcat.store.run import Version
+from distcat.store.tables import read_table
+from distcat.text.sentences import numbers
+from distcat.text.spelling import suffixes
+
+_TYPICAL_WORDS = 12
+_NEIGHBOURS = 4
+_SUFFIXES = 5
+_LONGEST_SUFFIX = 4
+_SHORTEST_STEM = 2
+_LEAST_WORDS, _LEAST_SHARE, _LEAST_LIFT = 5, 0.05, 2  # what makes a suffix telling
+
+
+def category_table(version: Version) -> pa.Table:
+    """The stored table, with each category's name."""
+    table, names = read_table(version.file(CATEGORIES)), category_names(version)
+    return table.add_column(1, "name", pa.array(map(names.get, range(len(table))), pa.string()))
+
+
+def transition_counts(version: Version) -> Array:
+    """Category by next category, with the sentence boundary last."""
+    table, classes = read_table(version.file(TRANSITIONS)), version.manifest.facts["classes"]
+    counts = np.zeros((classes + 1, classes + 1))
+    counts[tuple(numbers(table[side].fill_null(classes)) for side in ("source", "target"))] = numbers(table["count"])
+    return counts
+
+
+def describe_categories(version: Version) -> list[dict[str, Any]]:
+    from distcat.categories.lexicon.similarity import Profiles  # SciPy is slow to import
+
+    rows, pairs, profiles = category_table(version).to_pylist(), transition_counts(version), Profiles(version)
+    typical = profiles.typical(_TYPICAL_WORDS)
+    endings = telling_suffixes(profiles.words, profiles.categories, len(rows))
+    return [
+        row
+        | {"typical": typical[own], "suffixes": endings[own]}
+        | {"before": _commonest(pairs[:, own]), "after": _commonest(pairs[own])}
+        for own, row in enumerate(rows)
+    ]
+
+
+def _commonest(counts: Array) -> list[dict[str, Any]]:
+    """None stands for the sentence boundary."""
+    return [
+        {"category": int(other) if other < len(counts) - 1 else None, "share": round(counts[other] / counts.sum(), 4)}
+        for other in np.argsort(-counts, kind="stable")[:_NEIGHBOURS]
+        if counts[other]
+    ]
+
+
+def telling_suffixes(words: pa.Array, categories: Array, classes: int) -> list[list[dict[str, Any]]]:
+    """For each category, endings that are far commoner among its words than among the others."""
+    forms, sizes = pc.utf8_lower(words), np.bincount(categories, minlength=classes)
+    candidates = []
+    for length in range(1, _LONGEST_SUFFIX + 1):
+        is_long = numbers(pc.utf8_length(forms)) >= length + _SHORTEST_STEM
+        encoded = suffixes(forms.filter(is_long), length).dictionary_encode()
+        ids = numbers(encoded.indices).astype(np.int64)
+        pairs, support = np.unique(ids * classes + categories[is_long], return_counts=True)
+        suffix, own = np.divmod(pairs, classes)
+        shares = support / sizes[own]
+        lifts = shares / ((np.bincount(ids)[suffix] - support + 1) / (len(words) - sizes[own] + 1))
+        for i in np.flatnonzero((support >= _LEAST_WORDS) & (shares >= _LEAST_SHARE) & (lifts >= _LEAST_LIFT)):
+            candidates.append((shares[i] * np.log(lifts[i]), encoded.dictionary[suffix[i]].as_py(), own[i], shares[i]))
+
+    chosen: list[list[dict[str, Any]]] = [[] for _ in range(classes)]
+    for _, ending, category, share in sorted(candidates, reverse=True):
+        taken = [entry["suffix"] for entry in chosen[category]]
+        if len(taken) < _SUFFIXES and not any(ending.endswith(other) or other.endswith(ending) for other in taken):
+            chosen[category].append({"suffix": ending, "share": round(float(share), 4)})
+    return chosen

@@ -1,0 +1,83 @@
+"""Comparing words by their contexts: the cosine between profiles of their left and right neighbours."""
+
+from bisect import bisect_right
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+import scipy.sparse as sp
+
+from distcat.arrays import rows_of
+from distcat.categories.lexicon.contexts import Contexts
+from distcat.categories.stored import HEAD
+from distcat.cluster.membership import from_labels
+from distcat.cluster.profiles import Sides
+from distcat.errors import DamagedFileError
+from distcat.store.run import Version
+from distcat.store.tables import read_arrays
+from distcat.store.work import Step
+
+_CONTEXT_WORDS = 1000
+_DOUBT = 2  # a word seen n times is trusted by n / (n + this), or rare words would match by chance
+
+
+class Profiles:
+    """Those of the shortlist's words. A neighbour counts as its category and, if it is frequent, as itself too."""
+
+    def __init__(self, version: Version) -> None:
+        facts, shortlist = version.manifest.facts, read_arrays(version.file(HEAD))
+        self.words, self._classes, size = shortlist["words"], facts["classes"], len(shortlist["words"])
+        self.counts, self.categories = shortlist["counts"][:size], shortlist["categories"][:size]
+        step, counts = Step(version.run.work.folder / facts["contexts"]["step"]), facts["tables"]["vocabulary"]
+        if not (counted := Step((version.run.folder / counts).parent).stored()):
+            raise DamagedFileError((version.run.folder / counts).url, "it is missing; run induce again to redo it")
+        self._cuts = counted["cuts"]
+        self._contexts = Contexts(step, range(len(self._cuts) + 1), facts["stage_ends"])
+
+        bigrams = read_arrays(step.arrays_file())["bigrams"]
+        by_category = from_labels(np.append(shortlist["categories"], self._classes), self._classes + 1)
+        by_word = sp.eye_array(bigrams.shape[0], min(size, _CONTEXT_WORDS))
+        self._features = sp.hstack([by_category, by_word], format="csr")
+        shares = np.append(shortlist["counts"], bigrams[[-1]].sum()) @ self._features / shortlist["counts"].sum()
+        self._shares = np.tile(np.maximum(shares, 1e-15), 2)
+        self._profiles = self._of(Sides(bigrams.T.tocsr()[:size], bigrams[:size]))
+        self._profiles.data *= (self.counts / (self.counts + _DOUBT))[rows_of(self._profiles.indptr)]
+
+    def _of(self, neighbours: Sides) -> sp.csr_array:
+        """Rows of length one. Each entry is the log of how much oftener than by chance a context was seen, or 0."""
+        profiles = sp.hstack(neighbours.over(self._features), format="csr")
+        rows = rows_of(profiles.indptr)
+        tokens = (neighbours.left.sum(axis=1) + neighbours.right.sum(axis=1)) / 2
+        expected = tokens[rows] * self._shares[profiles.indices]
+        profiles.data = np.maximum(np.log((profiles.data + 1) / (expected + 1)), 0)  # one sighting proves little
+        profiles.data /= np.maximum(np.sqrt(np.bincount(rows, profiles.data**2))[rows], 1e-15)
+        return profiles
+
+    def similar(self, word: str, limit: int) -> list[dict[str, Any]]:
+        """The shortlist's words that are most like a word of the lexicon."""
+        rank, contexts = pc.index(self.words, word).as_py(), self._contexts
+        band = contexts.read(
+            bisect_right(self._cuts, word), contexts.tail if rank < 0 else bisect_right(contexts.ends, rank)
+        )
+        profile = self._of(band.neighbours.take(np.array([pc.index(band.words, word).as_py()])))
+        scores = self._profiles @ profile.toarray()[0]
+        nearest = [other for other in np.argsort(-scores, kind="stable")[: limit + 1] if other != rank]
+        return [
+            {
+                "word": self.words[other].as_py(),
+                "similarity": round(float(scores[other]), 4),
+                "count": int(self.counts[other]),
+                "category": int(self.categories[other]),
+            }
+            for other in nearest[:limit]
+            if scores[other] > 0
+        ]
+
+    def typical(self, limit: int) -> list[list[str]]:
+        """For each category, the words that are most like its other words."""
+        sums = (from_labels(self.categories, self._classes).T @ self._profiles).toarray()
+        rows, weights = rows_of(self._profiles.indptr), self._profiles.data
+        others = sums[self.categories[rows], self._profiles.indices] - weights
+        order = np.argsort(-np.bincount(rows, weights * others, len(self.words)), kind="stable")
+        ranked = self.categories[order]
+        return [self.words.take(order[ranked == category][:limit]).to_pylist() for category in range(self._classes)]

@@ -1,0 +1,61 @@
+"""What a user asks of `induce`."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from distcat.categories.hmm.features import Template, fingerprint, import_template, name_of, users_names
+from distcat.categories.settings import CategorySettings
+from distcat.categories.steps.seeds import read_seeds
+from distcat.categories.stored import HEAD
+from distcat.errors import UserError
+from distcat.io.source import PathLike
+from distcat.settings import Config, load_settings
+from distcat.store.run import Version
+from distcat.store.tables import read_arrays
+
+
+@dataclass(frozen=True)
+class Request:
+    """All that the user asked for, besides the corpus."""
+
+    settings: CategorySettings
+    templates: dict[str, Template]  # the user's own
+    seeds: dict[str, str]
+    fresh: bool
+
+    @classmethod
+    def of(
+        cls,
+        config: Config,
+        overrides: Mapping[str, Any] | None,
+        classes: int | None,
+        templates: Iterable[Template] = (),
+        seeds: PathLike | None = None,
+        fresh: bool = False,
+    ) -> "Request":
+        overrides = {**(overrides or {}), **({} if classes is None else {"classes": classes})}
+        settings = load_settings(CategorySettings, config, overrides)
+        functions = {name: import_template(name) for name in users_names(settings.hmm.templates)}
+        for template in templates:
+            if functions.setdefault(name_of(template), template) is not template:
+                raise UserError(f"two templates are both called {name_of(template)}; give each a name of its own")
+        names = tuple(dict.fromkeys([*settings.hmm.templates, *functions]))
+        settings = settings.model_copy(update={"hmm": settings.hmm.model_copy(update={"templates": names})})
+        return cls(settings, functions, read_seeds(seeds, settings), fresh)
+
+    def supersedes(self, parent: Version | None) -> bool:
+        """Whether there is work to do even though the files, settings and seeds are the parent's."""
+        if parent is None:
+            return False
+        if self.fresh and (parent.manifest.facts["carried_on"] or parent.manifest.restored):
+            return True
+        if not self.templates:
+            return False
+        # A rollback stands for the code that it undid too. Once that version is pruned, there is no telling.
+        return not any(
+            version.is_pruned
+            or version.manifest.facts["templates"]
+            == fingerprint(self.templates, read_arrays(version.verified(HEAD))["words"])
+            for version in (parent, parent.run.last_learnt(parent.number) or parent)
+        )

@@ -1,0 +1,85 @@
+"""The lexicon, partition by partition: the shortlist's words as learnt, and each tail word scored on its own."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import scipy.sparse as sp
+
+from distcat.arrays import Array
+from distcat.categories.hmm.model import LEAST_SHARE
+from distcat.categories.lexicon.contexts import Contexts
+from distcat.categories.steps.counting import Counted
+from distcat.categories.stored import LEXICON_SCHEMA, MEMBERSHIP
+from distcat.cluster.capitals import find_twins
+from distcat.cluster.membership import falling, from_columns
+from distcat.cluster.tail import NaiveBayes, score_words
+from distcat.engines.base import tracked
+from distcat.job.job import Job
+from distcat.store.location import Location
+from distcat.store.tables import write_table
+from distcat.store.work import Step
+from distcat.text.sentences import places_among
+
+_TAIL_CANDIDATES = 4
+
+
+@dataclass(frozen=True)
+class Attachment:
+    counted: Counted
+    contexts: Contexts
+    words: pa.Array  # of the shortlist
+    counts: Array
+    memberships: sp.csr_array
+    classifier: NaiveBayes | None  # None where there is no tail
+    ties_capitals: bool
+    paths: list[str]
+
+    def lexicon(self, part: int) -> pa.Table:
+        vocabulary = self.counted.vocabulary(part)
+        ranks = places_among(vocabulary["word"], self.words)
+        memberships = self.memberships
+        if self.classifier is not None:
+            tail = self.contexts.read(part, self.contexts.tail)
+            top, shares = score_words(self.classifier, tail.words, *tail.neighbours, _TAIL_CANDIDATES)
+            rows = memberships.shape[0] + np.arange(len(top))
+            if self.ties_capitals:
+                openings = tail.neighbours.left[:, [-1]].toarray()[:, 0]
+                twins = find_twins(tail.words, tail.counts, openings, self.words, self.counts)
+                rows = np.where(twins < 0, rows, twins)
+            ranks[ranks < 0] = rows
+            scored = falling(from_columns(top, shares, len(self.paths)), LEAST_SHARE)
+            memberships = sp.vstack([memberships, scored], format="csr")
+        return _rows(vocabulary, memberships[ranks], self.paths)
+
+
+def _rows(vocabulary: pa.Table, memberships: sp.csr_array, paths: list[str]) -> pa.Table:
+    categories, shares = memberships.indices.astype(np.int32), memberships.data.astype(np.float32)
+    entries = pa.StructArray.from_arrays([categories, shares], fields=list(MEMBERSHIP))
+    first: Array = memberships.indptr[:-1]
+    lists = pa.ListArray.from_arrays(memberships.indptr.astype(np.int32), entries)
+    columns = [*vocabulary.columns, categories[first], shares[first], lists, pa.array(paths).take(categories[first])]
+    return pa.table(columns, schema=LEXICON_SCHEMA)
+
+
+def _write_part(attachment: Attachment, step: Step, part: int) -> None:
+    write_table(_file(step, part), attachment.lexicon(part), use_dictionary=False, write_statistics=False)
+
+
+def _file(step: Step, part: int) -> Location:
+    return step / f"part-{part:05}.parquet"
+
+
+def attach_tail(job: Job, step: Step, attachment: Attachment) -> list[Location]:
+    """The lexicon's parts, in order."""
+    counted = attachment.counted
+
+    def compute() -> Any:
+        written = job.engines.tables.map(partial(_write_part, attachment, step), counted.parts)
+        return len(
+            list(tracked("Lexicon", written, [counted.words / len(counted.parts)] * len(counted.parts), "words"))
+        )
+
+    return [_file(step, part) for part in range(step.result(compute))]

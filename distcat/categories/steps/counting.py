@@ -1,0 +1,124 @@
+"""Shards with their own bigram counts, and the corpus's vocabulary and bigram tables."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from math import ceil
+from typing import Any, ClassVar
+
+import numpy as np
+import pyarrow as pa
+
+from distcat.engines.base import tracked
+from distcat.io.pieces import Reading
+from distcat.io.readers import read_blocks
+from distcat.job.job import Job
+from distcat.job.sharding import Shard, Sharded
+from distcat.store.location import Location
+from distcat.store.tables import read_arrays, read_table, write_arrays, write_table
+from distcat.store.work import Step
+from distcat.text.bigrams import BOUNDARY, Counts, add_counts, count_bigrams
+from distcat.text.sentences import STRING
+from distcat.text.settings import TextSettings
+from distcat.text.shards import Columns
+from distcat.text.tokenizers import normalise
+
+_QUANTILES = 48
+_SAMPLED_SHARDS = 512
+_LEAST_GROUPS, _GROUP_BYTES = 8, 64 << 20
+
+
+@dataclass(frozen=True)
+class WordShards:
+    is_ordered: ClassVar[bool] = False
+    identity: TextSettings
+
+    def read(self, reading: Reading) -> Iterator[Columns]:
+        return ({"words": normalise(block.sentences, self.identity)} for block in read_blocks(reading, self.identity))
+
+    def summarise(self, columns: Columns, shard: Location) -> dict[str, Any]:
+        counts = count_bigrams(columns["words"])
+        write_arrays(_counts_beside(shard), {"words": counts.rows, "matrix": counts.matrix})
+        rows = np.searchsorted(counts.matrix.indptr[1:], np.linspace(0, counts.matrix.nnz, _QUANTILES, endpoint=False))
+        return {
+            "pairs": counts.matrix.nnz,
+            "sentences": int(np.count_nonzero(columns["words"].lengths)),
+            "quantiles": [word[:32] for word in counts.rows.take(rows).to_pylist()],
+        }
+
+
+def _counts_beside(shard: Location) -> Location:
+    return shard.parent / shard.name.replace("shard", "counts")
+
+
+@dataclass(frozen=True)
+class Counted:
+    """The tables are cut into the same ranges of words, so the parts of each, in order, are sorted by word."""
+
+    step: Step
+    cuts: list[str]  # where each part but the first begins
+    words: int = 0
+    pairs: int = 0
+
+    @property
+    def parts(self) -> range:
+        return range(len(self.cuts) + 1)
+
+    @property
+    def tables(self) -> dict[str, str]:
+        return {name: f"work/{self.step.name}/{name}" for name in ("vocabulary", "bigrams")}
+
+    def file(self, table: str, part: int) -> Location:
+        return self.step / f"{table}/part-{part:05}.parquet"
+
+    def bigrams(self, part: int) -> Counts:
+        return Counts.from_table(read_table(self.file("bigrams", part), read_dictionary=["left", "right"]))
+
+    def vocabulary(self, part: int) -> pa.Table:
+        return read_table(self.file("vocabulary", part)).cast(pa.schema({"word": STRING, "count": pa.int64()}))
+
+
+def _even_cuts(shards: list[Shard], shard_bytes: int) -> list[str]:
+    """Ranges with about as many pairs each: a few small ones to keep the cores busy, or many of bounded size."""
+    share = sum(shard.facts["pairs"] for shard in shards) / shard_bytes
+    parts = max(min(ceil(11 * share), 16), ceil(2 * share))
+    sampled = shards[:: ceil(len(shards) / _SAMPLED_SHARDS)]
+    marks = sorted((word, shard.facts["pairs"]) for shard in sampled for word in shard.facts["quantiles"])
+    weights = np.cumsum([weight for _, weight in marks])
+    chosen = np.searchsorted(weights, np.arange(1, parts) * (weights[-1] / parts))
+    return sorted({marks[index][0] for index in chosen} - {BOUNDARY})
+
+
+def _split(cuts: pa.Array, shards: list[Location]) -> list[Counts]:
+    stored = (read_arrays(_counts_beside(shard)) for shard in shards)
+    return add_counts(Counts(one["words"], one["words"], one["matrix"]) for one in stored).split(cuts)
+
+
+def _groups(shards: list[Location], shard_bytes: int) -> list[list[Location]]:
+    """Where shards are many, a few are summed before the shuffle, which then moves fewer and smaller pieces."""
+    size = max(1, min(len(shards) // _LEAST_GROUPS, _GROUP_BYTES // shard_bytes))
+    return [shards[start : start + size] for start in range(0, len(shards), size)]
+
+
+def _merge(counted: Counted, part: int, pieces: Iterable[Counts]) -> tuple[int, int]:
+    counts = add_counts(pieces)
+    options = {"use_dictionary": ["left", "right"], "dictionary_pagesize_limit": 1 << 28, "row_group_size": 1 << 23}
+    write_table(counted.file("bigrams", part), counts.to_table(), store_schema=False, write_statistics=False, **options)
+    vocabulary = pa.table({"word": counts.rows.cast(pa.string()), "count": counts.matrix.sum(axis=1)})
+    vocabulary = vocabulary[1:] if part == 0 else vocabulary  # the boundary is no word
+    write_table(counted.file("vocabulary", part), vocabulary, use_dictionary=False)
+    return len(vocabulary), counts.matrix.nnz
+
+
+def count(job: Job, corpus: Sharded, shard_bytes: int) -> Counted:
+    step = job.step("counts", corpus.steps)
+
+    def compute() -> dict[str, Any]:
+        counted = Counted(step, _even_cuts(corpus.shards, shard_bytes))
+        split, merge = partial(_split, pa.array(counted.cuts, STRING)), partial(_merge, counted)
+        merged = job.engines.tables.shuffle(split, merge, _groups(corpus.locations, shard_bytes), len(counted.parts))
+        sizes = [corpus.tokens / len(counted.parts)] * len(counted.parts)
+        words, pairs = map(sum, zip(*tracked("Counting", merged, sizes, "tokens"), strict=True))
+        return {"cuts": counted.cuts, "words": words, "pairs": pairs}
+
+    return Counted(step, **step.result(compute))

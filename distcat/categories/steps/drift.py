@@ -1,0 +1,46 @@
+"""The guard against a rerun that changes too much."""
+
+from collections.abc import Callable
+from typing import Any
+
+from distcat.categories.lexicon.difference import Difference, compare
+from distcat.errors import UserError
+from distcat.job.job import Job
+from distcat.progress import notice
+from distcat.store.location import Location
+from distcat.store.run import LEXICON
+
+# Even under a tight limit, an ordinary night may take away or bring this percentage of tokens.
+_MAY_GO, _MAY_COME = 25, 50
+
+
+def checking_drift(
+    job: Job, write: Callable[[Location], None], facts: dict[str, Any], limit: float | None
+) -> Callable[[Location], None]:
+    """`write`, then a comparison with the parent that adds to the facts, and may refuse the version."""
+
+    def write_and_check(folder: Location) -> None:
+        write(folder)
+        if not job.parent:
+            return
+        change = compare(job.parent.verified(LEXICON), folder / LEXICON, examples=0)
+        facts["drift"] = job.summary["drift"] = round(change.drift, 3)
+        notice(f"{change.new_words:,} new words; {change.drift:.1f}% of tokens changed category.")
+        if limit is not None and not job.force and (problem := _excess(change, limit)):
+            folder.delete_folder()
+            raise UserError(f"{problem}; --force publishes anyway")
+
+    return write_and_check
+
+
+def _excess(change: Difference, limit: float) -> str | None:
+    """Drift sees only the words that both versions have, so it would miss another corpus."""
+    gone = 100 * (1 - change.kept_tokens / change.old_tokens)
+    come = 100 * change.new_tokens / (change.new_tokens + change.shared_tokens)
+    if change.drift > limit:
+        return f"a drift of {change.drift:.2f}% is over the limit of {limit:g}%"
+    if gone > max(limit, _MAY_GO):
+        return f"{gone:.0f}% of the last version's tokens are gone, which is too much drift"
+    return (
+        f"{come:.0f}% of the tokens are of new words, which is too much drift" if come > max(limit, _MAY_COME) else None
+    )

@@ -1,0 +1,93 @@
+"""The files of a new version."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from distcat.arrays import Array
+from distcat.categories.hmm.features import Template
+from distcat.categories.hmm.stored import StoredTagger, learn_guessing, memberships_of
+from distcat.categories.steps.training import Learnt
+from distcat.categories.stored import CATEGORIES, HEAD, LEXICON_SCHEMA, MODEL, ROWS_PER_GROUP, TRANSITIONS
+from distcat.cluster.items import Items
+from distcat.store.location import Location
+from distcat.store.run import LEXICON
+from distcat.store.tables import read_table, write_arrays, write_table, write_tables
+from distcat.text.sentences import STRING, numbers
+from distcat.text.settings import TextSettings
+
+_EXAMPLES = 20
+_RARE_QUANTILE = 0.8  # unseen words are like this share of the vocabulary, the rarest
+
+
+@dataclass(frozen=True)
+class Tree:
+    pairs: Array  # category bigrams, with the boundary last
+    merges: Array
+    information: Array
+    paths: list[str]
+
+
+@dataclass(frozen=True)
+class Publication:
+    parts: list[Location]  # of the lexicon
+    items: Items
+    counts: Array  # of the items
+    categories: Array  # of the items
+    learnt: Learnt
+    tree: Tree
+    text: TextSettings
+    templates: Mapping[str, Template]
+
+    def write(self, folder: Location) -> None:
+        classes = len(self.tree.paths)
+        sums, samples = np.zeros((3, classes)), []
+        exact_tokens = np.zeros(classes, np.int64)
+
+        def tallied() -> Iterator[pa.Table]:
+            for part in map(read_table, self.parts):
+                memberships, counts, best = (
+                    memberships_of(part, classes),
+                    numbers(part["count"]),
+                    numbers(part["category"]),
+                )
+                memberships.data = np.rint(memberships.data * 2.0**20).astype(
+                    np.int64
+                )  # exact, however it is partitioned
+                np.add.at(exact_tokens, best, counts)
+                sums[:] += np.bincount(best, minlength=classes), counts @ memberships, (counts == 1) @ memberships
+                samples.append(part.filter(pc.is_in(part["word"], self.items.sample)))
+                yield part
+
+        write_tables(folder / LEXICON, LEXICON_SCHEMA, tallied(), ROWS_PER_GROUP)
+        sample = pa.concat_tables(samples)
+        rare = sample.filter(numbers(sample["count"]) <= np.quantile(sample["count"], _RARE_QUANTILE))
+        guessing = learn_guessing(
+            rare["word"].combine_chunks().cast(STRING), memberships_of(rare, classes), self.templates
+        )
+        tagger = StoredTagger(self.text.model_dump(), self.learnt.transitions, *sums[1:] / 2**20, **guessing)
+        write_arrays(folder / MODEL, vars(tagger))
+        write_table(folder / CATEGORIES, self._categories(exact_tokens, sums[0].astype(np.int64)))
+        write_table(folder / TRANSITIONS, _transitions(self.tree.pairs))
+        labels, alternatives = self.learnt.clusters
+        shortlist = {"words": self.items.words, "pools": self.items.pools, "counts": self.counts}
+        shortlist |= {"labels": labels.astype(np.int32), "rivals": alternatives, "categories": self.categories}
+        write_arrays(folder / HEAD, shortlist | {"merges": self.tree.merges, "information": self.tree.information})
+
+    def _categories(self, tokens: Array, words: Array) -> pa.Table:
+        own = self.categories[: len(self.items.words)]
+        examples = [self.items.words.take(np.flatnonzero(own == c)[:_EXAMPLES]).to_pylist() for c in range(len(tokens))]
+        columns = {"category": np.arange(len(tokens), dtype=np.int32), "tokens": tokens, "words": words}
+        return pa.table(columns | {"path": self.tree.paths, "examples": pa.array(examples, pa.list_(pa.string()))})
+
+
+def _transitions(pairs: Array) -> pa.Table:
+    """How often one category's words are followed by another's. Null stands for the sentence boundary."""
+    source, target = np.nonzero(pairs)
+    sides = [pa.array(side.astype(np.int32), mask=side == len(pairs) - 1) for side in (source, target)]
+    counts = pairs[source, target]
+    columns = [*sides, counts.astype(np.int64), (counts / pairs.sum(1)[source]).astype(np.float32)]
+    return pa.table(columns, ["source", "target", "count", "probability"])

@@ -1,0 +1,1 @@
+"""Tagging files, tables and DataFrames."""

@@ -1,0 +1,181 @@
+"""`tag --out`: adding a corpus to a Parquet table, on any engine, redoing only what changed."""
+
+import os
+import uuid
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any
+
+from distcat.categories.lexicon.names import labels_if_named
+from distcat.categories.tagger import Tagger
+from distcat.categories.tagging.files import column_warning, reading_settings
+from distcat.categories.tagging.inputs import by_partition, dead_in_delta, input_for, is_gone, predecessors
+from distcat.categories.tagging.parts import decoded, encoded, layout_of, schema_of_table, tag_pack, widen
+from distcat.categories.tagging.table import Input, Part, TaggedTable
+from distcat.engines.execution import Engines, Execution, open_engines
+from distcat.engines.local import LocalEngine
+from distcat.errors import DistcatError, UserError
+from distcat.io.listing import real_path
+from distcat.io.settings import InputSettings
+from distcat.io.source import PathLike, Source
+from distcat.io.sources import find_sources
+from distcat.io.streams import store_pipe
+from distcat.job.sharding import plan_steps, read_packs
+from distcat.progress import notice, warn
+from distcat.store.leases import lease
+from distcat.store.location import Location
+from distcat.store.privacy import restrict
+from distcat.store.run import RunPath
+from distcat.store.work import Work, digest
+from distcat.text.settings import TextSettings
+
+
+def tag_corpus(
+    tagger: Tagger,
+    paths: Iterable[PathLike],
+    out: RunPath,
+    settings: Mapping[str, Any] | None = None,
+    execution: Execution | None = None,
+    drop_missing: bool = False,
+) -> None:
+    """Add the inputs to the table at `out`, in place of their earlier parts. Those of other inputs stay."""
+    folder, (reading, text) = Location.of(out), reading_settings(tagger, settings)
+    paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    sources = [one for source in find_sources(paths, reading, without=folder) for one in by_partition(source)]
+    if inside := [source for source in sources if real_path(folder).holds(real_path(source.location))]:
+        raise UserError(f"{inside[0].label} lies in {folder}, which tagging would change; choose another folder")
+    table = TaggedTable(folder)
+    restrict(folder, [None if source.is_pipe and not source.table else source.location for source in sources])
+    table.claim()
+    own = Work(table.work / uuid.uuid4().hex)
+    with ExitStack() as stack, ExitStack() as job:
+        job.enter_context(lease(table.leases, "job"))
+        # Parts that a journal names are needed to finish it.
+        stack.callback(lambda: (own.folder / "streams" if table.journal.stat() else own.folder).delete_folder())
+        engines = stack.enter_context(open_engines(execution or Execution(), folder))
+        work = own if any(source.is_pipe for source in sources) else Work(table.work / "tagging")
+        inputs, due = _tag_what_is_due(tagger, table, sources, work, reading, text, engines)
+        with table.locked() as known:
+            whole = [] if reading.where else [real_path(Location.of(path)) for path in paths]
+            kept, missing = _merge(table, known, inputs, due, whole)
+            kept = [one for one in kept if not (drop_missing and one.name in missing)]
+            table.commit(kept, _give_one_schema(table, kept, own, engines))
+            job.close()
+            table.tidy()
+    rest = "." if len(due) == len(inputs) else "; the rest are up to date."
+    notice(f"Tagged {len(due):,} of {len(inputs):,} inputs into {folder}{rest}")
+    if missing:
+        which = f"{len(missing):,} earlier input{'s' * (len(missing) > 1)} that can no longer be found"
+        which += f", first {next(iter(missing.values()))}"
+        if drop_missing:
+            notice(f"Dropped the rows of {which}.")
+        else:
+            warn(f"{folder} keeps the rows of {which}; --drop-missing removes them.")
+    if bad_rows := sum(len(one.bad_rows) for one in inputs):
+        warn(f"Set {bad_rows:,} bad rows aside in the Parquet file {folder / '_bad-rows'}.")
+
+
+def _tag_what_is_due(
+    tagger: Tagger,
+    table: TaggedTable,
+    sources: list[Source],
+    work: Work,
+    reading: InputSettings,
+    text: TextSettings,
+    engines: Engines,
+) -> tuple[list[Input], set[str]]:
+    """The inputs, and the names of those that now have parts waiting in `work`."""
+    labels, run, version = labels_if_named(tagger.version), tagger.version.run.folder.url, tagger.version.number
+    how = digest(tagger.identity, run, version, labels, text, reading.model_dump(exclude={"where", "shard_bytes"}))
+    files, inputs = {}, {}
+    for source in sources:
+        copy = store_pipe(source, work, reading) if source.is_pipe else source
+        one = replace(input_for(source, copy), how=digest(how, source.format), run=run, version=version)
+        inputs[one.name], files[one.name] = one, replace(copy, table=source.table, partitions=one.partitions)
+    with table.locked() as known:
+        for one in inputs.values():
+            if one.stamp and one.name in known and known[one.name].stamp == one.stamp:
+                one.checksum = known[one.name].checksum
+    if unread := [one for one in inputs.values() if not one.checksum]:
+        checksums = engines.tables.map(_checksum, [files[one.name] for one in unread])
+        for one, checksum in zip(unread, checksums, strict=True):
+            one.checksum = checksum
+    earlier = predecessors(table.folder, known, list(inputs.values()))
+    due = {files[name].label: one for name, one in inputs.items() if not _is_current(earlier.get(name), one)}
+    plan = plan_steps(work, [files[one.name] for one in due.values()], reading, how)
+    present = {entry.location for entry in work.folder.files()}
+    for step in {step for _, step in plan} & set(map(work.owner, present)):
+        if (result := step.stored()) and any(step / name not in present for _, name, *_ in result["output"]):
+            step.reopen()  # its files went into the table, and have been replaced since
+    consume, tell = partial(tag_pack, tagger, labels, text), column_warning(tagger)
+    outputs, bad_rows = read_packs("Tagging", lambda: engines.tables, plan, reading, consume)[:2]
+    for (pack, step), output in zip(plan, outputs, strict=True):
+        for index, name, place, schema, column in output:
+            tell(label := pack[index].source.label, column)
+            due[label].parts.append(Part((step / name).relative_to(table.folder), place, schema, schema))
+    for row in bad_rows.to_pylist():
+        due[row["file"]].bad_rows.append(row)
+    return list(inputs.values()), {one.name for one in due.values()}
+
+
+def _checksum(source: Source) -> str:
+    try:
+        return source.location.checksum()
+    finally:
+        source.check_unchanged()
+
+
+def _is_current(old: Input | None, new: Input) -> bool:
+    return old is not None and (old.checksum, old.how) == (new.checksum, new.how)
+
+
+def _merge(
+    table: TaggedTable, known: dict[str, Input], inputs: list[Input], due: set[str], whole: list[Location]
+) -> tuple[list[Input], dict[str, str]]:
+    """All the inputs that the table will have, and by name the labels of those that are gone."""
+    earlier, waiting = predecessors(table.folder, known, inputs), {entry.location for entry in table.work.files()}
+    merged, copies = {}, []
+    for new in inputs:
+        if old := earlier.get(new.name):
+            del known[old.name]
+            if not new.url and old.url and not new.table:  # the file was piped in, and can still be tagged by name
+                vars(new).update({key: vars(old)[key] for key in ("name", "label", "url", "stamp", "table")})
+            elif old.url and old.url != new.url and not is_gone(old):
+                copies.append(f"{new.label} has the same content as {old.label}")
+        if old and _is_current(old, new):
+            new.parts, new.bad_rows = old.parts, [row | {"file": new.label} for row in old.bad_rows]
+        elif (new.name not in due and not new.parts) or any(table.folder / p.file not in waiting for p in new.parts):
+            raise DistcatError(f"another run changed the parts of {new.label} in {table.folder}; run again")
+        merged[new.name] = new
+    if not any(new.parts for new in inputs):
+        raise UserError("the corpus is empty")
+    if copies:
+        warn(f"{copies[0]}, so it counts as a copy and adds no rows; name both in one run to have the rows of both.")
+    replaced, deleted = dead_in_delta(list(known.values()), inputs, whole)
+    others = [old for old in known.values() if old.name not in replaced]
+    gone = zip(others, LocalEngine(16).map(is_gone, others), strict=True)
+    missing = {old.name: old.label for old, is_missing in gone if is_missing or old.name in deleted}
+    return sorted([*others, *merged.values()], key=lambda one: one.name), missing
+
+
+def _give_one_schema(table: TaggedTable, inputs: list[Input], work: Work, engines: Engines) -> list[str]:
+    """Rewrite, aside, the parts whose columns are not the table's. Returns the keys of its partition folders."""
+    filled = [one for one in inputs if one.parts]
+    deepest_first = sorted((one.partitions for one in filled), key=len, reverse=True)
+    keys = list(dict.fromkeys(key for partitions in deepest_first for key, _ in partitions))
+    schema = schema_of_table({part.own: one.label for one in filled for part in one.parts}, keys)
+    layout, tasks = cache(lambda own: encoded(layout_of(decoded(own), schema))), list[Any]()
+    for one in filled:
+        for part in one.parts:
+            if hidden := set(keys).difference(dict(one.partitions)).intersection(decoded(part.own).names[:-2]):
+                problem = f"{hidden.pop()!r} is a column of {one.label} but a partition folder of other inputs"
+                raise UserError(f"{problem}; tag them into separate folders")
+            if decoded(part.stored) != decoded(layout(part.own)):
+                target = work.folder / f"{len(tasks)}.waiting"
+                tasks.append((one.label, table.folder / part.file, target, layout(part.own)))
+                part.file, part.stored = target.relative_to(table.folder), layout(part.own)
+    if tasks:
+        list(engines.tables.map(widen, tasks))
+    return keys

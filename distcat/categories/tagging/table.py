@@ -1,0 +1,183 @@
+"""The folder that `tag --out` writes: which input each part came from, and changing it in one recoverable step."""
+
+import os
+import random
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from typing import Any
+from urllib.parse import quote
+
+import pyarrow as pa
+
+from distcat.categories.tagging.parts import encoded, file_name, first_schema
+from distcat.errors import UserError
+from distcat.io.listing import real_path
+from distcat.io.settings import InputSettings
+from distcat.io.source import Partitions, describe
+from distcat.io.sources import TAGGED_MARKER
+from distcat.job.sharding import BAD_ROWS
+from distcat.store.leases import is_leased, lease
+from distcat.store.location import Location
+from distcat.store.tables import read_table, write_table
+from distcat.store.work import Step, digest
+
+_SUFFIX = ".tagged.parquet"
+_PART = re.compile(r"(.*)-(\d{13}-\d{4})(-[0-9a-f]{8})?\.tagged\.parquet")  # release 0.2.0 added the last group
+_LISTING = pa.schema({"part": pa.string(), "input": pa.string(), "run": pa.string(), "version": pa.int64()})
+
+
+@dataclass
+class Part:
+    file: str  # below the table's folder
+    place: str  # in its input
+    own: str  # the schema that its input gave it, encoded
+    stored: str  # the one that it has now
+
+
+@dataclass
+class Input:
+    name: str  # what its parts' names start with; no other input has it
+    label: str
+    partitions: Partitions
+    url: str | None = None  # of a file, with links resolved
+    table: str | None = None  # the Delta table that it belongs to
+    stamp: str | None = None
+    checksum: str | None = None
+    how: str | None = None  # a digest of the model and the settings
+    run: str | None = None
+    version: int | None = None
+    parts: list[Part] = field(default_factory=list)
+    bad_rows: list[dict[str, Any]] = field(default_factory=list)
+
+
+def name_for(path: str, *more: Any) -> str:
+    return f"{file_name(path.rpartition('/')[2])}-{digest(path, *more)[:16]}"
+
+
+def partitions_of(file: Location) -> Partitions:
+    return describe(file, file.name, 0, None, InputSettings()).partitions
+
+
+def _escaped(text: str | None) -> str:
+    """As Hive does it. Spark would misread an escaped letter beyond ASCII."""
+    if text is None:
+        return "__HIVE_DEFAULT_PARTITION__"
+    return re.sub(r"""[\0-\x1f\x7f"#%'*/:=?\\{\[\]^]""", lambda found: quote(found[0], safe=""), text)
+
+
+def path_of(owner: Input, part: Part, keys: list[str]) -> str:
+    """Every part lies at the same depth, and in no folder that a reader would take for hidden."""
+    shown = [re.sub(r"^[_.]", lambda found: f"%{ord(found[0]):X}", _escaped(key)) for key in keys]
+    folders = [f"{name}={_escaped(dict(owner.partitions).get(key))}/" for name, key in zip(shown, keys, strict=True)]
+    return f"{''.join(folders)}{owner.name}-{part.place}{_SUFFIX}"
+
+
+class TaggedTable:
+    def __init__(self, folder: Location) -> None:
+        self.folder, self.work = folder, folder / "_work"
+        self.leases, self.journal = self.work / "leases", self.work / "commit.json"
+        names = [child.name for child in folder.children()]
+        if folder.stat() or (names and TAGGED_MARKER not in names):
+            raise UserError(f"{folder} holds other files; choose a new or empty folder")
+
+    def claim(self) -> None:
+        (self.folder / TAGGED_MARKER).write_json({"format": 2})
+
+    @contextmanager
+    def locked(self) -> Iterator[dict[str, Input]]:
+        """The inputs by name, which no other run changes until the block ends. New runs wait for that too."""
+        while True:
+            if not is_leased(self.leases, "prune"):
+                with lease(self.leases, "prune"):
+                    if sum(entry.location.name.startswith("prune") for entry in self.leases.files()) == 1:
+                        self._finish_commit()
+                        yield self._inputs()
+                        return
+            time.sleep(random.random())
+
+    def _files(self) -> set[str]:
+        files = (entry.location for entry in self.folder.files() if not self.work.holds(entry.location))
+        return {file.relative_to(self.folder) for file in files if _PART.fullmatch(file.name)}
+
+    def _inputs(self) -> dict[str, Input]:
+        files, inputs, record = self._files(), {}, self.folder / "_inputs"
+        for row in read_table(record).to_pylist() if record.stat() else ():
+            parts = [Part(**part) for part in row["parts"] if part["file"] in files]
+            row |= {"how": row["how"] if len(parts) == len(row["parts"]) else None, "parts": parts}
+            inputs[row["name"]] = Input(**row | {"partitions": tuple(map(tuple, row["partitions"]))})
+        if unlisted := files - {part.file for one in inputs.values() for part in one.parts}:
+            self._take_in(sorted(unlisted), inputs)
+        return inputs
+
+    def _take_in(self, files: list[str], inputs: dict[str, Input]) -> None:
+        """Parts without a record, as release 0.2.0 wrote them. Its finished steps say where they came from."""
+        results = (Step(folder).stored() for folder in (self.work / "shards").children())
+        labels = {stem: label for result in results if result for _, stem, label, *_ in result["output"]}
+        bad_rows = read_table(bad).to_pylist() if (bad := self.folder / "_bad-rows").stat() else []
+        for file in files:
+            found = _PART.fullmatch(file)
+            assert found
+            stem, place, is_old = found.groups()
+            label = labels.get(f"{stem}-{place}", "")
+            one = Input(name_for(stem) if is_old else stem.rpartition("/")[2], stem, partitions_of(Location(file)))
+            if "/" in label:
+                url = real_path(Location(label))
+                one = Input(name_for(url.url), label, partitions_of(Location(label)) or partitions_of(url), url.url)
+            schema = encoded(first_schema(self.folder / file))
+            inputs.setdefault(one.name, one).parts.append(Part(file, place, schema, schema))
+        listed = [row for one in inputs.values() for row in one.bad_rows]
+        by_label = {one.label: one for one in inputs.values()}
+        for row in (row for row in bad_rows if row not in listed):
+            url = real_path(Location(row["file"]))
+            other = Input(name_for(url.url), row["file"], partitions_of(url), url.url if "/" in row["file"] else None)
+            (by_label.get(row["file"]) or inputs.setdefault(other.name, other)).bad_rows.append(row)
+
+    def commit(self, inputs: list[Input], keys: list[str]) -> None:
+        """Make these the table. All is written aside first, and then a journal of what is left to do."""
+        present, moves = self._files(), {}
+        for one in inputs:
+            for part in one.parts:
+                present.discard(part.file)
+                moves[part.file] = path_of(one, part, keys)
+                part.file = moves[part.file]
+        listing = [[part.file, one.label, one.run, one.version] for one in inputs for part in one.parts]
+        records = {
+            "_parts": pa.table(list(zip(*listing, strict=True)), schema=_LISTING),
+            "_bad-rows": pa.Table.from_pylist([row for one in inputs for row in one.bad_rows], BAD_ROWS),
+            "_inputs": pa.Table.from_pylist(list(map(asdict, inputs))),
+        }
+        for name, table in records.items():
+            if len(table):
+                write_table(self.work / name, table)
+                moves[f"_work/{name}"] = name
+            else:
+                present.add(name)
+        gone = sorted(present - set(moves.values()))
+        self.journal.write_json({"moves": [move for move in moves.items() if move[0] != move[1]], "gone": gone})
+        self._finish_commit()
+
+    def _finish_commit(self) -> None:
+        if not self.journal.stat():
+            return
+        journal = self.journal.read_json()
+        (self.folder / "_SUCCESS").delete()
+        for old, new in journal["moves"]:
+            if (self.folder / old).stat():  # stores differ in what they answer to moving a missing key
+                (self.folder / old).move_to(self.folder / new)
+        for file in journal["gone"]:
+            (self.folder / file).delete()
+        for file in [*journal["gone"], *dict(journal["moves"])] if self.folder.is_local else ():
+            with suppress(OSError):
+                if not file.startswith("_work/"):  # an empty folder would still look like a partition
+                    os.removedirs((self.folder / file).parent.url)
+        (self.folder / "_SUCCESS").write(b"")
+        self.journal.delete()
+
+    def tidy(self) -> None:
+        """Under the lock. The last run to finish clears the work of all, including those that were killed."""
+        if not is_leased(self.leases, "job"):
+            for child in set(self.work.children()) - {self.leases}:
+                child.delete() if child.stat() else child.delete_folder()

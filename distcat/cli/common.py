@@ -1,0 +1,102 @@
+"""Commands for any kind of model: scoring it, and listing, restoring and removing its versions."""
+
+from dataclasses import asdict
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import distcat
+from distcat.cli import options
+from distcat.cli.console import print_json, print_table
+
+
+def versions(run: options.RunArgument, as_json: options.JsonOption = False) -> None:
+    """List a run folder's versions, oldest first."""
+    found = distcat.versions(run)
+    if as_json:
+        print_json(found)
+        return
+    print_table(("version", "created (UTC)", "tokens", "words", "drift", "note"), map(_version_cells, found))
+
+
+def _version_cells(row: dict[str, Any]) -> tuple[object, ...]:
+    notes = [f"rollback to {row['restored']}"] * bool(row["restored"]) + ["pruned"] * row["pruned"]
+    drift = None if row["drift"] is None else f"{row['drift']:.1f}%"
+    return row["version"], row["created"][:19].replace("T", " "), row["tokens"], row["words"], drift, ", ".join(notes)
+
+
+def rollback(
+    run: options.RunArgument, version: Annotated[int, Argument(min=1, help="The version to go back to.")]
+) -> None:
+    """Publish an earlier version again. It stands until the input or the settings change."""
+    distcat.rollback(run, version)
+
+
+def prune(
+    run: options.RunArgument,
+    keep: Annotated[int, Option(min=1, help="How many of the newest versions stay.")] = 3,
+    unfinished: Annotated[bool, Option("--unfinished", help="Also remove stopped or crashed runs' work.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show what would go, and remove nothing.")] = False,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Remove old versions, and work that no kept version uses. Refuses while a job is running."""
+    pruning = distcat.prune(run, keep, unfinished=unfinished, dry_run=dry_run)
+    if as_json:
+        print_json(asdict(pruning) | {"bytes": pruning.size})
+        return
+    if dry_run and pruning.folders:
+        print_table(("folder", "bytes"), pruning.folders.items())
+    gone = f"versions {', '.join(map(str, pruning.versions))}" if pruning.versions else "no version"
+    print(f"{'Would remove' if dry_run else 'Removed'} {pruning.size / 1e6:,.1f} MB, and {gone}.")
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_rounded, value))
+    return round(value, 2) if isinstance(value, float) else value
+
+
+def evaluate(
+    run: options.RunArgument,
+    gold: Annotated[str, Argument(help="CoNLL-U, gold links or spaced text; for perplexity, any text.")],
+    column: Annotated[str | None, Option(help="Categories: score against upos (default) or xpos.")] = None,
+    confusion: Annotated[bool, Option("--confusion", help="Categories: add the confusion table.")] = False,
+    text: Annotated[str | None, Option(help="Alignment: the bitext that the gold labels.")] = None,
+    target: Annotated[str | None, Option(help="Alignment: the target side, if --text is the source alone.")] = None,
+    links: Annotated[str | None, Option(help="Alignment: how the two directions combine.")] = None,
+    max_words: Annotated[int | None, Option(min=1, help="Parsing: score sentences up to this length.")] = None,
+    as_json: options.JsonOption = False,
+    version: options.VersionOption = None,
+    trust_templates: options.TrustTemplatesOption = False,
+    *,
+    reading: options.FileInput,
+) -> None:
+    """Score a model against gold labels, in percent."""
+    import distcat
+
+    particular = {
+        "column": column,
+        "confusion": confusion or None,
+        "text": text,
+        "target": target,
+        "links": links,
+        "max_words": max_words,
+    }
+    scores = distcat.evaluate(
+        run, gold, version=version, settings=reading.settings(), trust_templates=trust_templates, **particular
+    )
+    scores = {name: _rounded(value) for name, value in scores.items()}
+    if as_json:
+        print_json(scores)
+        return
+    table = scores.pop("confusion", None)
+    shown = {name: value if isinstance(value, list) else [value] for name, value in scores.items()}
+    print_table(
+        ("measure", "value"), ((k, " ".join("-" if v is None else str(v) for v in vs)) for k, vs in shown.items())
+    )
+    if table:
+        print()
+        print_table(("category", *table["tags"]), ((number, *row) for number, row in enumerate(table["counts"])))
+
+
+COMMANDS = {"Any model": [evaluate, versions, rollback, prune]}

@@ -1,1 +1,0 @@
-"""Readers, tokenisers, shards and counts."""

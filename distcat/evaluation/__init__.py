@@ -1,1 +1,0 @@
-"""Scores against gold labels, which no other package sees."""

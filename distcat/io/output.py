@@ -1,0 +1,75 @@
+"""Where exports and reports are written."""
+
+import os
+import uuid
+from collections.abc import Iterable
+from pathlib import Path
+
+from distcat.errors import UserError
+from distcat.io.listing import real_path
+from distcat.io.source import PathLike
+from distcat.io.sources import TAGGED_MARKER
+from distcat.store.backends import explained
+from distcat.store.location import Location
+from distcat.store.privacy import denied
+from distcat.store.run import LEDGER, LEXICON, MARKER, Run, RunPath
+from distcat.store.summaries import read_summaries
+
+_RUNS_OWN = (LEDGER, LEXICON, MARKER, "manifests", "names", "pruned", "running", "runs", "versions", "work")
+
+
+def write_result(
+    run: Run, out: RunPath, content: Iterable[bytes], sources: list[Location], inputs: Iterable[PathLike] = ()
+) -> Location:
+    """Write a file whole or not at all, never over an input or a run's own, and no more readable than `sources`."""
+    target = real_path(Location.of(out))
+    if target.is_local and Path(target.url).exists() and not Path(target.url).is_file():
+        raise UserError(f"{out} is not a regular file; give a file's name, or - for standard output")
+    if whose := _owner(target, run) or (target.stat() and _reader(target, run, map(Location.of, inputs))):
+        raise UserError(f"{target} {whose}; write somewhere else")
+    if not target.is_local:
+        with Location.scratch() as scratch:
+            with scratch.open("wb") as file:
+                file.writelines(content)
+            target.write(scratch)
+        return target
+    path, unfinished = Path(target.url), Path(target.parent.url, f".{uuid.uuid4().hex}")
+    with explained(target.url):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with unfinished.open("xb") as file:
+                mode = (path if path.exists() else unfinished).stat().st_mode
+                unfinished.chmod(mode & ~denied(unfinished, sources))
+                file.writelines(content)
+            unfinished.replace(path)
+        finally:
+            unfinished.unlink(missing_ok=True)
+    return target
+
+
+def _owner(target: Location, run: Run) -> str | None:
+    folder = target
+    while folder != (folder := folder.parent) and not folder.url.endswith(":/"):
+        is_run = folder == real_path(run.folder) or (folder.is_local and (folder / MARKER).stat())
+        if is_run and target.relative_to(folder).split("/")[0] in _RUNS_OWN:
+            return f"belongs to the run folder {folder}"
+        if folder.is_local and (folder / TAGGED_MARKER).stat():
+            return f"belongs to the tagged table {folder}"
+    return None
+
+
+def _reader(target: Location, run: Run, inputs: Iterable[Location]) -> str | None:
+    """A file with an input's name and size is taken for one that has been moved."""
+    places, size, moved = set(inputs), (entry := target.stat()) and entry.size, False
+    for summary in read_summaries(run).values():
+        places.update(map(Location, summary.get("other_inputs", ())))
+        for source in summary.get("inputs", ()):
+            places.add(place := Location(source["file"]))
+            moved |= (place.name, source["bytes"]) == (target.name, size)
+
+    def is_input(place: Location) -> bool:
+        if target.is_local and os.path.isfile(place.url):  # noqa: PTH113  (Path's raises where it may not look)
+            return Path(target.url).samefile(place.url)
+        return place == target or (real_path(place).holds(target) and not real_path(run.folder).holds(target))
+
+    return "is an input of this run" if moved or any(map(is_input, places)) else None

@@ -1,0 +1,210 @@
+"""Tables of text: Parquet and JSON Lines."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from functools import partial
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from distcat.arrays import Array
+from distcat.errors import UserError
+from distcat.io.columns import (
+    LearntInput,
+    check_no_text_is_lost,
+    column_at,
+    flattened,
+    is_text_value,
+    text_columns,
+    text_keys,
+)
+from distcat.io.decoding import CHUNK, opened, whole_lines
+from distcat.io.pieces import Reading
+from distcat.io.schemas import changed
+from distcat.io.timestamps import exact_batches
+from distcat.text.sentences import STRING
+
+_SAMPLE_RECORDS = 1000
+
+
+class Records(NamedTuple):
+    texts: list[pa.Array]  # for each column asked for: strings, or lists of tokens
+    lines: Array  # each record's line or row number
+    table: pa.Table | None  # all the columns, on request
+
+
+def read_records(reading: Reading, columns: Sequence[str | None], keep_all: bool = False) -> Iterator[Records]:
+    """A column given as None is found by its type and name. A skipped record is null, or with `keep_all` left out."""
+    read = _read_parquet if reading.piece.source.format == "parquet" else _read_json_lines
+    return read(reading, columns, keep_all)
+
+
+def _learnt(reading: Reading) -> str | None:
+    return reading.settings.learnt if isinstance(reading.settings, LearntInput) else None
+
+
+def _read_parquet(reading: Reading, columns: Sequence[str | None], keep_all: bool) -> Iterator[Records]:
+    piece, source = reading.piece, reading.piece.source
+    try:
+        with ExitStack() as stack:
+            if source.compression or source.is_pipe:  # the footer comes last, and these cannot seek to it
+                with opened(reading) as read:
+                    content = pa.BufferReader(b"".join(iter(lambda: read(CHUNK), b"")))
+            else:
+                content = stack.enter_context(source.location.open())
+            reopen = partial(
+                pq.ParquetFile, content, buffer_size=CHUNK, pre_buffer=False, page_checksum_verification=True
+            )
+            file = reopen()
+            has_int96 = keep_all and any(column.physical_type == "INT96" for column in file.schema)
+            if not file.metadata.num_rows:
+                return
+            chosen = text_columns(file.schema_arrow, columns, source.label, _learnt(reading))
+            names = [name for name, _ in chosen]
+            if columns[0] is None and names[0] != _learnt(reading):
+                reading.found(names[0])
+            count = file.num_row_groups
+            for index in range(count):
+                group = file.metadata.row_group(index)
+                if not piece.start <= source.size * index // count < (piece.end or source.size + 1):
+                    continue
+                rows = max(1, min(1 << 16, CHUNK * group.num_rows // max(group.total_byte_size, 1)))
+                batches = file.iter_batches(rows, [index], None if keep_all else names, use_threads=False)
+                for table in (
+                    exact_batches(partial(reopen, metadata=file.metadata), rows, index)
+                    if has_int96
+                    else map(pa.table, batches)
+                ):
+                    texts = [column_at(table, name).cast(kind) for name, kind in chosen]
+                    for column in texts:
+                        column.validate(full=True)
+                    lines = np.arange(len(table)) + reading.lines + 1
+                    reading.lines += len(table)
+                    yield Records(texts, lines, table if keep_all else None)
+    except (OSError, pa.ArrowException) as error:
+        source.check_unchanged()
+        raise UserError(f"{source.label} is not whole, valid Parquet: {str(error).splitlines()[0]}") from None
+    source.check_unchanged()
+
+
+def _parse_record(line: str, key: str) -> dict[str, Any]:
+    """A bare string or list of tokens comes under `key`."""
+    try:
+        record = json.loads(line)
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise ValueError(f"not one JSON value a line ({getattr(error, 'msg', 'nested too deeply')})") from None
+    if record is None or is_text_value(record):
+        return {} if record is None else {key: record}
+    if not isinstance(record, dict):
+        raise ValueError("each line must be a JSON object, a string or a list of tokens")
+    return record
+
+
+def _check_characters(value: Any) -> None:
+    try:
+        json.dumps(value, ensure_ascii=False).encode()
+    except UnicodeEncodeError as error:
+        escape = f"\\u{ord(error.object[error.start]):04x}"
+        raise ValueError(f"{escape} is half of a surrogate pair, which is no character") from None
+
+
+def _read_json_lines(reading: Reading, columns: Sequence[str | None], keep_all: bool) -> Iterator[Records]:
+    names: list[str] = []  # the first records with any values settle them for the file
+    beside: set[str] = set()  # the keys that come with them
+
+    def texts_of(line: str, record: dict[str, Any]) -> list[Any]:
+        flat = record if all(name in record for name in names) else flattened(record)
+        texts = [flat.get(name) for name in names] or [None] * len(columns)
+        for name, value in zip(names, texts, strict=False):
+            if name not in flat:
+                check_no_text_is_lost(record, name, beside)
+            elif value is not None and not is_text_value(value):
+                raise ValueError(f"{name!r} is neither a string nor a list of strings")
+        if "\\ud" in line.lower():
+            _check_characters(record if keep_all else texts)
+        return texts
+
+    for chunk in whole_lines(reading):
+        parsed, problems = [], []
+        for number, line in enumerate(chunk.text.split("\n"), chunk.first_line):
+            try:
+                if line.strip():
+                    parsed.append((number, line, _parse_record(line, columns[0] or "text")))
+            except ValueError as error:
+                problems.append((number, str(error)))
+        filled = (record for *_, record in parsed if any(value is not None for value in flattened(record).values()))
+        if not names and (sample := list(islice(filled, _SAMPLE_RECORDS))):
+            names += text_keys(sample, columns, reading.piece.source.label, _learnt(reading))
+            beside.update(*(flat for flat in map(flattened, sample) if flat.keys() & names))
+            if columns[0] is None and names[0] != _learnt(reading):
+                reading.found(names[0])
+        rows: list[tuple[int, dict[str, Any], list[Any]]] = []
+        for number, line, record in parsed:
+            try:
+                rows.append((number, record, texts_of(line, record)))
+            except ValueError as error:
+                problems.append((number, str(error)))
+        for problem in sorted(problems):
+            reading.reject(*problem)
+        if not keep_all and (skipped := [*chunk.skipped, *dict(problems)]):
+            rows = sorted(rows + [(number, {}, [None] * len(columns)) for number in skipped], key=lambda row: row[0])
+        for run in _runs_of_one_type(rows):
+            numbers, records, texts = zip(*run, strict=True)
+            arrays = [_text_array(column) for column in zip(*texts, strict=True)]
+            yield Records(arrays, np.array(numbers), _as_table(records, reading) if keep_all else None)
+
+
+def _runs_of_one_type(rows: list[Any]) -> Iterator[list[Any]]:
+    """An Arrow array cannot hold both strings and lists; nulls go with either."""
+    start, kinds = 0, set()
+    for index, (*_, texts) in enumerate(rows):
+        own = {(column, type(value)) for column, value in enumerate(texts) if value is not None}
+        kinds |= own
+        if len(kinds) > len(dict(kinds)):
+            yield rows[start:index]
+            start, kinds = index, own
+    if rows:
+        yield rows[start:]
+
+
+def _text_array(values: Sequence[Any]) -> pa.Array:
+    return pa.array(values, pa.large_list(STRING) if list in set(map(type, values)) else STRING)
+
+
+def _is_taken_for_number(value: Any, kind: pa.DataType) -> bool:
+    """Arrow reads true as 1.0 when it follows a fraction."""
+    if isinstance(value, dict):
+        return any(_is_taken_for_number(inner, kind.field(key).type) for key, inner in value.items())
+    if isinstance(value, list):
+        return any(_is_taken_for_number(inner, kind.value_type) for inner in value)
+    return isinstance(value, bool) and kind != pa.bool_()
+
+
+def _without_empty(value: Any, kind: pa.DataType) -> Any:
+    if kind == pa.null():
+        return None
+    if isinstance(value, dict):
+        return {key: _without_empty(inner, kind.field(key).type) for key, inner in value.items()}
+    return [_without_empty(inner, kind.value_type) for inner in value] if isinstance(value, list) else value
+
+
+def _as_table(records: Sequence[dict[str, Any]], reading: Reading) -> pa.Table:
+    try:
+        table = pa.Table.from_struct_array(pa.array(records))
+        pa.ipc.read_schema(table.schema.serialize())  # Arrow writes deeper nesting than it can read
+        for field in (field for field in table.schema if "double" in str(field.type)):
+            if any(_is_taken_for_number(record.get(field.name), field.type) for record in records):
+                raise pa.ArrowInvalid(f"{field.name!r} has both numbers and true or false")
+        if "struct<>" not in str(pa.struct(table.schema)):
+            return table
+        # Parquet has no struct without fields, so one becomes null.
+        schema = changed(table.schema, lambda kind: pa.null() if kind == pa.struct([]) else kind)
+        return pa.Table.from_pylist([_without_empty(record, pa.struct(schema)) for record in records], schema)
+    except (OSError, RecursionError):
+        raise UserError(f"{reading.piece.source.label}: its values are nested too deeply for a table") from None
+    except (pa.ArrowException, OverflowError) as error:
+        raise UserError(f"{reading.piece.source.label}: its keys do not form typed columns: {error}") from None

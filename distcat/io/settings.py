@@ -1,0 +1,36 @@
+"""How files are found and read."""
+
+import codecs
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from distcat.settings import Section
+
+InputFormat = Literal["auto", "text", "conllu", "jsonl", "parquet"]
+
+
+class InputSettings(Section):
+    """How files are found and read."""
+
+    format: InputFormat = Field("auto", description="auto goes by each file's extension")
+    encoding: str = Field("utf-8", description="of text, CoNLL-U and JSON Lines files")
+    column: str | None = Field(None, description="the Parquet column or JSON key that holds the text or its tokens")
+    where: tuple[str, ...] = Field((), description="conditions on Hive partitions, such as date>=2026-01-01")
+    skip_bad_rows: bool = Field(False, description="set unreadable rows aside in a table and carry on")
+    shard_bytes: int = Field(8 << 20, ge=1000, description="about how much input goes into one shard")
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str) -> str:
+        try:
+            "".encode(name)
+        except LookupError:
+            raise ValueError("no such text encoding") from None
+        return codecs.lookup(name).name.removesuffix("-sig")
+
+
+class ReadingSettings(Section):
+    """What a command that applies a stored model can set."""
+
+    input: InputSettings = InputSettings()

@@ -1,0 +1,208 @@
+"""From the paths that a user gives to the files to read, and a count of those that are left out."""
+
+import operator
+import os
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+
+from distcat.errors import UserError
+from distcat.io import delta
+from distcat.io.listing import Listing, list_path, real_path
+from distcat.io.settings import InputSettings
+from distcat.io.source import STANDARD_INPUT, Partitions, PathLike, Source, describe
+from distcat.progress import notice, warn
+from distcat.store.location import UNUSABLE, Location
+from distcat.store.run import MARKER
+from distcat.store.work import Work
+
+TAGGED_MARKER = "_distcat.json"  # in a folder that `tag --out` wrote
+
+_LITTER = re.compile(
+    r"(?is)desktop\.ini|thumbs\.db|icon\r|~\$.*|.*~|\.ds_store|\._.*|\..*\.(crc|sw.)"
+    r"|_success|_(common_)?metadata|_(started|committed)_.*|_distcat\.json"
+)
+_UNDERSCORED = "with a name or folder that starts with _"
+_COMPARISONS = {">=": operator.ge, "<=": operator.le, "!=": operator.ne, ">": operator.gt, "<": operator.lt}
+
+
+@dataclass
+class Inputs:
+    sources: list[Source] = field(default_factory=list)
+    folders: list[Location] = field(default_factory=list)  # that were named whole
+    left_out: dict[str, list[Location]] = field(default_factory=lambda: defaultdict(list))  # by reason
+    others: list[Location] = field(default_factory=list)  # seeds, dictionaries and the like
+    store: Callable[[Work], list[Source]] | None = None  # makes files of input that workers cannot read as it is
+
+    def beside(self, *paths: PathLike | None) -> "Inputs":
+        return replace(self, others=[place for path in paths if path and (place := Location.of(path)).stat()])
+
+
+def find_sources(
+    paths: PathLike | Iterable[PathLike], settings: InputSettings, without: Location | None = None
+) -> list[Source]:
+    return find_inputs(paths, settings, without).sources
+
+
+def find_inputs(
+    paths: PathLike | Iterable[PathLike], settings: InputSettings, without: Location | None = None
+) -> Inputs:
+    """Each file once, in the order given; a folder's or a glob's files by name. `without` is a folder to leave out."""
+    finder = _Finder(settings, without)
+    for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        finder.add(os.fspath(path))
+    inputs = finder.finish()
+    for reason, files in inputs.left_out.items():
+        counted = f"{len(files):,} files, first {files[0]}," if len(files) > 1 else f"1 file, {files[0]},"
+        (warn if reason == _UNDERSCORED else notice)(f"Left out {counted} {reason}.")
+    return inputs
+
+
+class _Finder:
+    def __init__(self, settings: InputSettings, without: Location | None) -> None:
+        self._settings, self._without, self._inputs = settings, without and real_path(without), Inputs()
+        self._snapshot = cache(delta.read_snapshot)
+        self._tables: dict[Location, Location | None] = {}
+
+    def add(self, path: str) -> None:
+        if not path:
+            raise UserError("an input path is empty")
+        if UNUSABLE.search(path):
+            raise UserError(f"{path!r:.200}: an input path must be UTF-8, without control characters")
+        if path == STANDARD_INPUT and sys.stdin is None:
+            raise UserError("standard input is closed; name a file to read")
+        location = Location(path) if path == STANDARD_INPUT else Location.of(path)
+        if path == STANDARD_INPUT or (
+            location.is_local and (Path(location.url).is_fifo() or Path(location.url).is_char_device())
+        ):
+            name = "stdin" if path == STANDARD_INPUT else location.name
+            self._inputs.sources.append(describe(location, name, 0, None, self._settings))
+            return
+        listing, before = list_path(location), sum(map(len, self._inputs.left_out.values()))
+        files = dict(self._corpus_files(listing))
+
+        def source(file: Location) -> Source:
+            _, size, stamp, _ = listing.entry(file)
+            found = describe(file, file.relative_to(listing.root), size, stamp, self._settings)
+            return (
+                replace(found, format="parquet", table=live[0], partitions=live[1]) if (live := files[file]) else found
+            )
+
+        with ThreadPoolExecutor(1 if location.is_local else 16) as threads:
+            self._inputs.sources += threads.map(source, files)
+        self._inputs.folders += [location] * (listing.kind == "folder")
+        # A shell's glob also names a table's log and its dead files.
+        if not files and not self._table_above(real_path(location), listing):
+            is_there = before < sum(map(len, self._inputs.left_out.values())) or os.path.lexists(location.url)
+            raise UserError(
+                f"{path}: " + ("the folder holds no files to read" if is_there else "no such file or folder")
+            )
+
+    def _table_above(self, path: Location, listing: Listing) -> Location | None:
+        """The Delta table that a path is, or lies in."""
+        if path not in self._tables:
+            is_top = path.url == "/" or path.parent.url.endswith(":/")
+            is_table = delta.is_delta_table(path, listing)
+            self._tables[path] = path if is_table else None if is_top else self._table_above(path.parent, listing)
+        return self._tables[path]
+
+    def _corpus_files(self, listing: Listing) -> Iterator[tuple[Location, tuple[Location, Partitions] | None]]:
+        """A live file of a Delta table comes with that table and its partition."""
+        top, real_folder = real_path(listing.root), cache(real_path)
+        tables, listed = {self._table_above(top, listing)} if listing.kind == "folder" else set(), set()
+        for file in listing.files:
+            if listing.kind != "file" and (reason := self._why_not_text(file, listing)):
+                if "/_delta_log/" not in file.url:
+                    self._inputs.left_out[reason].append(file)
+                continue
+            # A link may lead into a table, and a table's own files may be links that lead out of it.
+            places = real_folder(file.parent) / file.name, real_path(file)
+            place = next((place for place in places if self._table_above(place.parent, listing)), None)
+            table = place and self._table_above(place.parent, listing)
+            if table and place in (live := self._snapshot(table).files):
+                tables.add(table)
+                listed.add(place)
+                yield file, (table, live[place])
+            elif table and (listing.kind != "file" or file.name.endswith((".parquet", ".bin"))):
+                self._inputs.left_out["that a Delta table's log does not list as live"].append(file)
+            else:
+                yield file, None
+        # A log may name files that were written since the listing, that lie elsewhere, or that are lost.
+        for table in sorted(filter(None, tables)) if listing.kind == "folder" else ():
+            for file, partitions in self._snapshot(table).files.items():
+                if file not in listed and (table == top or top.holds(table) or top.holds(file)):
+                    yield file, (table, partitions)
+
+    def _why_not_text(self, file: Location, listing: Listing) -> str | None:
+        parts, folder = file.relative_to(listing.root).split("/"), listing.root
+        for part in parts:
+            markers = {MARKER} if folder == listing.root else {MARKER, TAGGED_MARKER}
+            if markers & listing.names_in(folder):
+                return "that distcat wrote"
+            folder /= part
+        if self._without and self._without.holds(real_path(file)):
+            return "that distcat wrote"
+        if _LITTER.fullmatch(file.name):
+            return "of the kind that editors, desktops and Spark leave behind"
+        if any(part[0] == "." for part in parts):
+            return "with a name or folder that starts with a dot"
+        return _UNDERSCORED if any(part[0] == "_" and "=" not in part for part in parts) else None
+
+    def finish(self) -> Inputs:
+        inputs, found = self._inputs, dict[object, Source]()
+        for source in _in_partitions(inputs, self._settings.where):
+            is_on_disk = source.location.is_local and not source.is_pipe
+            status = Path(source.location.url).stat() if is_on_disk else None
+            key = (status.st_dev, status.st_ino) if status and status.st_ino else source.location
+            if (first := found.setdefault(key, source)).location != source.location:
+                if real_path(first.location) == source.location:  # the file's own name wins over a link's
+                    found[key], source = source, first
+                inputs.left_out["reached a second time"].append(source.location)
+        inputs.sources = list(dict.fromkeys(self._scans(list(found.values()))))
+        if not inputs.sources and any(self._tables.values()):
+            raise UserError("the corpus is empty: the Delta table has no live files there")
+        return inputs
+
+    def _scans(self, sources: list[Source]) -> Iterator[Source]:
+        """A table whose files do not give its rows is read through its library, as one stream."""
+
+        @cache
+        def scan(table: Location) -> Source:
+            files, chosen = self._snapshot(table).files, [source for source in sources if source.table == table]
+            partitions = {source.partitions for source in chosen}
+            if sum(own in partitions for own in files.values()) > len(chosen):
+                raise UserError(f"the Delta table {table} cannot be read file by file; name it or its partitions")
+            predicate = delta.predicate_for(partitions) if len(chosen) < len(files) else None
+            return Source(table, table.name, 0, None, "parquet", None, table.url, (), table, predicate)
+
+        for source in sources:
+            yield scan(source.table) if source.table and self._snapshot(source.table).needs_scan else source
+
+
+def _in_partitions(inputs: Inputs, conditions: tuple[str, ...]) -> list[Source]:
+    sources = inputs.sources
+    for condition in conditions:
+        if not (parsed := re.fullmatch(r"\s*([^<>!=]+?)\s*(>=|<=|!=|==?|>|<)\s*(.+?)\s*", condition)):
+            raise UserError(f"a partition filter looks like lang=en or date>=2026-01-01, not {condition!r}")
+        key, compare, wanted = parsed[1], _COMPARISONS.get(parsed[2], operator.eq), parsed[3]
+        values, kept = [dict(source.partitions).get(key) for source in sources], []
+        if not any(values):
+            raise UserError(f"no input lies in a partition folder named {key}=...")
+        for source, value in zip(sources, values, strict=True):
+            if value is not None and compare(*_comparable(value, wanted)):
+                kept.append(source)
+            else:
+                inputs.left_out[f"in partitions that do not meet {condition}"].append(source.location)
+        if not (sources := kept):
+            raise UserError(f"no partition meets {condition}")
+    return sources
+
+
+def _comparable(first: str, second: str) -> tuple[float, float] | tuple[str, str]:
+    are_numbers = all(re.fullmatch(r"-?\d+(\.\d+)?", value) for value in (first, second))
+    return (float(first), float(second)) if are_numbers else (first, second)

@@ -1,0 +1,1 @@
+"""What every learning command shares: keyed steps, guards and publishing."""

@@ -1,0 +1,89 @@
+"""Whether a run has anything to do. A dry run and a real one both ask here.
+
+A request is a digest of the text, the settings that shape a model and any other input. Paths, guards and the way that
+files are read are no part of it. A version answers its own request; a rollback also answers the one that it undid,
+until a run asks another.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from distcat.errors import DamagedFileError
+from distcat.job.guards import check_corpus, has_lost_rows
+from distcat.job.sharding import Sharded
+from distcat.progress import warn
+from distcat.settings import Section
+from distcat.store.ledger import Ledger, damaged_work
+from distcat.store.run import Version
+from distcat.store.work import Step, digest
+
+BY_CONTENT = "text:"  # release 0.2 knew a request by its files' paths and times
+
+
+@dataclass(frozen=True)
+class Decision:
+    verdict: Literal["unchanged", "restore", "learn"]  # to restore is to redo the version's work, and keep its model
+    corpus: Sharded | None  # None if the files' stamps settled it
+    own: str | None  # the request of the version that will then be the newest
+    asked: str
+    stamps: str
+    damaged: set[Step]
+
+
+def request_of(settings: Section, text: int, other: str) -> str:
+    # Without the defaults, so that a release with a new setting undoes no rollback.
+    unshaping: Any = {"input": True, "max_drift": True, "symbols": {"table"}}
+    return BY_CONTENT + digest(settings.model_dump(mode="json", exclude=unshaping, exclude_defaults=True), text, other)
+
+
+def decide(
+    parent: Version | None,
+    settings: Section,
+    other: str,
+    steps: list[Step],
+    read: Callable[[set[Step]], Sharded],
+    anew: bool,
+    force: bool,
+) -> Decision:
+    """`steps` are those of the shards. `read` gives the corpus, and reads again for the damaged steps it is given."""
+    stamps, ledger = digest(settings, other, steps), Ledger.of(parent.run.folder, parent.number) if parent else None
+    damaged = damaged_work(parent, ledger, force) if parent else set()
+    can_stand = parent is not None and not anew and _is_whole(parent)
+    if can_stand and ledger and ledger.stamps == stamps and not damaged:
+        return Decision("unchanged", None, ledger.own, ledger.asked, stamps, damaged)
+    corpus = read(damaged)
+    asked = request_of(settings, corpus.digest, other)
+    if parent and can_stand:
+        own, undone = (ledger.own, ledger.asked) if ledger else _requests(parent, settings, corpus)
+        has_more_bad = len(corpus.bad_rows) > parent.manifest.facts["bad_rows"]
+        if asked == own and not (has_more_bad and has_lost_rows(corpus, parent)):  # all that came may have been bad
+            return Decision("restore" if damaged else "unchanged", corpus, own, asked, stamps, damaged)
+        if asked == undone != own:
+            return Decision("unchanged", corpus, own, asked, stamps, damaged)
+    check_corpus(corpus, parent, force)
+    return Decision("learn", corpus, asked, asked, stamps, damaged)
+
+
+def _is_whole(version: Version) -> bool:
+    """Learning again would undo a rollback, so a damaged one is refused."""
+    try:
+        version.verify()
+    except DamagedFileError as error:
+        if version.manifest.restored:
+            raise
+        warn(f"{error.url} is damaged, so the model must be learnt again.")
+        return False
+    return True
+
+
+def _requests(version: Version, settings: Section, corpus: Sharded) -> tuple[str | None, str | None]:
+    """The version's own, and the one that it undid."""
+    from distcat.job.migration import stored_request
+
+    own, undone = version.manifest.requests[0], version.manifest.requests[-1]
+    learnt = version.run.last_learnt(version.number) or version
+    return (
+        own if own.startswith(BY_CONTENT) else stored_request(version, type(settings), corpus, request_of),
+        undone if undone.startswith(BY_CONTENT) else stored_request(learnt, type(settings), corpus, request_of),
+    )

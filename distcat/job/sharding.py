@@ -1,0 +1,205 @@
+"""The first step of every learning command: input files to shards, reading only the packs that changed."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar, Protocol, TypeVar
+
+import pyarrow as pa
+
+from distcat.engines.base import BatchEngine, tracked
+from distcat.engines.local import LocalEngine
+from distcat.errors import BadRowError
+from distcat.io.columns import Agreement
+from distcat.io.pieces import Pack, Reading, plan_packs
+from distcat.io.settings import InputSettings
+from distcat.io.source import Source
+from distcat.store.location import Location
+from distcat.store.work import Step, Work
+from distcat.text.fingerprint import Fingerprint, text_digest
+from distcat.text.sentences import Sentences
+from distcat.text.shards import Columns, write_shard
+
+
+class ShardFormat(Protocol):
+    """How one learning command reads its input. It is pickled and sent to the workers."""
+
+    is_ordered: ClassVar[bool]  # whether the same sentences in another order are another text
+
+    @property
+    def identity(self) -> Any:
+        """All that shards depend on besides the input files and settings, as `digest` takes it."""
+
+    def read(self, reading: Reading) -> Iterator[Columns]:
+        """Blocks of the piece, in order."""
+
+    def summarise(self, columns: Columns, shard: Location) -> dict[str, Any]:
+        """JSON facts about a shard that has just been written. It may store more beside the shard."""
+
+
+def gather(blocks: Iterable[Columns], tokens: int) -> Iterator[Columns]:
+    """Join blocks into shards of about so many tokens."""
+    waiting: list[Columns] = []
+    size = 0
+    for block in blocks:
+        waiting.append(block)
+        size += sum(len(column.ids) + len(column) for column in block.values())
+        if size >= tokens:
+            yield _join(waiting)
+            waiting, size = [], 0
+    if size:
+        yield _join(waiting)
+
+
+def _join(blocks: list[Columns]) -> Columns:
+    return {name: Sentences.join([block[name] for block in blocks]).sorted() for name in blocks[0]}
+
+
+Result = TypeVar("Result")
+_LOOK_UPS_AT_ONCE = 16  # an object store is slow to answer, but answers many at once
+BAD_ROWS = pa.schema({"file": pa.string(), "line": pa.int64(), "reason": pa.string()})
+_FILES = pa.schema({"file": pa.string(), "name": pa.string(), "rows": pa.int64(), "bad_rows": pa.int64()})
+
+
+@dataclass(frozen=True)
+class Shard:
+    location: Location
+    sentences: int
+    tokens: int  # of the first column
+    facts: dict[str, Any]  # from ShardFormat.summarise
+
+
+@dataclass(frozen=True)
+class Sharded:
+    steps: list[Step]  # these name the corpus in the digests of later steps
+    shards: list[Shard]  # in the order of the input
+    digest: int  # of the text
+    files: pa.Table  # the rows of each piece
+    bad_rows: pa.Table
+
+    @property
+    def first_bad_row(self) -> str:
+        return "{file}, line {line}: {reason}".format_map(self.bad_rows[:1].to_pylist()[0])
+
+    @property
+    def locations(self) -> list[Location]:
+        return [shard.location for shard in self.shards]
+
+    @property
+    def tokens(self) -> int:
+        return sum(shard.tokens for shard in self.shards)
+
+    @property
+    def sentences(self) -> int:
+        return sum(shard.sentences for shard in self.shards)
+
+
+def plan_steps(work: Work, sources: list[Source], settings: InputSettings, identity: Any) -> list[tuple[Pack, Step]]:
+    how = settings.model_dump(exclude={"where"}), identity
+    return [(pack, work.step("shards", [p.identity for p in pack], how)) for pack in plan_packs(sources, settings)]
+
+
+def plan_shards(
+    work: Work, sources: list[Source], settings: InputSettings, format: ShardFormat
+) -> list[tuple[Pack, Step]]:
+    return plan_steps(work, sources, settings, ["fingerprinted", format.identity])
+
+
+def read_packs(
+    title: str,
+    engine: Callable[[], BatchEngine],
+    plan: list[tuple[Pack, Step]],
+    settings: InputSettings,
+    consume: Callable[[list[Reading], Step], Any],
+    unstored: Collection[Step] = (),
+) -> tuple[list[Any], pa.Table]:
+    """What `consume` returns for each pack, now or in an earlier run, and the rows set aside.
+
+    The `unstored` steps are done whether or not they were before, and are not marked as done.
+    """
+    look_ups = LocalEngine(_LOOK_UPS_AT_ONCE).map(Step.stored, [step for _, step in plan])
+    results: list[Any] = [
+        None if step in unstored else result for (_, step), result in zip(plan, look_ups, strict=True)
+    ]
+    agreement = Agreement()
+
+    def agree(pack: Pack, result: Any) -> None:
+        for piece, column in zip(pack, result["columns"], strict=True):
+            agreement.add(piece.source, column)
+
+    for (pack, _), result in zip(plan, results, strict=True):
+        if result is not None:
+            agree(pack, result)
+    if missing := [index for index, result in enumerate(results) if result is None]:
+        fresh = engine().map(partial(_read_pack, settings, consume, not unstored), [plan[index] for index in missing])
+        sizes = [sum(piece.size for piece in plan[index][0]) / 1000 for index in missing]
+        try:
+            for index, result in zip(missing, tracked(title, fresh, sizes, "kB"), strict=True):
+                results[index] = result
+                agree(plan[index][0], result)
+        except BadRowError as error:
+            # Results come in order, so the earlier ranges of the same file have been counted.
+            earlier = zip(plan[: results.index(None)], results, strict=False)
+            lines = sum(done["lines"][0] for (pack, _), done in earlier if pack[0].source.label == error.source)
+            raise BadRowError(error.source, lines + error.line, error.reason, error.unit) from None
+    bad_rows, lines_before = [], 0
+    for (pack, _), result in zip(plan, results, strict=True):
+        for piece, lines, rows in zip(pack, result["lines"], result["bad_rows"], strict=True):
+            if not piece.start:
+                bad_rows += [dict(zip(BAD_ROWS.names, row, strict=True)) for row in piece.source.set_aside]
+            lines_before = lines_before if piece.start else 0
+            bad_rows += [{"file": piece.source.label, "line": lines_before + n, "reason": why} for n, why in rows]
+            lines_before += lines
+    return [result["output"] for result in results], pa.Table.from_pylist(bad_rows, BAD_ROWS)
+
+
+def _read_pack(
+    settings: InputSettings, consume: Callable[[list[Reading], Step], Any], is_stored: bool, task: tuple[Pack, Step]
+) -> Any:
+    pack, step = task
+
+    def read() -> dict[str, Any]:
+        readings = [Reading(piece, settings) for piece in pack]
+        output = consume(readings, step)
+        return {
+            "output": output,
+            "lines": [r.lines for r in readings],
+            "bad_rows": [r.bad_rows for r in readings],
+            "columns": [r.column for r in readings],
+        }
+
+    return step.result(read) if is_stored else read()
+
+
+def _write_shards(format: ShardFormat, is_stored: bool, readings: list[Reading], step: Step) -> dict[str, Any]:
+    blocks = (block for reading in readings for block in format.read(reading))
+    shards, fingerprints = [], []
+    for number, columns in enumerate(gather(blocks, readings[0].settings.shard_bytes // 4)):
+        location, first, facts = step / f"shard-{number:05}.parquet", next(iter(columns.values())), {}
+        if is_stored:
+            write_shard(location, columns)
+            facts = format.summarise(columns, location)
+        shards.append([location.name, len(first), len(first.ids), facts])
+        fingerprints.append(Fingerprint.of(columns))
+    rows = [(reading.sentences or reading.lines, len(reading.bad_rows)) for reading in readings]
+    return {"shards": shards, "fingerprints": fingerprints, "rows": rows}
+
+
+def make_shards(
+    engine: Callable[[], BatchEngine],
+    plan: list[tuple[Pack, Step]],
+    settings: InputSettings,
+    format: ShardFormat,
+    unstored: Collection[Step] = (),
+) -> Sharded:
+    """With `unstored` steps nothing is written, so the result only describes the corpus."""
+    consume = partial(_write_shards, format, not unstored)
+    outputs, bad_rows = read_packs("Reading", engine, plan, settings, consume, unstored)
+    shards, files = [], []
+    for (pack, step), output in zip(plan, outputs, strict=True):
+        shards += [Shard(step / name, *rest) for name, *rest in output["shards"]]
+        for (source, start), (rows, bad) in zip(((p.source, p.start) for p in pack), output["rows"], strict=True):
+            bad += 0 if start else len(source.set_aside)
+            files.append({"file": source.label, "name": source.name, "rows": rows, "bad_rows": bad})
+    text = text_digest((Fingerprint(*one) for output in outputs for one in output["fingerprints"]), format.is_ordered)
+    return Sharded([step for _, step in plan], shards, text, pa.Table.from_pylist(files, _FILES), bad_rows)

@@ -1,1 +1,0 @@
-"""Generative models: each is a dynamic program and its features."""

@@ -1,1 +1,0 @@
-"""Word segmentation: a unigram model over substrings."""

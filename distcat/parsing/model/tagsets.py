@@ -1,0 +1,76 @@
+"""The tag sets that distcat knows, and which words count as punctuation."""
+
+from collections.abc import Mapping
+from itertools import chain
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from distcat.arrays import Array
+from distcat.parsing.settings import GroupSettings
+from distcat.text.sentences import STRING, Sentences, numbers
+from distcat.text.spelling import SYMBOLS, shapes
+
+Groups = dict[str, list[str]]  # a tag may be in several: a pronoun stands for a noun, but heads little
+GROUPS = ("noun", "verb", "function", "adposition")
+
+_LEAST_COVERAGE = 0.8
+# A tag set comes with a way of drawing trees: only Universal Dependencies hangs an adposition from its noun.
+_TAG_SETS = {
+    "Universal Dependencies": {
+        "noun": "NOUN PROPN PRON",
+        "verb": "VERB",
+        "function": "ADP AUX CCONJ CONJ DET PART PRON SCONJ",
+        "adposition": "",
+        "punctuation": "PUNCT",
+        "other": "ADJ ADV INTJ NUM SYM X",
+    },
+    "12 universal": {
+        "noun": "NOUN PRON",
+        "verb": "VERB",
+        "function": "CONJ DET PRON PRT",
+        "adposition": "ADP",
+        "punctuation": ".",
+        "other": "ADJ ADV NUM X",
+    },
+    "Penn Treebank": {
+        "noun": "NN NNS NNP NNPS PRP WP",
+        "verb": "MD VB VBD VBG VBN VBP VBZ",
+        "function": "CC DT EX PDT POS PRP PRP$ RP TO WDT WP WP$",
+        "adposition": "IN",
+        "punctuation": ". , : `` '' ( ) -LRB- -RRB- # $ HYPH NFP",
+        "other": "ADD AFX CD FW GW JJ JJR JJS LS RB RBR RBS SYM UH WRB",
+    },
+}
+_TAGS = {name: set(" ".join(groups.values()).split()) for name, groups in _TAG_SETS.items()}
+_PUNCTUATION = {tag for groups in _TAG_SETS.values() for tag in groups["punctuation"].split()}
+
+
+def recognise(counts: Mapping[str, int]) -> tuple[str, Groups] | None:
+    """The name and the groups of the tag set that covers the most tokens, if it covers nearly all."""
+    covered = {name: sum(counts.get(tag, 0) for tag in tags) for name, tags in _TAGS.items()}
+    name = max(covered, key=covered.__getitem__)
+    if covered[name] < _LEAST_COVERAGE * sum(counts.values()):
+        return None
+    return name, {group: _TAG_SETS[name][group].split() for group in GROUPS}
+
+
+def with_given(groups: Groups, given: GroupSettings) -> Groups:
+    """A group that the user gives replaces the automatic one, and its tags leave the other automatic groups."""
+    placed = {tag for group in GROUPS for tag in getattr(given, group)}
+    return {
+        group: list(getattr(given, group)) or [tag for tag in groups.get(group, []) if tag not in placed]
+        for group in GROUPS
+    }
+
+
+def is_punctuation(words: Sentences, tags: Sentences, given: GroupSettings) -> Array:
+    """For each token. A known tag decides; under any other, punctuation is what has no letter and no digit."""
+
+    def has_tag_in(some: set[str]) -> Array:
+        return numbers(pc.is_in(tags.words, pa.array(sorted(some), STRING)))[tags.ids]
+
+    of_words = {tag for group in GROUPS for tag in getattr(given, group)}
+    known = of_words.union(chain.from_iterable(_TAGS.values()))
+    is_symbols = (shapes(words.words) & SYMBOLS > 0)[words.ids]
+    return has_tag_in((_PUNCTUATION - of_words) | set(given.punctuation)) | (is_symbols & ~has_tag_in(known))

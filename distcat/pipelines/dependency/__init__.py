@@ -1,1 +1,0 @@
-"""The parts of `parse`: reading tagged text, and choosing the tags that a grammar is over."""

@@ -1,0 +1,169 @@
+"""`distcat segment`: learn where the words are in text that does not show it."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import fields
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from distcat.engines.execution import Execution
+from distcat.io.source import PathLike, Source
+from distcat.io.sources import find_inputs
+from distcat.job.job import Job, run_job
+from distcat.job.sharding import Sharded
+from distcat.learn.distribution import Distribution
+from distcat.learn.model import Model
+from distcat.progress import notice
+from distcat.segmentation.model.description import Description, describe
+from distcat.segmentation.model.features import SymbolClasses, feature_matrix, penalties
+from distcat.segmentation.model.penalty import fit_length_penalty
+from distcat.segmentation.model.substrings import Substrings
+from distcat.segmentation.model.support import find_substrings
+from distcat.segmentation.model.unigram import WORDS, Decoder, UnigramExpectation, log_scores_of
+from distcat.segmentation.segmenter import MODEL, Segmenter
+from distcat.segmentation.settings import SegmentationSettings
+from distcat.segmentation.symbol_classes import classify, read_class_table
+from distcat.segmentation.symbols import SymbolFormat, detect_unit, read_symbols
+from distcat.settings import Config, load_settings
+from distcat.store.location import Location
+from distcat.store.run import LEXICON, RunPath
+from distcat.store.tables import write_arrays, write_table
+from distcat.store.work import Step
+from distcat.text.sentences import Sentences, grouped, joined, numbers
+
+KIND = "segmentation"
+PHASES = ("shards", "substrings", "classes", "train")
+_EXCERPT_SYMBOLS = 2_000_000
+
+
+def segment(
+    text: PathLike | Iterable[PathLike],
+    out: RunPath,
+    *,
+    config: Config = None,
+    settings: Mapping[str, Any] | None = None,
+    execution: Execution | None = None,
+    until: str | None = None,
+    force: bool = False,
+    symbol_classes: PathLike | None = None,
+) -> Segmenter | None:
+    """Learn from the files, and publish the model in the folder `out`. Returns None if it stopped after `until`."""
+    table_setting = {} if symbol_classes is None else {"symbols.table": os.fspath(symbol_classes)}
+    chosen = load_settings(SegmentationSettings, config, {**(settings or {}), **table_setting})
+    return learn_words(text, out, chosen, execution or Execution(), until, force, config)[0]
+
+
+def learn_words(
+    text: PathLike | Iterable[PathLike],
+    out: RunPath,
+    settings: SegmentationSettings,
+    execution: Execution,
+    until: str | None,
+    force: bool,
+    config: Config,
+) -> tuple[Segmenter | None, list[Source]]:
+    """Also returns the input as files that can be read again, even if it came through a pipe."""
+    inputs = find_inputs(text, settings.input, without=Location.of(out)).beside(settings.symbols.table, config)
+    steps = partial(_learn, read_class_table(settings), settings)
+    job = run_job(out, KIND, settings, inputs, steps, PHASES, execution, until, force)
+    return Segmenter(job.version) if job.version else None, job.sources
+
+
+def _learn(table: dict[str, str], settings: SegmentationSettings, job: Job) -> None:
+    unit = detect_unit(job.sources, settings.input, table) if settings.symbols.unit == "auto" else settings.symbols.unit
+    corpus = job.read(settings.input, SymbolFormat(unit, settings.symbols.fold_case), table)
+    with job.phase("substrings"):
+        found = job.step("substrings", corpus.steps, settings.words.longest, settings.words.per_length)
+        substrings = Substrings(
+            **found.arrays(lambda: _arrays_of(find_substrings(job.engines.tables, corpus.locations, settings.words)))
+        )
+        notice(f"{corpus.tokens:,} {unit}, {len(substrings.alphabet):,} distinct; {len(substrings):,} candidate words.")
+    with job.phase("classes"):
+        excerpt, symbols = _excerpt(corpus), None
+        classified = job.step("classes", found, table, settings.symbols.classes, settings.seed)
+        if settings.train.features:
+            arrays = classified.arrays(lambda: classify(substrings, excerpt, table, settings)._asdict())
+            symbols = SymbolClasses(**arrays)
+    with job.phase("train"):
+        train = _trainer(job, classified, corpus, substrings, symbols, settings)
+        tried: dict[float, Description] = {}
+
+        def try_strength(strength: float) -> Description:
+            return tried.setdefault(strength, describe(train(strength), excerpt))
+
+        if (strength := settings.words.length_penalty) is None:
+            strength = fit_length_penalty(substrings.counts[: len(substrings.alphabet)], try_strength)
+            notice(f"Chose the length penalty {strength}, by description length.")
+        decoder = train(strength)
+    lexicon = _lexicon(job, corpus, decoder)
+
+    def write(folder: Location) -> None:
+        write_arrays(folder / MODEL, _arrays_of(substrings) | {"log_scores": decoder.log_scores})
+        write_table(folder / LEXICON, lexicon)
+        if symbols is not None:
+            columns = {"symbol": substrings.alphabet, "class": symbols.classes, "vowel": symbols.is_vowel}
+            write_table(folder / "symbols.parquet", pa.table(columns))
+
+    descriptions = [{"length_penalty": key} | tried[key]._asdict() for key in sorted(tried)]
+    facts = {"unit": unit, "words": len(lexicon), "length_penalty": strength, "descriptions": descriptions}
+    job.publish(write, facts)
+
+
+def _arrays_of(substrings: Substrings) -> dict[str, Any]:
+    return {field.name: getattr(substrings, field.name) for field in fields(substrings)}
+
+
+def _excerpt(corpus: Sharded) -> Sentences:
+    """The first distinct lines: as much of the text as the driver holds. A repeated line shows nothing new."""
+    parts, room = [], _EXCERPT_SYMBOLS
+    for shard in corpus.shards:
+        if room > 0 and shard.tokens:
+            lines = read_symbols(shard.location)
+            parts.append(lines.take(np.flatnonzero(lines.offsets[:-1] < room)))
+            room -= shard.tokens
+    lines = Sentences.join(parts)
+    spelt = joined(lines.tokens(), lines.offsets, " ").dictionary_encode()
+    return lines.take(np.unique(numbers(spelt.indices), return_index=True)[1])
+
+
+def _trainer(
+    job: Job,
+    classified: Step,
+    corpus: Sharded,
+    substrings: Substrings,
+    symbols: SymbolClasses | None,
+    settings: SegmentationSettings,
+) -> Callable[[float], Decoder]:
+    """A function from the strength of the length penalty to the model trained under it."""
+    features = None if symbols is None else feature_matrix(substrings, symbols, settings.words)
+    words = Distribution(np.array([0, len(substrings)]), features, settings.train.penalty(corpus.tokens))
+
+    @cache
+    def train(strength: float) -> Decoder:
+        factors = np.exp(-penalties(substrings, symbols, settings.words, strength))
+        model = Model({WORDS: words}, {WORDS: np.zeros(words.weight_shape)}, UnigramExpectation(substrings, factors))
+        fixed = settings.words.model_copy(update={"length_penalty": strength})
+        step = job.step("training", classified, fixed, settings.train)
+        training = job.train(step, model, corpus.locations, settings.train, f"Penalty {strength}")
+        log_scores = log_scores_of(words.probabilities(training.weights[WORDS]), factors)
+        return Decoder(substrings, log_scores.astype(np.float32))
+
+    return train
+
+
+def _lexicon(job: Job, corpus: Sharded, decoder: Decoder) -> pa.Table:
+    counts = np.zeros(len(decoder.substrings), np.int64)
+    for words, some in job.engines.tables.map(decoder.count_words, corpus.locations):
+        counts[words] += some
+    words = np.flatnonzero(counts)
+    spellings = decoder.substrings.spellings(words)
+    columns = {
+        "word": joined(spellings.tokens(), spellings.offsets, "").cast(pa.string()),
+        "count": counts[words],
+        "probability": (counts[words] / counts.sum()).astype(np.float32),
+        "symbols": grouped(spellings.tokens(), spellings.offsets).cast(pa.list_(pa.string())),
+    }
+    return pa.table(columns).sort_by("word")

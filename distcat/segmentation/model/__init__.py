@@ -1,0 +1,1 @@
+"""The segmenter's features and dynamic programs."""

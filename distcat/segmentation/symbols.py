@@ -1,0 +1,154 @@
+"""Text as lines of symbols, with its spaces left out: grapheme clusters, or the phones of wordseg's format."""
+
+import re
+import unicodedata
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import regex
+
+from distcat.arrays import Array, offsets_of, rows_of
+from distcat.errors import BadRowError, UserError
+from distcat.io.decoding import CHUNK, decode, through_last_line
+from distcat.io.pieces import Piece, Reading
+from distcat.io.readers import plain_text, unchecked_blocks
+from distcat.io.settings import InputSettings
+from distcat.io.source import Source
+from distcat.progress import warn
+from distcat.store.location import Location
+from distcat.text.sentences import STRING, Sentences, as_lines, joined, numbers
+from distcat.text.settings import TextSettings
+from distcat.text.shards import Columns, read_shard
+from distcat.text.tokenizers import normalise
+
+LONGEST_SYMBOL = 1000  # characters
+STRETCH = 100_000  # a longer line is cut after every so many symbols, and no word spans a cut
+WORD_END = ";eword"
+
+_MARKS = re.compile(r"(?<!\S);e(?:word|syll)(?!\S)")
+_SPACES = re.compile(r"[^\S\n]+")
+_PHONES = re.compile(r"\S+|\n")
+_GRAPHEMES = regex.compile(r"\X")
+_SLICE = 1 << 18  # characters that are split at once, since each becomes a Python string for a moment
+
+
+class Passage(NamedTuple):
+    text: str  # lines that end in a line feed; a very long one may go on in the next passage
+    lines: Array  # the number of each in its file
+
+
+class Stretches(NamedTuple):
+    symbols: Sentences  # spelt as in the text
+    ends_line: Array  # false for each stretch of a long line but its last
+
+
+def read_passages(reading: Reading) -> Iterator[Passage]:
+    """Any input format as plain lines."""
+    if reading.piece.source.format == "text":
+        for chunk in plain_text(reading, lambda text: through_last_line(text) or (len(text) - 1) * (len(text) > CHUNK)):
+            yield Passage(chunk.text, np.arange(chunk.text.count("\n") + 1) + chunk.first_line)
+        return
+    for block in unchecked_blocks(reading, TextSettings(tokenizer="whitespace")):
+        words = pc.binary_join(pc.utf8_split_whitespace(block.sentences.words), pa.scalar("", STRING))
+        lines = joined(words.take(block.sentences.ids), block.sentences.offsets, " ")
+        yield Passage(as_lines(lines).decode(), block.lines)
+
+
+def has_word_marks(text: str) -> bool:
+    return ";e" in text and bool(_MARKS.search(text))
+
+
+def detect_unit(sources: list[Source], settings: InputSettings, listed: Container[str]) -> str:
+    """Spaces alone never change a model: only wordseg's marks, or a list of the phones, show that they part phones."""
+    start = _start_of(sources, settings)
+    tokens = set(start.split()[:-1])  # the last may be cut short
+    has_clusters = any(not _GRAPHEMES.fullmatch(token) for token in tokens)
+    if has_word_marks(start) or (has_clusters and all(token in listed for token in tokens)):
+        return "phones"
+    if has_clusters and len(tokens) < 100 < start.count(" ") and max(map(len, tokens)) <= 4:
+        warn("The spaces in this text are ignored. If they separate phones, give --symbols phones.")
+    return "graphemes"
+
+
+def _start_of(sources: list[Source], settings: InputSettings) -> str:
+    for source in sources:
+        reading = Reading(Piece(source), settings.model_copy(update={"skip_bad_rows": True}))
+        texts = decode(reading) if source.format == "text" else (passage.text for passage in read_passages(reading))
+        if start := next(filter(str.strip, texts), "").lstrip():
+            return unicodedata.normalize("NFC", start[:_SLICE])
+    return ""
+
+
+@dataclass(frozen=True)
+class SymbolFormat:
+    is_ordered: ClassVar[bool] = False
+    unit: str  # graphemes or phones
+    fold_case: bool
+
+    @property
+    def identity(self) -> Any:
+        return ["symbols", self.unit, self.fold_case]
+
+    def _split(self, text: str) -> Sentences:
+        """The last line is what follows the last line feed."""
+        found = _PHONES.findall(text) if self.unit == "phones" else _GRAPHEMES.findall(_SPACES.sub("", text))
+        symbols = pa.array(found, STRING)
+        breaks = np.flatnonzero(numbers(pc.equal(symbols, "\n")))
+        encoded = symbols.dictionary_encode()
+        lines = Sentences(encoded.dictionary, numbers(encoded.indices), np.concatenate(([0], breaks, [len(found)])))
+        return lines.keep_tokens(numbers(pc.not_equal(symbols, "\n")))
+
+    def stretches(self, passages: Iterable[Passage], reading: Reading | None = None) -> Iterator[Stretches]:
+        """Where they are cut depends on the symbols alone. Every line gives at least one, if only an empty one."""
+        unfinished = ""
+        for passage in passages:
+            line = 0
+            for start in range(0, len(passage.text), _SLICE):
+                text = unfinished + passage.text[start : start + _SLICE]
+                if self.unit == "phones":
+                    # A mark at the very end may yet turn out to be the start of a longer phone.
+                    whole = len(text) - (0 if text[-1].isspace() else len(text.rsplit(maxsplit=1)[-1]))
+                    lines, tail = self._split(_MARKS.sub("", text[:whole])), text[whole:]
+                else:
+                    lines, tail = self._split(text), ""
+                self._check(text, lines, tail, passage.lines[line:], reading)
+                line += len(lines) - 1
+                pieces = np.maximum(1, -(-lines.lengths // STRETCH))
+                rows = np.repeat(np.arange(len(lines)), pieces)
+                starts = lines.offsets[rows] + STRETCH * (np.arange(len(rows)) - offsets_of(pieces)[rows])
+                waiting = lines.words.take(lines.ids[starts[-1] :]).to_pylist()
+                unfinished = (" " if self.unit == "phones" else "").join([*waiting, tail])
+                if len(starts) > 1:
+                    yield Stretches(Sentences(lines.words, lines.ids[: starts[-1]], starts), np.diff(rows) > 0)
+
+    def _check(self, text: str, lines: Sentences, tail: str, numbering: Array, reading: Reading | None) -> None:
+        is_long = numbers(pc.utf8_length(lines.words)) > LONGEST_SYMBOL
+        if is_long.any() or len(tail) > LONGEST_SYMBOL:
+            row = [*rows_of(lines.offsets)[is_long[lines.ids]][:1], len(lines) - 1][0]
+            problem = f"a symbol is longer than the limit of {LONGEST_SYMBOL:,} characters"
+        elif self.unit == "graphemes" and has_word_marks(text):
+            row = next(row for row, line in enumerate(text.split("\n")) if has_word_marks(line))
+            problem = f"{WORD_END} or ;esyll marks text in phones, but the symbols here are graphemes; see --symbols"
+        else:
+            return
+        if reading is None:
+            raise UserError(f"line {numbering[row]}: {problem}")
+        raise BadRowError(reading.piece.source.label, int(numbering[row]), problem)
+
+    def normalised(self, symbols: Sentences) -> Sentences:
+        return normalise(symbols, TextSettings(fold_case=self.fold_case))
+
+    def read(self, reading: Reading) -> Iterator[Columns]:
+        for symbols, _ in self.stretches(read_passages(reading), reading):
+            yield {"symbols": self.normalised(symbols.take(np.flatnonzero(symbols.lengths)))}
+
+    def summarise(self, columns: Columns, shard: Location) -> dict[str, Any]:
+        return {}
+
+
+def read_symbols(shard: Location) -> Sentences:
+    return read_shard(shard)["symbols"]

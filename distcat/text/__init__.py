@@ -1,0 +1,1 @@
+"""Tokenisers, sentences as arrays, shards and counts."""

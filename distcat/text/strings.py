@@ -1,0 +1,75 @@
+"""Hashing and binary search over Arrow arrays of words."""
+
+import numpy as np
+import pyarrow as pa
+
+from distcat.arrays import Array
+from distcat.compiled import kernel
+from distcat.text.sentences import STRING, Sentences
+
+
+def _buffers(words: pa.Array) -> tuple[Array, Array]:
+    _, offsets, content = words.cast(STRING).buffers()
+    starts = np.frombuffer(offsets or bytes(8), np.int64)[words.offset : words.offset + len(words) + 1]
+    letters = np.frombuffer(content or b"", np.uint8)
+    starts.flags.writeable = letters.flags.writeable = False  # one signature for the kernels, whoever made the array
+    return starts, letters
+
+
+def hash_words(words: pa.Array) -> Array:
+    """Uniform numbers in [0, 2^64), the same on every machine."""
+    offsets, content = _buffers(words)
+    values = np.arange(256, dtype=np.uint64)
+    return _hash_rows(offsets.copy(), content.astype(np.int32), values)
+
+
+def hash_sentences(sentences: Sentences) -> Array:
+    return _hash_rows(sentences.offsets, sentences.ids, hash_words(sentences.words))
+
+
+def sample_sentences(sentences: Sentences, share: float) -> Sentences:
+    """About that share of them, chosen by their words alone, so it matters neither where nor in what order they lie."""
+    if share >= 1:
+        return sentences
+    return sentences.take(np.flatnonzero(hash_sentences(sentences) / 2.0**64 < share))
+
+
+@kernel
+def _hash_rows(offsets: Array, ids: Array, values: Array) -> Array:
+    hashes = np.empty(len(offsets) - 1, np.uint64)
+    for row in range(len(hashes)):
+        state = np.uint64(0x243F6A8885A308D3)
+        for j in range(offsets[row], offsets[row + 1]):
+            state = (state ^ values[ids[j]]) * np.uint64(0x9E3779B97F4A7C15)
+            state ^= state >> np.uint64(29)
+        hashes[row] = state * np.uint64(0xBF58476D1CE4E5B9)
+    return hashes
+
+
+def search_sorted(ordered: pa.Array, words: pa.Array) -> tuple[Array, Array]:
+    """Where each word would go among the ordered ones, and whether it is already there."""
+    places, found = np.empty(len(words), np.int64), np.zeros(len(words), np.bool_)
+    _search(*_buffers(ordered), *_buffers(words), places, found)
+    return places, found
+
+
+@kernel
+def _search(
+    starts: Array, letters: Array, word_starts: Array, word_letters: Array, places: Array, found: Array
+) -> None:
+    for word in range(len(places)):
+        start, length = word_starts[word], word_starts[word + 1] - word_starts[word]
+        low, high = 0, len(starts) - 1
+        while low < high:
+            middle = (low + high) // 2
+            other, order = starts[middle], starts[middle + 1] - starts[middle] - length
+            for i in range(length + min(order, 0)):
+                if letters[other + i] != word_letters[start + i]:
+                    order = 1 if letters[other + i] > word_letters[start + i] else -1
+                    break
+            if order < 0:
+                low = middle + 1
+            else:
+                high = middle
+                found[word] |= order == 0
+        places[word] = low
