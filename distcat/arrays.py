@@ -6,21 +6,30 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Array: TypeAlias = NDArray[Any]
+Array: TypeAlias = NDArray[Any]  # only where any dtype will really do
+Bools: TypeAlias = NDArray[np.bool_]
+Ints: TypeAlias = NDArray[np.signedinteger[Any]]
+Int32s: TypeAlias = NDArray[np.int32]
+Int64s: TypeAlias = NDArray[np.int64]
+UInt8s: TypeAlias = NDArray[np.uint8]
+UInt64s: TypeAlias = NDArray[np.uint64]
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Float32s: TypeAlias = NDArray[np.float32]
+Float64s: TypeAlias = NDArray[np.float64]
 Mapper: TypeAlias = Callable[[Any, Any], Iterable[Any]]  # `map`, or one that uses several threads
 
 
-def offsets_of(lengths: ArrayLike) -> Array:
+def offsets_of(lengths: ArrayLike) -> Int64s:
     """Where each row of a ragged array starts, and the last one ends."""
     return np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))
 
 
-def rows_of(offsets: Array) -> Array:
+def rows_of(offsets: Ints) -> Int64s:
     """The row of each element of a ragged array."""
     return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
 
 
-def take_rows(offsets: Array, rows: Array) -> tuple[Array, Array]:
+def take_rows(offsets: Ints, rows: Ints) -> tuple[Int64s, Int64s]:
     """The offsets of a ragged array made of some rows of another, and the old position of each element."""
     lengths = offsets[rows + 1] - offsets[rows]
     taken = offsets_of(lengths)
