@@ -8,6 +8,7 @@ from .categories.fit import induce as induce
 from .categories.lexicon.queries import Lexicon as Lexicon
 from .categories.lexicon.report.writing import report as report
 from .categories.tagger import Tagger as Tagger
+from .categories.tagger import Token as Token
 from .categories.tagging.corpus import tag_corpus as tag_corpus
 from .categories.tagging.files import tag_files as tag_files
 from .engines.execution import Execution as Execution

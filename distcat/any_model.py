@@ -1,43 +1,71 @@
 """Opening and scoring a model of any kind."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable
 from inspect import signature
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from distcat.arguments import checked
 from distcat.errors import UserError
 from distcat.io.settings import ReadingSettings
 from distcat.io.source import PathLike
 from distcat.io.sources import find_sources
+from distcat.job.model import TrainedModel
 from distcat.registry import KINDS, module_of
-from distcat.settings import load_settings
-from distcat.store.run import Run, RunPath
+from distcat.settings import Overrides, load_settings
+from distcat.store.archive import open_model
+from distcat.store.run import RunPath
+
+if TYPE_CHECKING:
+    from distcat import Aligner, Parser, Segmenter, Tagger
 
 
-def load(run: RunPath, version: int | None = None, **options: Any) -> Any:
-    """The Tagger, Aligner, Segmenter or Parser in a run folder: its newest version, unless one is named."""
-    stored = Run(run).version(version)
-    name = KINDS[stored.manifest.kind][1]
-    return getattr(module_of(stored.manifest.kind, name.lower()), name)(stored, **options)
-
-
-def evaluate(
+@checked
+def load(
     run: RunPath,
+    version: int | None = None,
+    *,
+    trust_templates: bool = False,
+    templates: Iterable[Callable[[str], Iterable[str]]] = (),
+) -> "Tagger | Aligner | Segmenter | Parser":
+    """Open a saved model, or the newest version in a run folder unless one is named. It then needs neither.
+
+    A tagger runs the feature templates that it names only with `trust_templates`; `templates` passes them in.
+    """
+    stored = open_model(run, version)
+    name = KINDS[stored.manifest.kind][1]
+    model = getattr(module_of(stored.manifest.kind, name.lower()), name)
+    return model(stored, **_applicable(model, name, trust_templates=trust_templates, templates=templates))
+
+
+@checked
+def evaluate(
+    run: RunPath | TrainedModel,
     gold: PathLike,
     *,
     version: int | None = None,
-    settings: Mapping[str, Any] | None = None,
+    settings: Overrides = None,
     trust_templates: bool = False,
-    **options: Any,
+    column: str | None = None,
+    confusion: bool = False,
+    text: PathLike | None = None,
+    target: PathLike | None = None,
+    links: str | None = None,
+    max_words: int | None = None,
 ) -> dict[str, Any]:
-    """Scores in percent. `settings` may change those under `input`; `options` depend on the kind of model."""
-    stored = Run(run).version(version)
-    kind = stored.manifest.kind
-    if trust_templates and kind != "categories":
-        raise UserError(f"--trust-templates does not apply to a model of {kind}")
-    model = load(run, stored.number, **({"trust_templates": True} if trust_templates else {}))
-    score = module_of(kind, "score").score
-    given = {name: value for name, value in options.items() if value is not None}
-    if unknown := sorted(given.keys() - signature(score).parameters.keys()):
-        raise UserError(f"--{unknown[0].replace('_', '-')} does not apply to a {kind} model")
-    reading = load_settings(ReadingSettings, None, settings).input
-    return score(model, find_sources([gold], reading), reading, **given)
+    """Score a model, or the one at a path, against the file `gold`, in percent. `settings` say how that is read.
+
+    A tagger takes `column` and `confusion`, an aligner `text`, `target` and `links`, and a parser `max_words`. Each
+    model's page lists its scores.
+    """
+    model = run if isinstance(run, TrainedModel) else load(run, version, trust_templates=trust_templates)
+    score, reading = module_of(model.KIND, "score").score, load_settings(ReadingSettings, None, settings).input
+    own = {"column": column, "confusion": confusion, "text": text, "target": target, "links": links}
+    options = _applicable(score, type(model).__name__, max_words=max_words, **own)
+    return score(model, find_sources([gold], reading), reading, **options)
+
+
+def _applicable(function: Callable[..., object], model: str, **options: object) -> dict[str, object]:
+    given = {name: value for name, value in options.items() if value is not False and value not in (None, ())}
+    if unknown := sorted(given.keys() - signature(function).parameters.keys()):
+        raise UserError(f"--{unknown[0].replace('_', '-')} does not apply to this {model.lower()}")
+    return given

@@ -1,44 +1,80 @@
 """How hot loops are compiled. They release the GIL, so the local engine's threads use every core."""
 
 import threading
-from collections.abc import Callable
-from functools import partial
-from typing import Any, TypeVar, cast
-
-import numba
-from numba.core import event
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache, partial
+from typing import TypeVar, cast
 
 from distcat.progress import notice
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Function = TypeVar("Function", bound=Callable[..., object])
 
 # Sums may be reordered, so that they vectorise; infinities and NaNs keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
+_is_interpreted = ContextVar("is_interpreted", default=False)
+_loading, _unsaid = threading.RLock(), threading.Lock()
+_outlook = "They are cached, so later runs start at once."
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use and cache on disk. Pass scratch arrays in: each kind made inside slows compiling."""
-    options = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True}
-    compiler = partial(numba.njit, function, **options)
+    return cast(Function, _Kernel(function))
+
+
+class _Kernel:
+    """Importing numba takes half a second, so it waits for the first call."""
+
+    def __init__(self, function: Callable[..., object]) -> None:
+        self._function = function
+        self._dispatcher: Callable[..., object] | None = None
+
+    def __call__(self, *arguments: object) -> object:
+        return (self._function if _is_interpreted.get() else self._dispatcher or self._load())(*arguments)
+
+    def _load(self) -> Callable[..., object]:
+        global _outlook
+        with _loading:
+            if self._dispatcher:
+                return self._dispatcher
+            import numba
+
+            _listen()
+            names = self._function.__globals__
+            for name in self._function.__code__.co_names:  # numba must see the kernels that this one calls as its own
+                if isinstance(callee := names.get(name), _Kernel):
+                    names[name] = callee._load()
+            options = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True}
+            compiler = partial(numba.njit, self._function, **options)
+            try:
+                self._dispatcher = compiler(cache=True)
+            except RuntimeError:  # neither the install nor the user's home can be written to
+                _outlook = "No folder can hold them, so every run will; set NUMBA_CACHE_DIR to a writable one."
+                self._dispatcher = compiler()
+            return self._dispatcher
+
+
+@contextmanager
+def interpreted() -> Iterator[None]:
+    """Run kernels as plain Python. On a few sentences, that takes less time than numba does to start."""
+    token = _is_interpreted.set(True)
     try:
-        return cast(Function, compiler(cache=True))
-    except RuntimeError:  # neither the install nor the user's home can be written to
-        _compile_notice.outlook = "No folder can hold them, so every run will; set NUMBA_CACHE_DIR to a writable one."
-        return cast(Function, compiler())
+        yield
+    finally:
+        _is_interpreted.reset(token)
 
 
-class _CompileNotice(event.Listener):
-    def __init__(self) -> None:
-        self.outlook = "They are cached, so later runs start at once."
-        self._unsaid = threading.Lock()
+@cache
+def _listen() -> None:
+    from numba.core import event
 
-    def on_start(self, _: Any) -> None:
-        if self._unsaid.acquire(blocking=False):
-            notice(f"Compiling kernels for this machine. {self.outlook}")
+    class CompileNotice(event.Listener):
+        def on_start(self, _: object) -> None:
+            if _unsaid.acquire(blocking=False):
+                notice(f"Compiling kernels for this machine. {_outlook}")
 
-    def on_end(self, _: Any) -> None:
-        pass
+        def on_end(self, _: object) -> None:
+            pass
 
-
-_compile_notice = _CompileNotice()
-event.register("numba:compile", _compile_notice)
+    event.register("numba:compile", CompileNotice())

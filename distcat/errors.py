@@ -1,4 +1,44 @@
-"""The errors that distcat raises on purpose. Each carries one message, fit to show to the user."""
+"""The errors that distcat raises on purpose. Each carries one message, fit to show to the user.
+
+Messages are written with the command's options. A Python caller sees the arguments that do the same.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_KEYWORDS = "categories|column|format|gold|keep|links|max-words|out|text|until|version"
+_SWITCHES = "drop-missing|force|fresh|trust-templates"
+_SETTINGS = {"encoding": "input.encoding", "input-format": "input.format", "text-column": "input.column"}
+_SETTINGS |= {"symbols": "symbols.unit", "skip-bad-rows": "input.skip_bad_rows"}
+_NAMES = "|".join([_KEYWORDS, _SWITCHES, *_SETTINGS, "spark|ray|dry-run"])
+_OPTION = re.compile(rf"(?<![^\s(])--({_NAMES})(?![\w/-])(?: (text|conllu|jsonl|parquet|phones|en,fr)\b)?")
+_SET = re.compile(r"--set ([\w.]+)=(\w+)")
+_is_command = False
+
+
+@contextmanager
+def as_command() -> Iterator[None]:
+    global _is_command
+    _is_command = True
+    try:
+        yield
+    finally:
+        _is_command = False
+
+
+def worded(message: str) -> str:
+    """The message in the caller's own terms."""
+
+    def argument(found: re.Match[str]) -> str:
+        name, value = found[1].replace("-", "_"), f'"{found[2]}"' if found[2] else "..."
+        if found[1] in _SETTINGS:
+            return f'settings={{"{_SETTINGS[found[1]]}": {True if name == "skip_bad_rows" else value}}}'
+        if name in ("spark", "ray", "dry_run"):
+            return "plan_induction" if name == "dry_run" else f"Execution({name}=...)"
+        return f"{name}=True" if re.fullmatch(_SWITCHES, found[1]) else f"{name}={value}" if found[2] else f"`{name}`"
+
+    return message if _is_command else _OPTION.sub(argument, _SET.sub(r'settings={"\1": "\2"}', message))
 
 
 class DistcatWarning(UserWarning):
@@ -7,6 +47,9 @@ class DistcatWarning(UserWarning):
 
 class DistcatError(Exception):
     """The job could not be done."""
+
+    def __str__(self) -> str:
+        return worded(super().__str__())
 
 
 class UserError(DistcatError):
@@ -22,7 +65,7 @@ class DamagedFileError(UserError):
         self.reason = reason
 
     def __str__(self) -> str:
-        return f"{self.url} is damaged: {self.reason}"
+        return f"{self.url} is damaged: {worded(self.reason)}"
 
 
 class StorageError(DistcatError):
@@ -40,4 +83,4 @@ class BadRowError(UserError):
         self.unit = unit
 
     def __str__(self) -> str:
-        return f"{self.source}, {self.unit} {self.line}: {self.reason}"
+        return f"{self.source}, {self.unit} {self.line}: {worded(self.reason)}"

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from traceback import walk_stack
 
-from distcat.errors import DistcatWarning
+from distcat.errors import DistcatWarning, worded
 
 Advance = Callable[[float], None]
 Display = Callable[[str, float | None, str], AbstractContextManager[Advance]]
@@ -17,7 +17,7 @@ logger = logging.getLogger("distcat")
 
 
 def notice(message: str) -> None:
-    logger.info("%s", message)
+    logger.info("%s", worded(message))
 
 
 def warn(message: str) -> None:
@@ -25,7 +25,7 @@ def warn(message: str) -> None:
     notice(message)
     is_ours = (f"{frame.f_globals.get('__name__')}.".startswith("distcat.") for frame, _ in walk_stack(sys._getframe()))
     depth = max(depth for depth, ours in enumerate(is_ours, 1) if ours)
-    warnings.warn(message, DistcatWarning, stacklevel=depth + 1)
+    warnings.warn(worded(message), DistcatWarning, stacklevel=depth + 1)
 
 
 @contextmanager

@@ -23,10 +23,11 @@ class Section(BaseModel):
 
 
 Settings = TypeVar("Settings", bound=Section)
+Overrides = Mapping[str, object] | None
 Config = str | os.PathLike[str] | None
 
 
-def load_settings(schema: type[Settings], config: Config, overrides: Mapping[str, Any] | None) -> Settings:
+def load_settings(schema: type[Settings], config: Config, overrides: Overrides) -> Settings:
     """Overrides have dotted keys, such as `train.rounds`."""
     values = _read_config(schema.__module__.rpartition(".")[0], os.fspath(config or "default"))
     fields = dict(fields_of(schema))
@@ -72,23 +73,23 @@ def fields_of(schema: type[Section], prefix: str = "") -> Iterator[tuple[str, Fi
             yield prefix + name, field
 
 
-def _parse_list(text: str) -> Any:
+def _parse_list(text: str) -> object:
     if not text.startswith("["):
         return [part.strip() for part in text.split(",") if part.strip()]
     return _parse_toml(f"list = {text}", text)["list"]
 
 
-def _parse_toml(text: str, source: str) -> dict[str, Any]:
+def _parse_toml(text: str, source: str) -> dict[str, object]:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise UserError(f"{source}: {error}") from None
 
 
-def _flatten(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
+def _flatten(table: Mapping[str, object], prefix: str = "") -> dict[str, object]:
+    flat: dict[str, object] = {}
     for name, value in table.items():
-        flat |= _flatten(value, f"{prefix}{name}.") if isinstance(value, Mapping) else {prefix + name: value}
+        flat |= _flatten(value, f"{prefix}{name}.") if isinstance(value, Mapping) else {f"{prefix}{name}": value}
     return flat
 
 
@@ -98,14 +99,14 @@ def _presets(package: str) -> dict[str, str]:
     return {"default": ""} | {file.name.removesuffix(".toml"): file.read_text("utf-8") for file in stored}
 
 
-def _beside(config: str, template: Any) -> Any:
+def _beside(config: str, template: object) -> object:
     """A template's file is found from the settings file that names it, wherever the command runs."""
-    is_file = isinstance(template, str) and template.rpartition(":")[0].endswith(".py")
-    folder = Path(os.path.expanduser(config)).parent  # noqa: PTH111  (Path's raises where ~ names no user)
-    return str(folder / template) if is_file and Location.of(config).is_local else template
+    if not (isinstance(template, str) and template.rpartition(":")[0].endswith(".py") and Location.of(config).is_local):
+        return template
+    return str(Path(os.path.expanduser(config)).parent / template)  # noqa: PTH111  (Path's raises where ~ names no user)
 
 
-def _read_config(package: str, config: str) -> dict[str, Any]:
+def _read_config(package: str, config: str) -> dict[str, object]:
     presets = _presets(package)
     known = f"a preset ({', '.join(sorted(presets))})"
     try:

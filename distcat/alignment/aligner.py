@@ -1,30 +1,29 @@
 """A stored aligner, applied to sentence pairs."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from distcat.alignment import bitext as readers
-from distcat.alignment.bitext import Bitext, TokenPairs
+from distcat.alignment.bitext import Bitext, TokenPair
 from distcat.alignment.model import unseen
 from distcat.alignment.model.batches import Batch, batches_of
 from distcat.alignment.model.inference import Inference, Tables
 from distcat.alignment.model.links import MODES, linked_cells
 from distcat.alignment.model.stored import read_aligner
+from distcat.arguments import checked
 from distcat.arrays import Array, offsets_of
 from distcat.engines.local import LocalEngine
 from distcat.errors import UserError
 from distcat.io.settings import InputSettings, ReadingSettings
 from distcat.io.source import PathLike
-from distcat.io.sources import find_sources
+from distcat.job.model import TrainedModel
 from distcat.progress import warn
-from distcat.settings import check_choice, load_settings
-from distcat.store.location import Location
-from distcat.store.run import Version
+from distcat.settings import Overrides, check_choice, load_settings
 from distcat.text.sentences import STRING, as_lines, joined, text
 from distcat.text.shards import read_shard
 
@@ -45,34 +44,42 @@ class Links(NamedTuple):
         return as_lines(joined(pc.binary_join_element_wise(*positions, text("-")), self.offsets, " "))
 
 
-def open_bitext(bitext: PathLike, target: PathLike | None, settings: InputSettings) -> Iterator[Bitext]:
-    if target is None:
-        return readers.read_files(find_sources([bitext], settings), settings)
-    return readers.read_parallel(readers.find_parallel(bitext, target, settings), settings)
+@checked
+class Aligner(TrainedModel):
+    """Links the words of sentence pairs. A link is (source position, target position), counted from 0.
 
+    `links` says how the two directions combine: "posterior", "forward", "reverse", "intersection", "union" or
+    "grow-diag-final-and".
+    """
 
-class Aligner:
-    """A link is (source position, target position), counted from 0. `links` says how the two directions combine."""
-
-    def __init__(self, version: Version, shards: list[Location] | None = None) -> None:
-        self.version = version
-        self._shards = shards or [version.run.folder / name for name in version.manifest.facts["shards"]]
+    KIND = "alignment"
 
     @cached_property
     def _model(self) -> tuple[Inference, Tables]:
         return read_aligner(self.version)
 
-    def align(self, pairs: TokenPairs, links: str = "posterior") -> list[list[tuple[int, int]]]:
-        """The links of each (source tokens, target tokens)."""
+    def __call__(self, pair: TokenPair, *, links: str = "posterior") -> list[tuple[int, int]]:
+        """The links of one (source tokens, target tokens)."""
+        return next(self.pipe([pair], links=links))
+
+    def pipe(
+        self, pairs: Iterable[TokenPair], *, links: str = "posterior", batch_size: int = 1000
+    ) -> Iterator[list[tuple[int, int]]]:
+        """Call the aligner on each pair of a stream, `batch_size` of them at a time."""
         check_choice("--links", links, MODES)
-        return [one for block in readers.read_token_pairs(pairs) for one in self.align_block(block, links).to_lists()]
+        for block in readers.read_token_pairs(pairs, batch_size):
+            yield from self.align_block(block, links).to_lists()
+
+    def align(self, pairs: Iterable[TokenPair], links: str = "posterior") -> list[list[tuple[int, int]]]:
+        """The links of each pair."""
+        return list(self.pipe(pairs, links=links, batch_size=20_000))
 
     def align_files(
         self,
         bitext: PathLike | None = None,
         target: PathLike | None = None,
         links: str = "posterior",
-        settings: Mapping[str, Any] | None = None,
+        settings: Overrides = None,
         workers: int | None = None,
     ) -> Iterator[bytes]:
         """A line of `i-j` links for each input line. With `target`, `bitext` holds the source side alone.
@@ -87,7 +94,7 @@ class Aligner:
         """With no `bitext`, the training text."""
         if bitext is None and target is not None:
             raise UserError("a target file goes with a source file")
-        return self._training_text() if bitext is None else open_bitext(bitext, target, settings)
+        return self._read_shards() if bitext is None else readers.open_bitext(bitext, target, settings)
 
     def _lines(self, blocks: Iterable[Bitext], links: str, workers: int | None) -> Iterator[bytes]:
         empty = 0
@@ -97,12 +104,11 @@ class Aligner:
         if empty:
             warn(f"{empty:,} of the pairs had an empty side or were skipped; each got an empty line.")
 
-    def _training_text(self) -> Iterator[Bitext]:
-        for shard in self._shards:
-            if not shard.stat():
-                raise UserError(
-                    f"{self.version.run.folder} no longer holds its training text; name the bitext (--text)"
-                )
+    def _read_shards(self) -> Iterator[Bitext]:
+        stored = [self.version.run.folder / name for name in self.version.facts.shards]
+        for shard in self._training_text.shards if self._training_text else stored:
+            if self.version.run.folder.stat() or not shard.stat():
+                raise UserError("the model's training text is not at hand; name the bitext, to `evaluate` as --text")
             source, target = read_shard(shard).values()
             yield source, target
 

@@ -3,9 +3,7 @@
 Every input line gives one pair. A blank or skipped line, or a pair with an empty side, is empty on both sides.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import tee
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 
 import numpy as np
 import pyarrow as pa
@@ -13,15 +11,15 @@ import pyarrow.compute as pc
 
 from distcat.arrays import Array, offsets_of, rows_of
 from distcat.errors import UserError
+from distcat.io.blocks import LONGEST_TOKEN, TOKEN_TOO_LONG
 from distcat.io.decoding import through_last_line
-from distcat.io.passes import readings_of, report_skipped
+from distcat.io.formats.text import plain_text
 from distcat.io.pieces import Piece, Reading
-from distcat.io.readers import LONGEST_TOKEN, TOKEN_TOO_LONG, plain_text
-from distcat.io.records import read_records
+from distcat.io.readers import read_records, readings_of, report_skipped
 from distcat.io.settings import InputSettings
 from distcat.io.source import PathLike, Source
 from distcat.io.sources import find_sources
-from distcat.io.streams import token_arrays
+from distcat.io.streams import batched, token_array
 from distcat.text.sentences import STRING, Sentences, numbers, text
 from distcat.text.settings import TextSettings
 from distcat.text.tokenizers import normalise, split_on_spaces
@@ -32,20 +30,18 @@ LONGEST_SENTENCE = 2000  # tokens on one side
 _LONG_LINE = 1 << 20  # bytes
 
 Bitext = tuple[Sentences, Sentences]
-TokenPairs = Iterable[tuple[Sequence[str], Sequence[str]]]
-Reject = Callable[[Any, str], None]  # takes a line number and the reason
+TokenPair = Sequence[Sequence[str]]  # the source's tokens, and the target's
+Reject = Callable[[int, str], None]  # takes a line number and the reason
 
 
 def read_bitext(reading: Reading) -> Iterator[Bitext]:
-    source = reading.piece.source
-    if source.format == "conllu":
-        raise UserError(f"{source.label}: a bitext is text, Parquet or JSON Lines, not CoNLL-U")
-    return _separated_lines(reading) if source.format == "text" else _two_columns(reading)
+    return _separated_lines(reading) if reading.piece.source.format == "text" else _two_columns(reading)
 
 
-def read_files(sources: list[Source], settings: InputSettings) -> Iterator[Bitext]:
-    for reading in readings_of(sources, settings):
-        yield from read_bitext(reading)
+def open_bitext(bitext: PathLike, target: PathLike | None, settings: InputSettings) -> Iterator[Bitext]:
+    if target is not None:
+        return read_parallel(find_parallel(bitext, target, settings), settings)
+    return (block for one in readings_of(find_sources([bitext], settings), settings) for block in read_bitext(one))
 
 
 def find_parallel(source: PathLike, target: PathLike, settings: InputSettings) -> list[Source]:
@@ -86,21 +82,23 @@ def read_parallel(
         report(reading)
 
 
-def read_token_pairs(pairs: TokenPairs) -> Iterator[Bitext]:
+def read_token_pairs(pairs: Iterable[TokenPair], batch_size: int = 20_000) -> Iterator[Bitext]:
     def reject(number: int, reason: str) -> None:
         raise UserError(f"sentence pair {number}: {reason}")
 
-    def side(copy: TokenPairs, which: int) -> Iterator[Sequence[str]]:
-        for number, pair in enumerate(copy, 1):
-            if isinstance(pair, str) or len(pair) != 2:
+    for batch in batched(enumerate(pairs, 1), batch_size):
+        for number, pair in batch:
+            if isinstance(pair, str | Mapping) or not isinstance(pair, Sized) or len(pair) != 2:
                 reject(number, "expected two lists of tokens")
-            yield pair[which]
+        lines, sides = np.array([number for number, _ in batch]), zip(*(pair for _, pair in batch), strict=True)
+        yield _paired(*(_column(token_array(side, is_whole=False), lines, reject) for side in sides))
 
-    done = 0
-    for lists in zip(*(token_arrays(side(copy, which)) for which, copy in enumerate(tee(pairs))), strict=True):
-        lines = np.arange(len(lists[0])) + done + 1
-        yield _paired(*(_column(column, lines, reject) for column in lists))
-        done += len(lines)
+
+def side_columns(settings: InputSettings) -> Sequence[str]:
+    names = [name.strip() for name in settings.column.split(",")] if settings.column else SIDES
+    if len(names) != 2:
+        raise UserError("a bitext has two text columns; name both, as in --text-column en,fr")
+    return names
 
 
 def normalised(block: Bitext, fold_case: bool) -> Bitext:
@@ -182,11 +180,8 @@ def _column(column: pa.Array, lines: Array, reject: Reject) -> Sentences:
 
 
 def _two_columns(reading: Reading) -> Iterator[Bitext]:
-    names = reading.settings.column.split(",") if reading.settings.column else SIDES
-    if len(names) != 2:
-        raise UserError("a bitext has two text columns; name both, as in --text-column en,fr")
     done = 0
-    for records in read_records(reading, [name.strip() for name in names]):
+    for records in read_records(reading, side_columns(reading.settings)):
         sides = []
         for column in records.texts:
             sentences = _column(column, records.lines, reading.reject)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import distcat
 from distcat.cli import options
 from distcat.cli.console import write_output
 from distcat.cli.options import check_mode
@@ -28,25 +29,22 @@ def align(
     engines: options.TrainingPlacement,
 ) -> None:
     """Align the words of tokenised sentence pairs: a line of i-j links for each input line."""
-    import distcat
-    from distcat.alignment.aligner import Aligner
     from distcat.alignment.model.links import MODES
     from distcat.settings import check_choice
-    from distcat.store.run import Run
 
     if tokenizer not in (None, "auto", "whitespace"):
         raise distcat.UserError("links count tokens, so a bitext is always split at white space: tokenise it first")
     check_choice("--links", links, MODES)
     languages = options.given({"source_language": source_language, "target_language": target_language})
-    settings, execution = learning.settings() | reading.settings() | languages, engines.execution()
+    settings = learning.settings() | reading.settings() | languages
     check_mode(out, model, version, settings, learning, engines, dictionary=dictionary)
     if model is not None:
-        stored = Aligner(Run(model).version(version, "alignment"))
+        stored = distcat.Aligner.load(model, version)
         write_output(stored.align_files(bitext, target, links, settings, engines.workers))
         return
-    request = {"target": target, "dictionary": dictionary, "config": learning.config, "settings": settings}
-    aligner = distcat.align(bitext, out, **request, execution=execution, until=learning.until, force=learning.force)
-    if aligner:
+    assert out is not None
+    shared = learning.of(settings, engines)
+    if aligner := distcat.align(bitext, out, target=target, dictionary=dictionary, until=learning.until, **shared):
         write_output(aligner.align_files(links=links, workers=engines.workers))
 
 

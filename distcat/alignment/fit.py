@@ -1,23 +1,24 @@
 """`align`: a word aligner and a bilingual lexicon from sentence pairs."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil
-from typing import Any, ClassVar
+from typing import ClassVar, Unpack, overload
 
 import pyarrow as pa
 
 from distcat.alignment import bitext as readers
 from distcat.alignment.aligner import Aligner
-from distcat.alignment.bitext import SIDES, Bitext, TokenPairs
+from distcat.alignment.bitext import SIDES, Bitext
 from distcat.alignment.model import cooccurrence
 from distcat.alignment.model import tables as model
 from distcat.alignment.model.inference import Inference, Tables
 from distcat.alignment.model.stored import write_aligner
 from distcat.alignment.model.support import Support, Vocabulary
-from distcat.alignment.settings import AlignmentSettings
+from distcat.alignment.settings import AlignmentSettings, BitextSettings
+from distcat.arguments import checked
 from distcat.arrays import Array
 from distcat.engines.base import tracked
 from distcat.engines.execution import Execution
@@ -26,69 +27,80 @@ from distcat.io.pairs import read_pairs
 from distcat.io.pieces import Reading
 from distcat.io.settings import InputSettings
 from distcat.io.source import PathLike, Source
-from distcat.io.sources import Inputs, find_inputs
+from distcat.io.sources import Inputs
 from distcat.io.streams import store_tables
-from distcat.job.job import Job, run_job
+from distcat.job.corpora import Corpus, open_corpus
+from distcat.job.job import Job
+from distcat.job.model import TrainingText
+from distcat.job.running import LearningOptions, run_job
 from distcat.job.sharding import Sharded
 from distcat.learn.model import UNIT, Model
 from distcat.learn.settings import TrainingSettings
 from distcat.progress import notice, warn
-from distcat.settings import Config, load_settings
+from distcat.settings import Config, Overrides, load_settings
 from distcat.store.location import Location
-from distcat.store.run import RunPath
+from distcat.store.run import Facts, RunPath
+from distcat.store.tables import Arrays
 from distcat.store.work import Step, Work
 from distcat.text.sentences import STRING, Sentences, grouped
 from distcat.text.shards import Columns
 
-KIND = "alignment"
 PHASES = ("shards", "pairs", "warm-up", "train")
 
 _CELLS_PER_PARTITION = 20_000_000
-_TOKEN_LISTS = pa.schema(dict.fromkeys(SIDES, pa.large_list(STRING)))
 
 Dictionary = list[list[str]]  # the source words, and the translation of each
 
 
+class _Facts(Facts):
+    lexicon_pairs: int
+    text: BitextSettings
+    training: dict[str, int | str]
+
+
+class _Options(LearningOptions, total=False):
+    target: PathLike | None
+    dictionary: PathLike | None
+
+
+@overload
+def align(bitext: Corpus, out: RunPath | None = None, *, until: None = None, **_: Unpack[_Options]) -> Aligner: ...
+@overload
+def align(bitext: Corpus, out: RunPath, *, until: str | None, **_: Unpack[_Options]) -> Aligner | None: ...
+@checked
 def align(
-    bitext: PathLike | TokenPairs,
-    out: RunPath,
+    bitext: Corpus,
+    out: RunPath | None = None,
     *,
     target: PathLike | None = None,
     dictionary: PathLike | None = None,
     config: Config = None,
-    settings: Mapping[str, Any] | None = None,
+    settings: Overrides = None,
     execution: Execution | None = None,
     until: str | None = None,
     force: bool = False,
 ) -> Aligner | None:
-    """Learn to align words, and publish the model in the folder `out`. Run again, it resumes or updates.
+    """Learn to align words.
 
-    `bitext` is a path, or an iterable of (source tokens, target tokens); with `target`, the two are parallel files.
-    `dictionary` is a file of known translations. Returns None if it stopped after the step `until`.
+    `bitext` is a path or several, an iterable of (source tokens, target tokens), or a table with the columns `source`
+    and `target`. With `target`, the two are parallel files. `dictionary` is a file of known translations. The other
+    arguments are those of `induce`.
     """
     chosen = load_settings(AlignmentSettings, config, settings)
-    entries = _read_dictionary(dictionary, chosen)
-    inputs = _open(bitext, target, chosen.input, Location.of(out)).beside(dictionary, config)
-    reading = InputSettings(shard_bytes=chosen.input.shard_bytes) if inputs.store else chosen.input
-
-    def steps(job: Job) -> None:
-        _learn(job, job.read(reading, _BitextShards(chosen.text.fold_case), entries), entries, chosen)
-
-    job = run_job(out, KIND, chosen, inputs, steps, PHASES, execution or Execution(), until, force, needs_shards=True)
-    return Aligner(job.version, job.corpus.locations) if job.version and job.corpus else None
-
-
-def _open(bitext: PathLike | TokenPairs, target: PathLike | None, settings: InputSettings, out: Location) -> Inputs:
-    finished: list[Reading] = []
-    if not isinstance(bitext, str | os.PathLike):
-        if target is not None:
-            raise UserError("a target file goes with a source file, not with token lists")
-        return Inputs(store=lambda work: [_store(readers.read_token_pairs(bitext), finished, work)])
+    entries, reading = _read_dictionary(dictionary, chosen), chosen.input
     if target is None:
-        return find_inputs([bitext], settings, without=out)
-    files = readers.find_parallel(bitext, target, settings)
-    pairs = readers.read_parallel(files, settings, finished.append)
-    return Inputs(files, store=lambda work: [_store(pairs, finished, work)])
+        columns = partial(readers.side_columns, reading)
+        inputs = open_corpus(
+            bitext, out, reading, columns, lambda pairs: _as_tables(readers.read_token_pairs(pairs), columns())
+        )
+    elif isinstance(bitext, str | os.PathLike):
+        files = readers.find_parallel(bitext, target, reading)
+        inputs = Inputs(files, store=partial(_join, files, reading))
+    else:
+        raise UserError("a target file goes with one source file")
+    steps = partial(_learn, entries, chosen)
+    job = run_job(out, Aligner.KIND, chosen, inputs.beside(dictionary, config), steps, PHASES, execution, until, force)
+    return Aligner(job.version, TrainingText.of(job)) if job.version else None
 
 
 @dataclass(frozen=True)
@@ -97,27 +109,27 @@ class _BitextShards:
     fold_case: bool
 
     @property
-    def identity(self) -> Any:
+    def identity(self) -> object:
         return "bitext", self.fold_case
 
     def read(self, reading: Reading) -> Iterator[Columns]:
         for block in readers.read_bitext(reading):
             yield dict(zip(SIDES, readers.normalised(block, self.fold_case), strict=True))
 
-    def summarise(self, columns: Columns, shard: Location) -> dict[str, Any]:
+    def summarise(self, columns: Columns, shard: Location) -> dict[str, object]:
         return {"cells": int(columns["source"].lengths @ columns["target"].lengths)}
 
 
-def _store(blocks: Iterable[Bitext], finished: list[Reading], work: Work) -> Source:
-    """As one table, since two files cannot be cut into ranges that hold the same lines.
+def _as_tables(blocks: Iterable[Bitext], names: Sequence[str]) -> Iterator[pa.Table]:
+    return (pa.table([grouped(side.tokens(), side.offsets) for side in block], list(names)) for block in blocks)
 
-    `finished` has the readings of those files once `blocks` is used up.
-    """
-    tables = (
-        pa.table([grouped(side.tokens(), side.offsets) for side in block], schema=_TOKEN_LISTS) for block in blocks
-    )
-    stored = store_tables(tables, _TOKEN_LISTS, "the sentence pairs", work)
-    return replace(stored, set_aside=tuple((r.piece.source.label, *row) for r in finished for row in r.bad_rows))
+
+def _join(files: list[Source], settings: InputSettings, work: Work) -> list[Source]:
+    """As one table, since two files cannot be cut into ranges that hold the same lines."""
+    finished: list[Reading] = []
+    tables = _as_tables(readers.read_parallel(files, settings, finished.append), SIDES)
+    stored = store_tables(tables, "the sentence pairs", work)
+    return [replace(stored, set_aside=tuple((r.piece.source.label, *row) for r in finished for row in r.bad_rows))]
 
 
 def _read_dictionary(path: PathLike | None, settings: AlignmentSettings) -> Dictionary:
@@ -130,11 +142,12 @@ def _read_dictionary(path: PathLike | None, settings: AlignmentSettings) -> Dict
     return [side.tokens().to_pylist() for side in readers.normalised((source, target), settings.text.fold_case)]
 
 
-def _learn(job: Job, corpus: Sharded, dictionary: Dictionary, settings: AlignmentSettings) -> None:
+def _learn(dictionary: Dictionary, settings: AlignmentSettings, job: Job) -> None:
+    corpus = job.read(_BitextShards(settings.text.fold_case), dictionary)
     with job.phase("pairs"):
         step = job.step("pairs", corpus.steps, settings.max_pairs)
         support = _find_pairs(job, step, corpus, settings.max_pairs)
-        job.summary["counts"]["pairs"] = support.pairs.shape[1]
+        job.summary.counts["pairs"] = support.pairs.shape[1]
 
     with job.phase("warm-up"):
         step = job.step("warm-up", step, settings.warm_up, settings.agreement, settings.null)
@@ -151,16 +164,14 @@ def _learn(job: Job, corpus: Sharded, dictionary: Dictionary, settings: Alignmen
 
     links = model.pair_counts(support, counts)
     kept = links.max(axis=0) >= settings.prune
-    facts = {
-        "lexicon_pairs": int(kept.sum()),
-        "text": settings.text.model_dump(),
-        "training": job.summary["training"][title],
-    }
+    facts = _Facts(
+        shards=corpus.paths, lexicon_pairs=int(kept.sum()), text=settings.text, training=job.summary.training[title]
+    )
     job.publish(lambda folder: write_aligner(folder, support, tables, links.mean(axis=0), kept, settings), facts)
 
 
 def _find_pairs(job: Job, step: Step, corpus: Sharded, most: int) -> Support:
-    def compute() -> dict[str, Any]:
+    def compute() -> Arrays:
         engine, cells = job.engines.tables, sum(shard.facts["cells"] for shard in corpus.shards)
         vocabularies = cooccurrence.vocabularies_of(engine.map(cooccurrence.count_words, corpus.locations))
         partitions = ceil(cells / _CELLS_PER_PARTITION)

@@ -5,7 +5,7 @@ from typing import Any, Literal
 import Stemmer
 from pydantic import Field, field_validator, model_validator
 
-from distcat.io.settings import InputSettings
+from distcat.io.settings import ReadingSettings
 from distcat.learn.settings import TrainingSettings
 from distcat.settings import Section
 
@@ -35,7 +35,7 @@ class BitextSettings(Section):
     fold_case: bool = Field(False, description="treat upper and lower case alike")
 
 
-class AlignmentSettings(Section):
+class AlignmentSettings(ReadingSettings):
     model: Literal["hmm", "model1"] = Field("hmm", description="the model that is trained after the warm-up")
     warm_up: int = Field(3, ge=0, description="rounds of plain Model 1 over all co-occurring pairs")
     agreement: bool = Field(True, description="EM counts the links that both directions believe in")
@@ -53,7 +53,6 @@ class AlignmentSettings(Section):
     seed: int = Field(0, description="has no effect, as training draws no random numbers")
     train: AlignmentTraining = AlignmentTraining()
     text: BitextSettings = BitextSettings()
-    input: InputSettings = InputSettings()
 
     @property
     def jump_contexts(self) -> int:

@@ -2,22 +2,25 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
+import distcat
 from distcat.categories.lexicon import cli
 from distcat.cli import options
 from distcat.cli.console import print_table, write_output
 
 
-def _show_categories(version: Any) -> None:
-    from distcat.categories.lexicon.names import category_labels
+def _show_categories(tagger: "distcat.Tagger") -> None:
     from distcat.categories.stored import CATEGORIES
     from distcat.store.tables import read_table
 
-    rows = zip(category_labels(version), read_table(version.file(CATEGORIES)).to_pylist(), strict=True)
-    cells = [(label, row["tokens"], row["words"], " ".join(w[:24] for w in row["examples"][:8])) for label, row in rows]
+    names, rows = tagger.names, enumerate(read_table(tagger.version.file(CATEGORIES)).to_pylist())
+    cells = [
+        (names.get(own, str(own)), row["tokens"], row["words"], " ".join(word[:24] for word in row["examples"][:8]))
+        for own, row in rows
+    ]
     print_table(("category", "tokens", "words", "examples"), cells)
 
 
@@ -36,26 +39,28 @@ def induce(
     engines: options.TrainingPlacement,
 ) -> None:
     """Learn word categories and a tagger. Run again, it resumes or updates."""
-    import distcat
     from distcat.store.run import Run
 
     own = options.given({"classes": classes, "max_drift": max_drift, "text.tokenizer": tokenizer})
     settings = learning.settings() | reading.settings() | own
-    request = {"config": learning.config, "settings": settings, "seeds": seeds, "fresh": fresh}
+    config, force = learning.config, learning.force
     if dry_run:
-        plan = distcat.plan_induction(corpus, out, **request, force=learning.force)
+        plan = distcat.plan_induction(
+            corpus, out, config=config, settings=settings, seeds=seeds, fresh=fresh, force=force
+        )
         print_table(("file", "bytes", "action"), plan.files)
         print(plan.outlook)
         return
     before = Run(out).numbers() if not Run(out).folder.stat() else []
-    execution = engines.execution()
-    tagger = distcat.induce(corpus, out, **request, execution=execution, until=learning.until, force=learning.force)
+    tagger = distcat.induce(
+        corpus, out, seeds=seeds, fresh=fresh, until=learning.until, **learning.of(settings, engines)
+    )
     if tagger and tagger.version.number not in before:
-        _show_categories(tagger.version)
+        _show_categories(tagger)
 
 
 def tag(
-    run: options.RunArgument,
+    run: options.ModelArgument,
     files: Annotated[list[str] | None, Argument(help="Text to tag; default: standard input.")] = None,
     format: Annotated[str | None, Option("--format", help="text (word/category), ids or conllu.")] = None,
     out: Annotated[str | None, Option("--out", metavar="DIR", help="Write Parquet, keeping other columns.")] = None,
@@ -69,10 +74,8 @@ def tag(
     engines: options.Placement,
 ) -> None:
     """Give each word of a text its category in context."""
-    import distcat
-    from distcat.categories.tagger import Tagger
     from distcat.settings import parse_assignments
-    from distcat.store.run import Run
+    from distcat.store.archive import open_model
 
     settings = parse_assignments(assignments or ()) | reading.settings() | options.given({"text.tokenizer": tokenizer})
     execution = engines.execution()
@@ -82,7 +85,7 @@ def tag(
         raise distcat.UserError("--drop-missing changes a table, so it needs --out")
     if out is not None and format:
         raise distcat.UserError("--out writes Parquet, so it takes no --format")
-    tagger = Tagger(Run(run).version(version, "categories"), trust_templates)
+    tagger = distcat.Tagger(open_model(run, version, "categories"), trust_templates)
     if out is None:
         write_output(distcat.tag_files(tagger, files or ["-"], format or "text", settings, engines.workers))
     else:
@@ -94,13 +97,12 @@ def demo(
     config: options.ConfigOption = None,
 ) -> None:
     """Learn categories from the Python language reference, show them, and tag a sentence."""
-    import distcat
     from distcat.categories.demo import CLASSES, SENTENCE, write_demo_corpus
 
     with TemporaryDirectory(prefix="distcat-") as scratch:
         corpus = write_demo_corpus(Path(scratch))
-        tagger = distcat.induce(corpus, out or Path(scratch, "run"), classes=CLASSES, config=config)
-        _show_categories(tagger.version)
+        tagger = distcat.induce(corpus, out, classes=CLASSES, config=config)
+        _show_categories(tagger)
         print("\n" + " ".join(f"{word}/{category}" for word, category in tagger.tag_text(SENTENCE)[0]))
 
 

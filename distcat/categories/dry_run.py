@@ -1,47 +1,50 @@
 """What `induce` would read and redo, worked out without writing anything."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
-from distcat.categories.fit import KIND
+from distcat.arguments import checked
 from distcat.categories.request import Request
 from distcat.categories.steps import lineage
 from distcat.categories.steps.counting import WordShards
+from distcat.categories.tagger import Tagger
 from distcat.engines.local import LocalEngine
 from distcat.errors import UserError
 from distcat.io.source import PathLike
 from distcat.io.sources import find_sources
 from distcat.job.decision import decide
 from distcat.job.sharding import Sharded, make_shards, plan_shards
-from distcat.settings import Config
+from distcat.settings import Config, Overrides
 from distcat.store.run import Run, RunPath
 from distcat.store.work import Step, digest
 
 
 @dataclass(frozen=True)
 class Plan:
+    """What a run would do with each file, and in all."""
+
     files: list[tuple[str, int, str]]  # each with its size, and "read" or "reuse"
     outlook: str
 
 
+@checked
 def plan_induction(
     corpus: PathLike | Iterable[PathLike],
     out: RunPath,
     *,
     classes: int | None = None,
     config: Config = None,
-    settings: Mapping[str, Any] | None = None,
+    settings: Overrides = None,
     seeds: PathLike | None = None,
     fresh: bool = False,
     force: bool = False,
 ) -> Plan:
-    """Where there is a version to compare with, the files that changed are read, as the run would read them."""
+    """Say what `induce` would do. Where there is a version to compare with, the files that changed are read."""
     request, run = Request.of(config, settings, classes, seeds=seeds, fresh=fresh), Run(out)
     chosen, sources = request.settings, find_sources(corpus, request.settings.input, without=run.folder)
     if any(source.is_pipe and not source.table for source in sources):
         raise UserError("--dry-run needs files: a stream is always read")
-    run.check_ownership(KIND)
+    run.check_ownership(Tagger.KIND)
     last = run.last_number()
     if not (parent := run.parent(last, force)):
         outlook = f"Would read every file and cluster afresh, and may then publish version {last + 1}."

@@ -1,16 +1,15 @@
 """What a user asks of `induce`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from distcat.categories.hmm.features import Template, fingerprint, import_template, name_of, users_names
 from distcat.categories.settings import CategorySettings
 from distcat.categories.steps.seeds import read_seeds
-from distcat.categories.stored import HEAD
+from distcat.categories.stored import HEAD, CategoryFacts
 from distcat.errors import UserError
 from distcat.io.source import PathLike
-from distcat.settings import Config, load_settings
+from distcat.settings import Config, Overrides, load_settings
 from distcat.store.run import Version
 from distcat.store.tables import read_arrays
 
@@ -28,7 +27,7 @@ class Request:
     def of(
         cls,
         config: Config,
-        overrides: Mapping[str, Any] | None,
+        overrides: Overrides,
         classes: int | None,
         templates: Iterable[Template] = (),
         seeds: PathLike | None = None,
@@ -38,6 +37,8 @@ class Request:
         settings = load_settings(CategorySettings, config, overrides)
         functions = {name: import_template(name) for name in users_names(settings.hmm.templates)}
         for template in templates:
+            if not callable(template):
+                raise UserError(f"a template is a function from a word to feature names, not {template!r:.60}")
             if functions.setdefault(name_of(template), template) is not template:
                 raise UserError(f"two templates are both called {name_of(template)}; give each a name of its own")
         names = tuple(dict.fromkeys([*settings.hmm.templates, *functions]))
@@ -48,14 +49,14 @@ class Request:
         """Whether there is work to do even though the files, settings and seeds are the parent's."""
         if parent is None:
             return False
-        if self.fresh and (parent.manifest.facts["carried_on"] or parent.manifest.restored):
+        if self.fresh and (CategoryFacts.of(parent).carried_on or parent.manifest.restored):
             return True
         if not self.templates:
             return False
         # A rollback stands for the code that it undid too. Once that version is pruned, there is no telling.
         return not any(
             version.is_pruned
-            or version.manifest.facts["templates"]
+            or CategoryFacts.of(version).templates
             == fingerprint(self.templates, read_arrays(version.verified(HEAD))["words"])
             for version in (parent, parent.run.last_learnt(parent.number) or parent)
         )

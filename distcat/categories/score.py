@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow.compute as pc
 
 from distcat.arrays import Array, rows_of
+from distcat.categories.decoder import Decoder
 from distcat.categories.metrics import contingency, meta_accuracy, standard_scores
-from distcat.categories.stored import HEAD
+from distcat.categories.stored import HEAD, CategoryFacts
 from distcat.categories.tagger import Tagger
 from distcat.errors import UserError
-from distcat.io.passes import readings_of
-from distcat.io.readers import read_blocks
+from distcat.io.readers import read_blocks, readings_of
 from distcat.io.settings import InputSettings
 from distcat.io.source import Source
 from distcat.store.tables import read_arrays
@@ -34,27 +34,27 @@ def score(
     """Text without gold tags gets its perplexity alone."""
     if column not in ("upos", "xpos"):
         raise UserError(f"--column takes upos or xpos, not {column!r}")
-    tokens = events = unseen = 0
+    decoder, tokens, events, unseen = tagger.decoder, 0, 0, 0
     likelihood, labelled = 0.0, []
     for source, progress in zip(gold, readings_of(gold, reading), strict=True):
-        for block in read_blocks(progress, tagger.text):
-            words = normalise(block.sentences, tagger.text)
+        for block in read_blocks(progress, decoder.text):
+            words = normalise(block.sentences, decoder.text)
             tokens += len(words.ids)
             events += len(words.ids) + int(np.count_nonzero(words.lengths))  # a sentence's end is predicted too
-            unseen += int((tagger.rows(words.words) < 0)[words.ids].sum())
-            likelihood += tagger.log_likelihood(words)
+            unseen += int((decoder.rows(words.words) < 0)[words.ids].sum())
+            likelihood += decoder.log_likelihood(words)
             if block.conllu and len(block.conllu.cells):
                 if len(tags := block.conllu.sentences(column)) != len(words) or len(tags.ids) != len(words.ids):
                     raise UserError(f"{source.label} has a word whose {column.upper()} cell is empty")
-                labelled.append(_Tagged(words, tagger.categories(words), tags))
+                labelled.append(_Tagged(words, decoder.categories(words), tags))
     if not tokens:
         raise UserError(f"there are no words in {gold[0].label}")
     entropy = -likelihood / events / np.log(2)
-    scores = _against_gold(tagger, labelled, column, confusion) if labelled else {}
+    scores = _against_gold(decoder, labelled, column, confusion) if labelled else {}
     return scores | {"tokens": tokens, "unseen_tokens": unseen, "entropy": entropy, "perplexity": 2**entropy}
 
 
-def _against_gold(tagger: Tagger, blocks: list[_Tagged], column: str, confusion: bool) -> dict[str, Any]:
+def _against_gold(decoder: Decoder, blocks: list[_Tagged], column: str, confusion: bool) -> dict[str, Any]:
     words, tags = Sentences.join([b.words for b in blocks]), Sentences.join([b.tags for b in blocks]).sorted()
     names = tags.words.to_pylist()
     is_scored = tags.ids != (names.index("_") if "_" in names else -1)
@@ -63,7 +63,7 @@ def _against_gold(tagger: Tagger, blocks: list[_Tagged], column: str, confusion:
             f"the gold file has no {column.upper()} tags; try --column {'xpos' if column == 'upos' else 'upos'}"
         )
     found, gold, ids = np.concatenate([b.found for b in blocks])[is_scored], tags.ids[is_scored], words.ids[is_scored]
-    shape = tagger.classes, len(names)
+    shape = decoder.classes, len(names)
     table = contingency(found, gold, shape)
     is_right = table.argmax(1)[found] == gold
     is_first_half = rows_of(words.offsets)[is_scored] < len(words) // 2
@@ -75,10 +75,10 @@ def _against_gold(tagger: Tagger, blocks: list[_Tagged], column: str, confusion:
     def per_word(labels: Array) -> float:
         return len(np.unique(ids.astype(np.int64) * (int(labels.max()) + 1) + labels)) / len(np.unique(ids))
 
-    shortlist = read_arrays(tagger.version.verified(HEAD))["words"]
-    is_unseen = (tagger.rows(words.words) < 0)[ids]
+    shortlist = read_arrays(decoder.version.verified(HEAD))["words"]
+    is_unseen = (decoder.rows(words.words) < 0)[ids]
     ranks = np.where(is_unseen, -1, numbers(pc.index_in(words.words, shortlist).fill_null(len(shortlist) - 1))[ids])
-    stages = pairwise([0, *tagger.version.manifest.facts["stage_ends"]])
+    stages = pairwise([0, *CategoryFacts.of(decoder.version).stage_ends])
     scores: dict[str, Any] = standard_scores(table) | {
         "meta_accuracy": meta_accuracy(first, table - first),
         "unseen_accuracy": accuracy(is_unseen),

@@ -5,12 +5,13 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from distcat.cluster.settings import ClusterSettings, StageSettings
-from distcat.io.settings import InputSettings, ReadingSettings
+from distcat.io.settings import ReadingSettings
 from distcat.learn.settings import TrainingSettings
 from distcat.settings import Section
 from distcat.text.settings import TextSettings
 
 MOST_CLASSES = 4096
+_MOST_STAGED = 300  # the first stage's cost is cubic in its clusters, and they only vote
 
 
 class HeadSettings(Section):
@@ -36,12 +37,11 @@ class HmmTrainingSettings(TrainingSettings):
     m_steps: int = Field(2, ge=1, description="L-BFGS steps in each maxent M-step")
 
 
-class CategorySettings(Section):
+class CategorySettings(ReadingSettings):
     classes: int = Field(45, ge=2, le=MOST_CLASSES, description="how many categories to find")
     seed: int = Field(0, ge=0, description="the random seed")
     start: Literal["consensus", "stages", "random"] = Field("consensus", description="what the HMM starts from")
     max_drift: float | None = Field(None, ge=0, le=100, description="most tokens that a rerun may move, in percent")
-    input: InputSettings = InputSettings()
     text: TextSettings = TextSettings()
     head: HeadSettings = HeadSettings()
     stages: StageSettings = StageSettings()
@@ -60,6 +60,14 @@ class CategorySettings(Section):
         if self.hmm.order == 2 and (not self.hmm.candidates or self.classes > 128):
             raise ValueError("hmm.order = 2 needs hmm.candidates above 0 and at most 128 classes")
         return self
+
+    @property
+    def has_stages(self) -> bool:
+        return bool(self.stages.count) and self.start != "random"
+
+    @property
+    def staged_classes(self) -> int:
+        return min(self.classes + 48, _MOST_STAGED) if self.start == "consensus" else self.classes
 
     @property
     def hmm_order(self) -> int:

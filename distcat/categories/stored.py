@@ -1,6 +1,16 @@
-"""The files of a version of word categories, and their columns."""
+"""The files of a version of word categories, their columns, and the facts in its manifest."""
 
+from typing import TYPE_CHECKING
+
+import numpy as np
 import pyarrow as pa
+from pydantic import BaseModel, Field
+
+from distcat.store.run import Facts
+from distcat.text.settings import TextSettings
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array  # slow to import
 
 MODEL = "model.parquet"  # what tagging needs besides the lexicon
 HEAD = "head.parquet"  # what a rerun starts from, and the merge tree
@@ -20,3 +30,36 @@ LEXICON_SCHEMA = pa.schema(
         "path": pa.string(),
     }
 )
+
+
+def lexicon_rows(words: pa.Array, counts: pa.Array, memberships: "csr_array", paths: list[str]) -> pa.Table:
+    categories, shares = memberships.indices.astype(np.int32), memberships.data.astype(np.float32)
+    entries = pa.StructArray.from_arrays([categories, shares], fields=list(MEMBERSHIP))
+    first = memberships.indptr[:-1]
+    lists = pa.ListArray.from_arrays(memberships.indptr.astype(np.int32), entries)
+    columns = [words, counts, categories[first], shares[first], lists, pa.array(paths).take(categories[first])]
+    return pa.table(columns, schema=LEXICON_SCHEMA)
+
+
+class Curve(BaseModel):
+    objectives: list[float]
+    ending: str | None
+
+
+class ContextsFact(BaseModel):
+    step: str
+
+
+class CategoryFacts(Facts):
+    classes: int
+    text: TextSettings
+    carried_on: bool
+    ties_capitals: bool = False
+    seeds: str  # a digest of them
+    names: dict[str, int]  # the category of each seed's name
+    seeded_since: dict[str, int] = Field(default_factory=dict)  # the version from which it has been that one
+    templates: str  # a digest of what the user's own say of the shortlist
+    stage_ends: list[int]
+    training: Curve
+    tables: dict[str, str]
+    contexts: ContextsFact

@@ -1,167 +1,137 @@
-"""A stored tagger, applied to new text."""
+"""A trained tagger, applied to new text."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
-from typing import Any
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
+from itertools import groupby, pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-import scipy.sparse as sp
 
-from distcat.arrays import Array, rows_of
-from distcat.categories.hmm import lattice
-from distcat.categories.hmm.features import Template, fingerprint, import_template, name_of
-from distcat.categories.hmm.stored import StoredTagger, memberships_of
-from distcat.categories.stored import HEAD, MODEL
-from distcat.cluster.membership import strongest
-from distcat.io.readers import tokenise
-from distcat.io.streams import token_arrays
-from distcat.learn.model import UNIT
-from distcat.progress import warn
-from distcat.store.location import Location
-from distcat.store.run import LEXICON, Version
-from distcat.store.tables import read_arrays, read_table
-from distcat.text.sentences import STRING, Sentences, grouped, numbers
-from distcat.text.settings import TextSettings
-from distcat.text.strings import search_sorted
-from distcat.text.tokenizers import normalise
+from distcat.arguments import checked
+from distcat.arrays import offsets_of, rows_of
+from distcat.categories.decoder import Decoder
+from distcat.categories.hmm.features import Template, name_of
+from distcat.categories.lexicon.names import category_names
+from distcat.categories.stored import CATEGORIES
+from distcat.categories.tagging.columns import with_tags
+from distcat.errors import DistcatError
+from distcat.io.streams import batched, text_array, token_array
+from distcat.job.dataframes import Frame, with_columns
+from distcat.job.model import TrainedModel
+from distcat.settings import check_choice
+from distcat.store.run import Version
+from distcat.text.offsets import character_spans
+from distcat.text.sentences import STRING, Sentences, grouped
+from distcat.text.settings import TextSettings, Tokenizer
+from distcat.text.tokenizers import tokenise
 
-_GUESSES = 6
-_LEAST_GUESS = 0.01
-_WORDS_AT_ONCE = 10_000
+_NAMES = "names.json"  # in a saved file
 
 
-class Tagger:
-    """Tags by Viterbi. Code that the model names is run only with `trust_templates`; `templates` passes it in.
+class Token(NamedTuple):
+    """A token and its category. `start` and `end` count characters of the text, and are None in a list of tokens."""
 
-    With `rows`, it knows only those rows of the lexicon, which spares reading the rest. `prefix` leads to a
-    copy of FILES in a version of another kind.
-    """
+    text: str
+    start: int | None
+    end: int | None
+    sentence: int
+    category: int
+    probability: float
+    unseen: bool
 
-    FILES = (LEXICON, MODEL)
+
+@checked
+class Tagger(TrainedModel):
+    """Gives each word its category in context."""
+
+    KIND = "categories"
 
     def __init__(
         self,
         version: Version,
         trust_templates: bool = False,
         templates: Iterable[Template] | Mapping[str, Template] = (),
-        rows: pa.Table | None = None,
-        prefix: str = "",
     ) -> None:
-        self.version = version
-        self._rows = rows
-        self._prefix = prefix
+        super().__init__(version)
         self._trusts = trust_templates
-        self._given = dict(templates) if isinstance(templates, Mapping) else {name_of(t): t for t in templates}
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Workers read the files themselves."""
-        return {name: value for name, value in vars(self).items() if name not in ("stored", "_lexicon", "_templates")}
-
-    def _file(self, name: str) -> Location:
-        return self.version.verified(self._prefix + name)
+        self._templates = dict(templates) if isinstance(templates, Mapping) else {name_of(t): t for t in templates}
+        self._names = dict(json.loads(bytes(version.file(_NAMES).read()))) if _NAMES in version.manifest.files else {}
+        _ = self.names
 
     @cached_property
-    def stored(self) -> StoredTagger:
-        return StoredTagger(**read_arrays(self._file(MODEL)))
-
-    @cached_property
-    def _lexicon(self) -> tuple[pa.Array, Array, sp.csr_array]:
-        table = read_table(self._file(LEXICON), ["word", "count", "memberships"]) if self._rows is None else self._rows
-        return table["word"].cast(STRING).combine_chunks(), numbers(table["count"]), memberships_of(table, self.classes)
-
-    @cached_property
-    def _templates(self) -> dict[str, Template]:
-        templates = {}
-        for name in self.stored.templates:
-            if name in self._given or self._trusts:
-                templates[name] = self._given.get(name) or import_template(name)
-            else:
-                warn(f"Unseen words are guessed without the template {name}; --trust-templates runs its code.")
-        return templates
-
-    def preload(self) -> "Tagger":
-        """Read and check the files now, and not at the first sentence."""
-        _ = self._lexicon, self._templates
-        return self
-
-    @property
-    def identity(self) -> Any:
-        """All that the tags depend on."""
-        return self.version.manifest.files, fingerprint(self._templates, read_arrays(self._file(HEAD))["words"])
+    def decoder(self) -> Decoder:
+        return Decoder(self.version, self._trusts, self._templates)
 
     @property
     def classes(self) -> int:
-        return len(self.stored.tokens)
+        """How many categories there are."""
+        return self.decoder.classes
 
     @property
-    def text(self) -> TextSettings:
-        return TextSettings(**self.stored.text)
+    def names(self) -> dict[int, str]:
+        """The names of those categories that have one. They follow the run folder for as long as it has the model."""
+        with suppress(DistcatError):
+            if Version.file(self.version, CATEGORIES).stat():
+                self._names = category_names(self.version)
+        return dict(self._names)
+
+    def __call__(self, text: str | Sequence[str], *, tokenizer: Tokenizer = "auto") -> list[Token]:
+        """Tag raw text, or the tokens of one sentence.
+
+        `tokenizer` is "unicode" for prose, "whitespace" for a sentence on each line, or "auto" to split the text as
+        the corpus was split.
+        """
+        return next(self.pipe([text], tokenizer=tokenizer))
+
+    def pipe(
+        self, texts: Iterable[str | Sequence[str]], *, tokenizer: Tokenizer = "auto", batch_size: int = 1000
+    ) -> Iterator[list[Token]]:
+        """Call the tagger on each item of a stream, `batch_size` of them at a time."""
+        settings = self._splitting(tokenizer)
+        for batch in batched(texts, batch_size):
+            for is_raw, alike in groupby(batch, lambda item: isinstance(item, str)):
+                yield from self._tokens((text_array if is_raw else token_array)(list(alike)), settings)
+
+    def _tokens(self, texts: pa.Array, settings: TextSettings) -> Iterator[list[Token]]:
+        sentences, counts = tokenise(texts, settings)
+        firsts, size = sentences.offsets[offsets_of(counts)], len(sentences.ids)
+        spans = character_spans(texts, sentences, firsts).tolist() if texts.type == STRING else [[None] * size] * 2
+        numbers = rows_of(np.unique(sentences.offsets))
+        numbers -= numbers[firsts[rows_of(firsts)]]
+        columns = [array.tolist() for array in (numbers, *self.decoder.analyse(sentences))]
+        tokens = list(map(Token, sentences.tokens().to_pylist(), *spans, *columns))
+        return (tokens[start:stop] for start, stop in pairwise(firsts))
 
     def tag(self, tokens: Sequence[str]) -> list[int]:
         """The category of each token of one sentence."""
         return self.tag_sentences([tokens])[0]
 
     def tag_sentences(self, sentences: Iterable[Sequence[str]]) -> list[list[int]]:
-        tagged = []
-        for lists in token_arrays(sentences):
-            batch = Sentences.from_whole_lists(lists, "a token")
-            tagged += grouped(self.categories(batch), batch.offsets).to_pylist()
-        return tagged
+        """The same for many sentences, faster."""
+        batches = (Sentences.from_lists(token_array(batch)) for batch in batched(sentences))
+        return [tags for some in batches for tags in grouped(self.decoder.categories(some), some.offsets).to_pylist()]
 
-    def tag_text(self, text: str) -> list[list[tuple[str, int]]]:
-        """Split text as the corpus was split, and give each sentence's words with their categories."""
-        sentences = tokenise(pa.array([text], STRING), self.text)[0]
-        categories = grouped(self.categories(sentences), sentences.offsets).to_pylist()
+    def tag_text(self, text: str, *, tokenizer: Tokenizer = "auto") -> list[list[tuple[str, int]]]:
+        """Each sentence of raw text, as its words with their categories."""
+        sentences = tokenise(text_array([text]), self._splitting(tokenizer))[0]
+        categories = grouped(self.decoder.categories(sentences), sentences.offsets).to_pylist()
         return [list(zip(*pair, strict=True)) for pair in zip(sentences.to_lists(), categories, strict=True)]
 
-    def tag_dataframe(self, dataframe: Any, column: str | None = None) -> Any:
-        """The Spark DataFrame with each row's `tokens` and `categories`."""
-        from distcat.categories.tagging.dataframes import tag_dataframe
+    def tag_dataframe(self, dataframe: Frame, column: str | None = None, *, tokenizer: Tokenizer = "auto") -> Frame:
+        """A Spark DataFrame with the columns that `tag --out` adds. `column` names the one that holds the text."""
+        add = partial(self._tag_rows, self.names, self._splitting(tokenizer))
+        return with_columns(dataframe, column, self.version.manifest.settings["input"]["column"], add)
 
-        return tag_dataframe(self, dataframe, column)
+    def _tag_rows(self, names: dict[int, str], settings: TextSettings, texts: pa.Array, rows: pa.Table) -> pa.Table:
+        sentences, counts = tokenise(texts, settings)
+        return with_tags(self.decoder, names, sentences, offsets_of(counts)[:-1], texts, rows)
 
-    def categories(self, sentences: Sentences) -> Array:
-        """One for each token."""
-        sentences = normalise(sentences, self.text)
-        memberships = self.memberships(sentences.words)
-        graph = self._lattice(memberships, memberships.data / self._tokens[memberships.indices])
-        return graph.categories[lattice.decode(sentences.ids, sentences.offsets, graph)]
+    def _splitting(self, tokenizer: Tokenizer) -> TextSettings:
+        check_choice("`tokenizer`", tokenizer, ("auto", "unicode", "whitespace"))
+        return self.decoder.text.model_copy(update={} if tokenizer == "auto" else {"tokenizer": tokenizer})
 
-    def rows(self, words: pa.Array) -> Array:
-        """The lexicon's row for each normalised word, or -1."""
-        places, found = search_sorted(self._lexicon[0], words)
-        return np.where(found, places, -1)
-
-    def memberships(self, words: pa.Array) -> sp.csr_array:
-        """Word by category, for normalised words: the lexicon's, or a guess."""
-        rows, known = self.rows(words), self._lexicon[2]
-        seen, unseen = np.flatnonzero(rows >= 0), np.flatnonzero(rows < 0)
-        parts = [known[rows[seen]]]
-        for start in range(0, len(unseen), _WORDS_AT_ONCE):
-            some = words.take(unseen[start : start + _WORDS_AT_ONCE])
-            guesses, lower = self.stored.guess(some, self._templates), self.rows(pc.utf8_lower(some))
-            guesses[lower >= 0] += known[lower[lower >= 0]].toarray()  # it may only start a sentence or a title
-            parts.append(strongest(guesses, _GUESSES, _LEAST_GUESS))
-        return sp.vstack(parts, format="csr")[np.argsort(np.concatenate((seen, unseen)))] if len(unseen) else parts[0]
-
-    def log_likelihood(self, sentences: Sentences) -> float:
-        """In nats, with all unseen words as one, which each category emits as often as it did words seen once."""
-        sentences, (_, counts, known) = normalise(sentences, self.text), self._lexicon
-        rows = self.rows(sentences.words)
-        unseen = (self.stored.singletons + 0.01) / (self._tokens + 1)
-        seen = known[rows[rows >= 0]].astype(np.float64)
-        seen.data *= counts[rows[rows >= 0]][rows_of(seen.indptr)] * ((1 - unseen) / self._tokens)[seen.indices]
-        emissions = sp.vstack([seen, sp.csr_array(unseen[None])], format="csr")
-        ids = np.where(rows >= 0, np.cumsum(rows >= 0) - 1, seen.shape[0]).astype(np.int32)[sentences.ids]
-        return lattice.expect(ids, np.unique(sentences.offsets), self._lattice(emissions, emissions.data))[2] / UNIT
-
-    @property
-    def _tokens(self) -> Array:
-        return np.maximum(self.stored.tokens, 0.01)
-
-    def _lattice(self, candidates: sp.csr_array, emissions: Array) -> lattice.Lattice:
-        return lattice.Lattice.of(
-            candidates.indptr, candidates.indices, emissions, self.stored.transitions, self.classes + 1
-        )
+    def _more_files(self) -> dict[str, bytes]:
+        return {_NAMES: json.dumps(list(self.names.items())).encode()}

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import is_dataclass
 from functools import wraps
 from inspect import Parameter, signature
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -49,7 +49,7 @@ def _with_groups_spread(command: Callable[..., None]) -> Callable[..., None]:
     groups = {name: signature(types[name]).parameters for name in own if is_dataclass(types[name])}
 
     @wraps(command)
-    def run(**given: Any) -> None:
+    def run(**given: object) -> None:
         for name, members in groups.items():
             given[name] = types[name](**{member: given.pop(member) for member in members})
         command(**given)

@@ -1,13 +1,16 @@
 """Commands for any kind of model: scoring it, and listing, restoring and removing its versions."""
 
 from dataclasses import asdict
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 import distcat
 from distcat.cli import options
 from distcat.cli.console import print_json, print_table
+
+if TYPE_CHECKING:
+    from distcat.store.versions import VersionRow
 
 
 def versions(run: options.RunArgument, as_json: options.JsonOption = False) -> None:
@@ -19,7 +22,7 @@ def versions(run: options.RunArgument, as_json: options.JsonOption = False) -> N
     print_table(("version", "created (UTC)", "tokens", "words", "drift", "note"), map(_version_cells, found))
 
 
-def _version_cells(row: dict[str, Any]) -> tuple[object, ...]:
+def _version_cells(row: "VersionRow") -> tuple[object, ...]:
     notes = [f"rollback to {row['restored']}"] * bool(row["restored"]) + ["pruned"] * row["pruned"]
     drift = None if row["drift"] is None else f"{row['drift']:.1f}%"
     return row["version"], row["created"][:19].replace("T", " "), row["tokens"], row["words"], drift, ", ".join(notes)
@@ -50,14 +53,14 @@ def prune(
     print(f"{'Would remove' if dry_run else 'Removed'} {pruning.size / 1e6:,.1f} MB, and {gone}.")
 
 
-def _rounded(value: Any) -> Any:
+def _rounded(value: object) -> Any:
     if isinstance(value, list):
         return list(map(_rounded, value))
     return round(value, 2) if isinstance(value, float) else value
 
 
 def evaluate(
-    run: options.RunArgument,
+    run: options.ModelArgument,
     gold: Annotated[str, Argument(help="CoNLL-U, gold links or spaced text; for perplexity, any text.")],
     column: Annotated[str | None, Option(help="Categories: score against upos (default) or xpos.")] = None,
     confusion: Annotated[bool, Option("--confusion", help="Categories: add the confusion table.")] = False,
@@ -72,18 +75,18 @@ def evaluate(
     reading: options.FileInput,
 ) -> None:
     """Score a model against gold labels, in percent."""
-    import distcat
-
-    particular = {
-        "column": column,
-        "confusion": confusion or None,
-        "text": text,
-        "target": target,
-        "links": links,
-        "max_words": max_words,
-    }
     scores = distcat.evaluate(
-        run, gold, version=version, settings=reading.settings(), trust_templates=trust_templates, **particular
+        run,
+        gold,
+        version=version,
+        settings=reading.settings(),
+        trust_templates=trust_templates,
+        column=column,
+        confusion=confusion,
+        text=text,
+        target=target,
+        links=links,
+        max_words=max_words,
     )
     scores = {name: _rounded(value) for name, value in scores.items()}
     if as_json:

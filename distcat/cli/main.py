@@ -7,7 +7,7 @@ import signal
 import sys
 from typing import NoReturn
 
-from distcat.errors import DistcatError, UserError
+from distcat.errors import DistcatError, UserError, as_command
 
 
 def _leave(number: int, _: object) -> NoReturn:
@@ -18,6 +18,7 @@ def _terminate(number: int, _: object) -> NoReturn:
     raise SystemExit(128 + number)  # unwinds, so that leases and scratch files go
 
 
+@as_command()
 def main(arguments: list[str] | None = None) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and the engines use every core anyway
     gc.set_threshold(100_000)  # imports make many objects and little garbage

@@ -2,15 +2,20 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+import distcat
 from distcat.errors import UserError
+
+if TYPE_CHECKING:
+    from distcat.job.running import LearningOptions
 
 _LEARNING, _INPUT, _ENGINES = "Learning", "Input", "Where it runs"
 
 RunArgument = Annotated[str, Argument(metavar="RUN", help="A run folder or its URL.", show_default=False)]
+ModelArgument = Annotated[str, Argument(metavar="RUN", help="A run folder or a saved model.", show_default=False)]
 VersionOption = Annotated[int | None, Option("--version", min=1, help="Read this version, not the newest.")]
 JsonOption = Annotated[bool, Option("--json", help="Print JSON.")]
 LimitOption = Annotated[int, Option("--limit", "-n", min=1, help="How many to show.")]
@@ -18,7 +23,7 @@ TrustTemplatesOption = Annotated[
     bool, Option("--trust-templates", help="Run the feature templates that the model names, for unseen words.")
 ]
 OutOption = Annotated[str | None, Option("--out", metavar="RUN", help="Learn, and store the model in this folder.")]
-ModelOption = Annotated[str | None, Option("--model", metavar="RUN", help="Apply this stored model.")]
+ModelOption = Annotated[str | None, Option("--model", metavar="RUN", help="Apply this run or saved model.")]
 
 
 def _option(panel: str, name: str, help: str, **details: Any) -> Any:
@@ -30,7 +35,14 @@ SetOption = Annotated[list[str] | None, _option(_LEARNING, "--set", "Change one 
 TokenizerOption = Annotated[str | None, _option(_INPUT, "--tokenizer", "auto, unicode or whitespace.")]
 
 
-def given(settings: dict[str, Any]) -> dict[str, Any]:
+class Named(str):
+    """A string that can only be a path. `Path` would spoil a URL."""
+
+    def __fspath__(self) -> str:
+        return str(self)
+
+
+def given(settings: dict[str, object]) -> dict[str, object]:
     """Without those whose option was left out."""
     return {key: value for key, value in settings.items() if value is not False and value not in (None, [], "")}
 
@@ -45,11 +57,14 @@ class Learning:
     until: Annotated[str | None, _option(_LEARNING, "--until", "Stop after this step.", metavar="STEP")] = None
     force: Annotated[bool, _option(_LEARNING, "--force", "Override the guards, and check all stored work.")] = False
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, object]:
         from distcat.settings import parse_assignments
 
         changed = parse_assignments(self.assignments or ()) | given({"seed": self.seed, "train.trainer": self.trainer})
         return changed | ({"train.features": False} if self.no_features else {})
+
+    def of(self, settings: dict[str, object], engines: "Placement") -> "LearningOptions":
+        return {"config": self.config, "settings": settings, "execution": engines.execution(), "force": self.force}
 
 
 @dataclass(frozen=True)
@@ -62,7 +77,7 @@ class FileInput:
         None
     )
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, object]:
         return given(
             {"input.encoding": self.encoding, "input.format": self.input_format, "input.column": self.text_column}
         )
@@ -73,7 +88,7 @@ class CorpusInput(FileInput):
     where: Annotated[list[str] | None, _option(_INPUT, "--where", "Keep some Hive partitions: lang=en, day>=7.")] = None
     skip_bad_rows: Annotated[bool, _option(_INPUT, "--skip-bad-rows", "Set unreadable rows aside, and go on.")] = False
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, object]:
         return super().settings() | given({"input.where": self.where, "input.skip_bad_rows": self.skip_bad_rows})
 
 
@@ -83,10 +98,8 @@ class Placement:
     spark: Annotated[str | None, _option(_ENGINES, "--spark", "A Spark master URL.", metavar="MASTER")] = None
     ray: Annotated[str | None, _option(_ENGINES, "--ray", "A Ray address, or local.", metavar="ADDRESS")] = None
 
-    def execution(self) -> Any:
-        from distcat.engines.execution import Execution
-
-        return Execution(**vars(self))
+    def execution(self) -> "distcat.Execution":
+        return distcat.Execution(**vars(self))
 
 
 @dataclass(frozen=True)
@@ -104,7 +117,7 @@ def check_mode(
     learning: Learning,
     engines: Placement,
     open_settings: tuple[str, ...] = (),
-    **own_learning_options: Any,
+    **own_learning_options: object,
 ) -> None:
     """Refuse what would otherwise be ignored. A stored model takes the input's settings and the `open_settings`."""
     if (out is None) == (model is None):

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 from distcat.learn.model import Expectation, ShardPool
 from distcat.progress import activity
+from distcat.store.location import Location
 
 Item = TypeVar("Item")
+Part = TypeVar("Part")
 Result = TypeVar("Result")
 
 
@@ -17,8 +19,8 @@ class BatchEngine(Protocol):
 
     def shuffle(
         self,
-        split: Callable[[Item], Sequence[Any]],
-        merge: Callable[[int, Iterable[Any]], Result],
+        split: Callable[[Item], Sequence[Part]],
+        merge: Callable[[int, Iterable[Part]], Result],
         items: Sequence[Item],
         partitions: int,
     ) -> Iterator[Result]:
@@ -29,7 +31,7 @@ class BatchEngine(Protocol):
 
 
 class TrainingEngine(BatchEngine, Protocol):
-    def pool(self, expectation: Expectation, shards: Sequence[Any]) -> AbstractContextManager[ShardPool]:
+    def pool(self, expectation: Expectation, shards: Sequence[Location]) -> AbstractContextManager[ShardPool]:
         """Workers that hold the shards and run E-steps until the block ends."""
 
 

@@ -2,12 +2,12 @@
 
 import threading
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
 from distcat.arrays import Array
 from distcat.learn.model import Batch, Expectation, Expected
+from distcat.store.location import Location
 
 
 def _size(batches: list[Batch]) -> int:
@@ -15,7 +15,7 @@ def _size(batches: list[Batch]) -> int:
 
 
 class ShardCache:
-    def __init__(self, expectation: Expectation, shards: Sequence[Any], memory_bytes: int) -> None:
+    def __init__(self, expectation: Expectation, shards: Sequence[Location], memory_bytes: int) -> None:
         self.expectation = expectation
         self.shards = shards
         self.held: dict[int, list[Batch]] = {}

@@ -5,10 +5,10 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import find_spec
-from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from distcat.arguments import checked
 from distcat.engines.base import BatchEngine, TrainingEngine
 from distcat.engines.local import LocalEngine
 from distcat.engines.remote import patience
@@ -16,10 +16,13 @@ from distcat.errors import UserError
 from distcat.store.location import Location
 
 
+@checked
 @dataclass(frozen=True)
 class Execution:
+    """Where a job runs: on `workers` local threads, on a Spark master or session, or on Ray."""
+
     workers: int | None = None  # local threads or Ray actors; by default one for each core
-    spark: Any = None  # a master URL or a SparkSession
+    spark: object = None  # a master URL or a SparkSession
     ray: str | None = None  # an address, or "local"
     worker_memory: int = 1024  # megabytes of shards that the local engine, or one Ray actor, may hold
 

@@ -10,15 +10,14 @@ from contextlib import contextmanager
 from functools import partial
 from itertools import chain
 from tempfile import TemporaryFile, gettempdir
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 from distcat.arrays import Array
+from distcat.engines.base import Item, Part, Result
 from distcat.engines.cache import ShardCache
 from distcat.learn.model import Batch, Expectation, Expected, ShardPool, total
 from distcat.store.backends import explained
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from distcat.store.location import Location
 
 _SHUFFLE_MEMORY = 256 << 20
 
@@ -47,8 +46,8 @@ class LocalEngine:
 
     def shuffle(
         self,
-        split: Callable[[Item], Sequence[Any]],
-        merge: Callable[[int, Iterable[Any]], Result],
+        split: Callable[[Item], Sequence[Part]],
+        merge: Callable[[int, Iterable[Part]], Result],
         items: Sequence[Item],
         partitions: int,
     ) -> Iterator[Result]:
@@ -58,7 +57,7 @@ class LocalEngine:
             yield from self.map(lambda partition: merge(partition, spill.take(partition)), range(partitions))
 
     @contextmanager
-    def meanwhile(self, chore: Callable[[], Any]) -> Iterator[None]:
+    def meanwhile(self, chore: Callable[[], object]) -> Iterator[None]:
         """Do a chore beside the block. With one worker it is done first."""
         with ThreadPoolExecutor(1) as thread:
             done = thread.submit(chore)
@@ -68,7 +67,7 @@ class LocalEngine:
             done.result()
 
     @contextmanager
-    def pool(self, expectation: Expectation, shards: Sequence[Any]) -> Iterator[ShardPool]:
+    def pool(self, expectation: Expectation, shards: Sequence[Location]) -> Iterator[ShardPool]:
         yield _ThreadPool(self, ShardCache(expectation, shards, self._memory_bytes))
 
 
@@ -82,7 +81,7 @@ class _Spill:
         self._room = _SHUFFLE_MEMORY
         self._lock = threading.Lock()
 
-    def add(self, pieces: Sequence[Any]) -> None:
+    def add(self, pieces: Sequence[object]) -> None:
         buffers: list[pickle.PickleBuffer] = []
         size = len(pickle.dumps(pieces, protocol=5, buffer_callback=buffers.append))  # measures without copying
         with self._lock:

@@ -1,5 +1,6 @@
 """What the cluster engines share: how tasks and their errors travel, and the checks made before any work."""
 
+import pickle
 import socket
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
@@ -7,6 +8,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from distcat.engines.base import Item
 from distcat.environment import seconds_in
 from distcat.errors import DistcatError, UserError
 from distcat.store.location import Location
@@ -17,7 +19,18 @@ def patience() -> float:
     return seconds_in("DISTCAT_CLUSTER_PATIENCE", 120)
 
 
-def attempt(task: Callable[..., Any], *arguments: Any) -> Any:
+_received: dict[str, Any] = {}
+
+
+def received(key: str, fetch: Callable[[], bytes]) -> Any:
+    """What the driver sent under that key. A worker keeps the last, so it gets a model once and not for each task."""
+    if (value := _received.get(key)) is None:
+        _received.clear()
+        value = _received[key] = pickle.loads(fetch())
+    return value
+
+
+def attempt(task: Callable[..., Any], *arguments: object) -> Any:
     """Our own errors come back as values: a cluster would retry them, and bury the message in a stack trace."""
     try:
         with threadpool_limits(1):
@@ -26,7 +39,7 @@ def attempt(task: Callable[..., Any], *arguments: Any) -> Any:
         return error
 
 
-def attempt_split(split: Callable[[Any], Sequence[Any]], item: Any, partitions: int) -> Sequence[Any]:
+def attempt_split(split: Callable[[Item], Sequence[object]], item: Item, partitions: int) -> Sequence[Any]:
     """Every partition gets a failed split's error, so that no merge writes a sum with a piece missing."""
     pieces = attempt(split, item)
     return [pieces] * partitions if isinstance(pieces, DistcatError) else pieces
@@ -53,11 +66,11 @@ def check_listening(what: str, addresses: str) -> None:
     raise UserError(f"cannot reach {what} at {addresses}: {reason}")
 
 
-def worker_check(shared: Location) -> Callable[[Any], str | None]:
+def worker_check(shared: Location) -> Callable[[object], str | None]:
     """A task that says what is wrong with a worker. It is sent by value, so it runs where distcat is missing."""
     wanted, url = version("distcat"), shared.url
 
-    def check(_: Any) -> str | None:
+    def check(_: object) -> str | None:
         try:
             from importlib.metadata import version
 

@@ -15,17 +15,20 @@ from typing import Any
 
 import pyarrow as pa
 from py4j.protocol import Py4JError
-from pyspark import RDD
+from pyspark import RDD, SparkContext, cloudpickle
 from pyspark.errors import PySparkException
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import ArrayType, DataType, StringType, StructType
 
-from distcat.engines.remote import attempt, attempt_split, check_listening, outcome, patience, worker_check
+from distcat.engines.base import Item, Part, Result
+from distcat.engines.remote import attempt, attempt_split, check_listening, outcome, patience, received, worker_check
 from distcat.errors import DistcatError, UserError
 from distcat.store.location import Location
 
+Batches = Callable[[Iterator[pa.RecordBatch]], Iterator[pa.RecordBatch]]
 _ITEMS_PER_TASK = 8
+_LEAST_BROADCAST = 1 << 16  # bytes; less travels faster with each task
 
 
 class SparkEngine:
@@ -36,21 +39,21 @@ class SparkEngine:
         """Items to a job. Their results wait on the driver, so their number follows the cluster, not the corpus."""
         return max(16, 8 * self._context.defaultParallelism)
 
-    def map(self, task: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
-        start = 0
+    def map(self, task: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+        start, shared = 0, sent_once(self._context, task)
         while wave := items[start : start + self._wave()]:
             with _explained():
-                results = self._spread(wave).map(partial(attempt, task)).collect()
+                results = self._spread(wave).map(lambda item: attempt(shared(), item)).collect()
             yield from map(outcome, results)
             start += len(wave)
 
     def shuffle(
         self,
-        split: Callable[[Any], Sequence[Any]],
-        merge: Callable[[int, Iterable[Any]], Any],
-        items: Sequence[Any],
+        split: Callable[[Item], Sequence[Part]],
+        merge: Callable[[int, Iterable[Part]], Result],
+        items: Sequence[Item],
         partitions: int,
-    ) -> Iterator[Any]:
+    ) -> Iterator[Result]:
         pieces = self._spread(items).flatMap(partial(_keyed_pieces, split, partitions)).partitionBy(partitions, int)
         merged, wave = pieces.mapPartitionsWithIndex(partial(_merged, merge)), self._wave()
         for start in range(0, partitions, wave):  # later jobs reuse the first one's shuffle files
@@ -58,13 +61,21 @@ class SparkEngine:
                 results = self._context.runJob(merged, list, list(range(start, min(start + wave, partitions))))
             yield from map(outcome, results)
 
-    def _spread(self, items: Sequence[Any]) -> RDD:
+    def _spread(self, items: Sequence[object]) -> RDD:
         """A Python task costs a good part of a second before it does anything, so each takes several items."""
         tasks = max(self._context.defaultParallelism, ceil(len(items) / _ITEMS_PER_TASK))
         return self._context.parallelize(list(items), min(len(items), tasks))
 
 
-def _keyed_pieces(split: Callable[[Any], Sequence[Any]], partitions: int, item: Any) -> Iterable[tuple[int, Any]]:
+def sent_once(context: SparkContext, value: Result) -> Callable[[], Result]:
+    key, content = uuid.uuid4().hex, cloudpickle.dumps(value)
+    if len(content) < _LEAST_BROADCAST:
+        return lambda: received(key, lambda: content)
+    sent = context.broadcast(content)
+    return lambda: received(key, lambda: sent.value)
+
+
+def _keyed_pieces(split: Callable[[Item], Sequence[object]], partitions: int, item: Item) -> Iterable[tuple[int, Any]]:
     return enumerate(attempt_split(split, item, partitions))
 
 
@@ -150,7 +161,7 @@ def connect(master: str | SparkSession, shared: Location) -> Iterator[SparkEngin
             started.stop()
 
 
-def text_schema(dataframe: Any) -> pa.Schema:
+def text_schema(dataframe: DataFrame) -> pa.Schema:
     """The columns, with Arrow types for text, and for lists and structs of it. Any other type is given as a number."""
 
     def arrow_type(kind: DataType) -> pa.DataType:
@@ -163,8 +174,8 @@ def text_schema(dataframe: Any) -> pa.Schema:
     return pa.schema(arrow_type(dataframe.schema))
 
 
-def select_path(dataframe: Any, path: str) -> Any:
-    """One column, from inside structs if need be. A dot may also be part of a name."""
+def select_paths(dataframe: DataFrame, paths: list[str]) -> DataFrame:
+    """Some columns, from inside structs if need be. A dot may also be part of a name."""
 
     def routes(struct: StructType, rest: str) -> Iterator[list[str]]:
         if rest in struct.names:
@@ -173,24 +184,26 @@ def select_path(dataframe: Any, path: str) -> Any:
             if isinstance(field.dataType, StructType) and rest.startswith(start := field.name + "."):
                 yield from ([field.name, *route] for route in routes(field.dataType, rest.removeprefix(start)))
 
-    quoted = ("`" + name.replace("`", "``") + "`" for name in next(routes(dataframe.schema, path)))
-    return dataframe.select(dataframe[".".join(quoted)].alias(path))
+    def quoted(path: str) -> str:
+        return ".".join("`" + name.replace("`", "``") + "`" for name in next(routes(dataframe.schema, path)))
+
+    return dataframe.select(*(dataframe[quoted(path)].alias(path) for path in paths))
 
 
-def _map_in_arrow(dataframe: Any, function: Callable[[Iterator[Any]], Iterator[Any]], schema: StructType) -> Any:
+def _map_in_arrow(dataframe: DataFrame, function: Batches, schema: StructType) -> DataFrame:
     """Spark's own takes a dot in a column's name for a path, so the columns pass under plain names."""
     names = dataframe.columns
 
-    def with_names(batches: Iterator[Any]) -> Iterator[Any]:
+    def with_names(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         return function(batch.rename_columns(names) for batch in batches)
 
     return dataframe.toDF(*(f"column{index}" for index in range(len(names)))).mapInArrow(with_names, schema)
 
 
-def map_batches(dataframe: Any, function: Callable[[Iterator[Any]], Iterator[Any]], schema: pa.Schema) -> Any:
+def map_batches(dataframe: DataFrame, function: Batches, schema: pa.Schema) -> DataFrame:
     return _map_in_arrow(dataframe, function, from_arrow_schema(schema))
 
 
-def add_columns(dataframe: Any, function: Callable[[Iterator[Any]], Iterator[Any]], added: pa.Schema) -> Any:
+def add_columns(dataframe: DataFrame, function: Batches, added: pa.Schema) -> DataFrame:
     """`function` appends columns to each batch. The others keep their Spark types, which Arrow's do not all tell."""
     return _map_in_arrow(dataframe, function, StructType([*dataframe.schema, *from_arrow_schema(added)]))

@@ -23,16 +23,21 @@ def write_result(
 ) -> Location:
     """Write a file whole or not at all, never over an input or a run's own, and no more readable than `sources`."""
     target = real_path(Location.of(out))
-    if target.is_local and Path(target.url).exists() and not Path(target.url).is_file():
-        raise UserError(f"{out} is not a regular file; give a file's name, or - for standard output")
     if whose := _owner(target, run) or (target.stat() and _reader(target, run, map(Location.of, inputs))):
         raise UserError(f"{target} {whose}; write somewhere else")
+    write_file(target, content, sources)
+    return target
+
+
+def write_file(target: Location, content: Iterable[bytes], sources: list[Location]) -> None:
+    if (target := real_path(target)).is_local and Path(target.url).exists() and not Path(target.url).is_file():
+        raise UserError(f"{target} is not a regular file; give a file's name")
     if not target.is_local:
         with Location.scratch() as scratch:
             with scratch.open("wb") as file:
                 file.writelines(content)
             target.write(scratch)
-        return target
+        return
     path, unfinished = Path(target.url), Path(target.parent.url, f".{uuid.uuid4().hex}")
     with explained(target.url):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -44,7 +49,6 @@ def write_result(
             unfinished.replace(path)
         finally:
             unfinished.unlink(missing_ok=True)
-    return target
 
 
 def _owner(target: Location, run: Run) -> str | None:
@@ -62,10 +66,10 @@ def _reader(target: Location, run: Run, inputs: Iterable[Location]) -> str | Non
     """A file with an input's name and size is taken for one that has been moved."""
     places, size, moved = set(inputs), (entry := target.stat()) and entry.size, False
     for summary in read_summaries(run).values():
-        places.update(map(Location, summary.get("other_inputs", ())))
-        for source in summary.get("inputs", ()):
-            places.add(place := Location(source["file"]))
-            moved |= (place.name, source["bytes"]) == (target.name, size)
+        places.update(map(Location, summary.other_inputs))
+        for source in summary.inputs:
+            places.add(place := Location(source.file))
+            moved |= (place.name, source.bytes) == (target.name, size)
 
     def is_input(place: Location) -> bool:
         if target.is_local and os.path.isfile(place.url):  # noqa: PTH113  (Path's raises where it may not look)

@@ -9,8 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from distcat.errors import BadRowError
-from distcat.io.columns import Agreement
-from distcat.io.settings import InputSettings
+from distcat.io.settings import InputSettings, LearntInput
 from distcat.io.source import Source
 
 _COMPRESSION_RATIO = 3
@@ -88,12 +87,11 @@ class Reading:
     sentences: int = 0  # of CoNLL-U, whose rows these are
     bad_rows: list[tuple[int, str]] = field(default_factory=list)
     column: str | None = None  # of a table, once it has been found without the user's help
-    agreement: Agreement = field(default_factory=Agreement)  # with the files that were read before
-    encoding_advice: str = "name its --encoding"
+    encoding_advice: str = "name its encoding with --encoding"
 
-    def found(self, column: str) -> None:
-        self.column = column
-        self.agreement.add(self.piece.source, column)
+    @property
+    def learnt_column(self) -> str | None:
+        return self.settings.learnt if isinstance(self.settings, LearntInput) else None
 
     def reject(self, line: int, reason: str) -> None:
         source = self.piece.source

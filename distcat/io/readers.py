@@ -1,46 +1,27 @@
-"""Any input format as blocks of sentences, spelt as in the file."""
+"""Reading any format."""
 
-import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distcat.arrays import Array, rows_of
+from distcat.arrays import rows_of
 from distcat.errors import UserError
-from distcat.io.conllu import Conllu, read_conllu
-from distcat.io.decoding import BLANK_LINE, CHUNK, LINE_BREAK, Chunk, chunks, decode
+from distcat.io.blocks import LONGEST_TOKEN, TOKEN_TOO_LONG, Block, Records
+from distcat.io.decoding import decode
+from distcat.io.formats import TableFormat, formats
 from distcat.io.pieces import Piece, Reading
-from distcat.io.records import Records, read_records
 from distcat.io.settings import InputSettings
 from distcat.io.source import Source
-from distcat.text.sentences import STRING, Sentences, numbers
+from distcat.progress import notice, warn
+from distcat.text.sentences import STRING, numbers
 from distcat.text.settings import TextSettings, Tokenizer
-from distcat.text.tokenizers import choose_tokenizer, prose_sentences, split_on_spaces, split_prose
-
-LONGEST_TOKEN = 100_000  # characters
-TOKEN_TOO_LONG = f"a token is longer than the limit of {LONGEST_TOKEN:,} characters"
+from distcat.text.tokenizers import choose_tokenizer
 
 _SAMPLE_CHARACTERS = 100_000
 _SAMPLE_FILES = 16
-_ENOUGH_WORDS, _SPACES_IN_A_SENTENCE = 20, 3  # to tell a list of sentences from one of tokens
-_THROUGH_LAST_SPACE = re.compile(r"(?s).*\s")
-_MARKED_UP_NAME = re.compile(r"(?i)\.(csv|tsv|html?|xml|eaf|rtf)(\.(gz|bz2|xz|zstd?))?$")
-_OPENINGS = {
-    "conllu": re.compile(r"(?:#.*\n|\n)*1(?:-\d+)?(?:\t[^\t\n]+){9}\n"),
-    "jsonl": re.compile(r'\s*\{"[^"\n]+": ?["\[{\dntf]'),
-}
-
-
-@dataclass(frozen=True)
-class Block:
-    sentences: Sentences
-    lines: Array  # the line or row at which each sentence starts
-    is_open: bool = False  # the last sentence was too long for one block, and goes on in the next
-    conllu: Conllu | None = None
-    records: Records | None = None
 
 
 def read_blocks(reading: Reading, settings: TextSettings, keep_columns: bool = False) -> Iterator[Block]:
@@ -49,13 +30,13 @@ def read_blocks(reading: Reading, settings: TextSettings, keep_columns: bool = F
 
 def unchecked_blocks(reading: Reading, settings: TextSettings, keep_columns: bool = False) -> Iterator[Block]:
     """With tokens of any length."""
-    format = reading.piece.source.format
-    if format == "conllu":
-        return (Block(conllu.sentences(), conllu.sentence_lines, conllu=conllu) for conllu in read_conllu(reading))
-    if format == "text":
-        return _prose(reading, settings) if settings.tokenizer == "unicode" else _lines(reading)
-    tables = read_records(reading, [reading.settings.column], keep_columns)
-    return (_tokenise_records(records, reading, settings) for records in tables)
+    return formats()[reading.piece.source.format].read_blocks(reading, settings, keep_columns)
+
+
+def read_records(reading: Reading, columns: Sequence[str | None]) -> Iterator[Records]:
+    if not isinstance(format := formats()[(source := reading.piece.source).format], TableFormat):
+        raise UserError(f"{source.label} is read as {source.format}, but this needs a table, such as Parquet")
+    return format.read_records(reading, columns, False)
 
 
 def _checked(blocks: Iterator[Block], reading: Reading) -> Iterator[Block]:
@@ -73,79 +54,6 @@ def _checked(blocks: Iterator[Block], reading: Reading) -> Iterator[Block]:
         yield block
 
 
-def plain_text(reading: Reading, cut: Callable[[str], int], separator: bytes = LINE_BREAK) -> Iterator[Chunk]:
-    """Refuses a table or markup that was taken for text only because its name says nothing else that we read."""
-    source, is_doubtful = reading.piece.source, reading.settings.format == "auto" and not reading.piece.start
-    if is_doubtful and (named := _MARKED_UP_NAME.search(source.name)):
-        advice = "save its text as plain text, JSON Lines or Parquet, or read all of it with --input-format text"
-        raise UserError(f"{source.label}: {named[1].upper()} is not an input format; {advice}")
-    for chunk in chunks(reading, cut, separator):
-        for format, opening in _OPENINGS.items() if is_doubtful else ():
-            if opening.match(chunk.text, 0, _SAMPLE_CHARACTERS):
-                raise UserError(f"{source.label} does not look like plain text; give --input-format {format} (or text)")
-        is_doubtful = False
-        yield chunk
-
-
-def _whole_lines_or_words(waiting: str) -> int:
-    if len(waiting) < CHUNK or "\n" in waiting:
-        return waiting.rfind("\n") + 1
-    # The space stays behind, so that the line still has an end if nothing else follows.
-    return (found.end() - 1 if (found := _THROUGH_LAST_SPACE.match(waiting)) else 0) or len(waiting) - 1
-
-
-def _lines(reading: Reading) -> Iterator[Block]:
-    for chunk in plain_text(reading, _whole_lines_or_words):
-        sentences = split_on_spaces(chunk.lines())
-        yield Block(sentences, np.arange(len(sentences)) + chunk.first_line, not chunk.text.endswith("\n"))
-
-
-def _prose(reading: Reading, settings: TextSettings) -> Iterator[Block]:
-    unfinished = ""
-    for chunk in plain_text(reading, _whole_lines_or_words, BLANK_LINE if settings.unwrap else LINE_BREAK):
-        prose = unfinished + chunk.text
-        sentences = prose_sentences(prose, settings)
-        is_finished = re.search(r"\n\s*\n\Z" if settings.unwrap else r"\n\Z", prose[-80:])
-        unfinished = sentences.pop() if sentences and not is_finished and len(sentences[-1]) < CHUNK else ""
-        yield _prose_block(sentences, chunk.text, chunk.first_line, settings)
-    yield _prose_block([unfinished] * bool(unfinished), "", reading.lines, settings)
-
-
-def _prose_block(sentences: list[str], prose: str, first_line: int, settings: TextSettings) -> Block:
-    lines = np.full(len(sentences), first_line)
-    for index, sentence in enumerate(sentences):
-        if len(sentence) > LONGEST_TOKEN:  # no other sentence can be refused, so no other needs its own line
-            lines[index] += prose.count("\n", 0, max(0, prose.find(max(sentence.split(), key=len)[:1000])))
-    return Block(split_prose(sentences, settings), lines)
-
-
-def _tokenise_records(records: Records, reading: Reading, settings: TextSettings) -> Block:
-    sentences, counts = tokenise(records.texts[0], settings)
-    if records.texts[0].type != STRING and len(sentences.words) >= _ENOUGH_WORDS:
-        spaces = numbers(pc.count_substring(sentences.words, " "))
-        if np.median(spaces) >= _SPACES_IN_A_SENTENCE:
-            advice = "a list must be the tokens of one sentence, so put each text in a row of its own"
-            raise UserError(f"{reading.piece.source.label} has lists of whole texts; {advice}")
-    return Block(sentences, np.repeat(records.lines, counts), records=records)
-
-
-def tokenise(column: pa.Array, settings: TextSettings) -> tuple[Sentences, Array]:
-    """A column of text or of token lists as sentences, and how many each row gave: at least one, maybe empty."""
-    if column.type != STRING:
-        return Sentences.from_lists(column), np.ones(len(column), int)
-    texts = column.fill_null("")
-    content = (texts.buffers()[2] or pa.py_buffer(b"")).to_pybytes()
-    if settings.tokenizer != "unicode" and not any(mark.encode() in content for mark in "\n\r\ufeff"):
-        return split_on_spaces(texts), np.ones(len(texts), int)  # the usual case, in one pass
-    texts = pc.replace_substring(texts, "\ufeff", "")
-    texts = pc.replace_substring(pc.replace_substring(texts, "\r\n", "\n"), "\r", "\n")
-    if settings.tokenizer == "unicode":
-        each = [prose_sentences(prose, settings) or [""] for prose in texts.to_pylist()]
-        return split_prose([one for some in each for one in some], settings), np.array(list(map(len, each)), int)
-    lines = pc.split_pattern(pc.utf8_rtrim_whitespace(texts), "\n")
-    return split_on_spaces(lines.flatten()), numbers(pc.list_value_length(lines))
-
-
 def detect_tokenizer(sources: list[Source], settings: InputSettings) -> Tokenizer:
     """Judge by the start of a few files from all over the corpus."""
     untokenised = [source for source in sources if source.format != "conllu" and source.size]
@@ -157,3 +65,22 @@ def detect_tokenizer(sources: list[Source], settings: InputSettings) -> Tokenize
         elif (records := next(read_records(reading, [settings.column]), None)) and records.texts[0].type == STRING:
             samples.append("\n".join(pa.array(records.texts[0]).drop_null()[:2000].to_pylist())[:_SAMPLE_CHARACTERS])
     return choose_tokenizer("\n".join(samples))
+
+
+def readings_of(sources: Iterable[Source], settings: InputSettings) -> Iterator[Reading]:
+    """The rows that each one skipped are reported when the next is asked for."""
+    for source in sources:
+        yield (reading := Reading(Piece(source), settings))
+        report_skipped(reading)
+
+
+def workers_for(sources: Iterable[Source], workers: int | None) -> int | None:
+    """One for a pipe: reading ahead would keep a program that feeds it line by line waiting for its answer."""
+    return 1 if any(source.is_pipe for source in sources) else workers
+
+
+def report_skipped(reading: Reading) -> None:
+    for line, reason in reading.bad_rows:
+        notice(f"Skipped {reading.piece.source.label}, line {line}: {reason}")
+    if reading.bad_rows:
+        warn(f"Skipped {len(reading.bad_rows):,} bad rows of {reading.piece.source.label} in all.")

@@ -1,19 +1,16 @@
 """How files are found and read."""
 
 import codecs
-from typing import Literal
 
 from pydantic import Field, field_validator
 
 from distcat.settings import Section
 
-InputFormat = Literal["auto", "text", "conllu", "jsonl", "parquet"]
-
 
 class InputSettings(Section):
     """How files are found and read."""
 
-    format: InputFormat = Field("auto", description="auto goes by each file's extension")
+    format: str = Field("auto", description="auto goes by each file's extension")
     encoding: str = Field("utf-8", description="of text, CoNLL-U and JSON Lines files")
     column: str | None = Field(None, description="the Parquet column or JSON key that holds the text or its tokens")
     where: tuple[str, ...] = Field((), description="conditions on Hive partitions, such as date>=2026-01-01")
@@ -34,3 +31,9 @@ class ReadingSettings(Section):
     """What a command that applies a stored model can set."""
 
     input: InputSettings = InputSettings()
+
+
+class LearntInput(InputSettings):
+    """How a model's input is read: from the column it was learnt from, if that is there and none is named."""
+
+    learnt: str | None = None

@@ -13,9 +13,10 @@ from pathlib import Path
 
 from distcat.errors import UserError
 from distcat.io import delta
+from distcat.io.formats import describe
 from distcat.io.listing import Listing, list_path, real_path
 from distcat.io.settings import InputSettings
-from distcat.io.source import STANDARD_INPUT, Partitions, PathLike, Source, describe
+from distcat.io.source import STANDARD_INPUT, Partitions, PathLike, Source
 from distcat.progress import notice, warn
 from distcat.store.location import UNUSABLE, Location
 from distcat.store.run import MARKER
@@ -38,6 +39,7 @@ class Inputs:
     left_out: dict[str, list[Location]] = field(default_factory=lambda: defaultdict(list))  # by reason
     others: list[Location] = field(default_factory=list)  # seeds, dictionaries and the like
     store: Callable[[Work], list[Source]] | None = None  # makes files of input that workers cannot read as it is
+    spark: object = None  # the session of a DataFrame
 
     def beside(self, *paths: PathLike | None) -> "Inputs":
         return replace(self, others=[place for path in paths if path and (place := Location.of(path)).stat()])

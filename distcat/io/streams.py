@@ -2,22 +2,25 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
+from typing import TypeVar
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from distcat.errors import UserError
 from distcat.io.decoding import CHUNK, opened
+from distcat.io.formats import describe
 from distcat.io.pieces import Piece, Reading
 from distcat.io.settings import InputSettings
-from distcat.io.source import Source, describe
+from distcat.io.source import Source
 from distcat.store.location import Location
 from distcat.store.work import Work
 from distcat.text.sentences import STRING
 
-_TOKEN_LISTS = pa.schema({"tokens": pa.large_list(STRING)})
+Item = TypeVar("Item")
 
 
 def _keep(scratch: Path, name: str, work: Work, settings: InputSettings) -> Source:
@@ -36,26 +39,45 @@ def store_pipe(source: Source, work: Work, settings: InputSettings) -> Source:
         return replace(_keep(scratch, "input", work, settings), format=source.format, label=source.label)
 
 
-def store_tables(tables: Iterable[pa.Table], schema: pa.Schema, label: str, work: Work) -> Source:
+def store_tables(tables: Iterable[pa.Table], label: str, work: Work) -> Source:
+    if (first := next(remaining := iter(tables), None)) is None:
+        raise UserError(f"the corpus is empty: no words in {label}")
     with Location.scratch() as scratch:
-        with pq.ParquetWriter(scratch, schema) as writer:
-            for table in tables:
+        with pq.ParquetWriter(scratch, first.schema) as writer:
+            for table in chain([first], remaining):
                 writer.write_table(table)
         return replace(_keep(scratch, "input.parquet", work, InputSettings()), label=label)
 
 
-def token_arrays(sentences: Iterable[Sequence[str]]) -> Iterator[pa.Array]:
-    """The token lists, some thousands to an array."""
-    remaining = iter(sentences)
-    while batch := list(islice(remaining, 20_000)):
-        if str in set(map(type, batch)):
-            raise UserError("a sentence must be a list of tokens, not a string")
-        try:
-            yield pa.array(batch, _TOKEN_LISTS.field(0).type)
-        except (pa.ArrowException, UnicodeError) as error:
-            raise UserError(f"a sentence must be a list of strings: {error}") from None
+def batched(items: Iterable[Item], size: int = 20_000) -> Iterator[list[Item]]:
+    if size < 1:
+        raise UserError(f"`batch_size` must be 1 or more, not {size}")
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
 
 
-def store_sentences(sentences: Iterable[Sequence[str]], work: Work) -> Source:
-    tables = (pa.table([lists], schema=_TOKEN_LISTS) for lists in token_arrays(sentences))
-    return store_tables(tables, _TOKEN_LISTS, "the given sentences", work)
+def text_array(texts: Sequence[object]) -> pa.Array:
+    if wrong := [text for text in texts if not isinstance(text, str)]:
+        raise UserError(f"a text must be a string, not {wrong[0]!r:.60}")
+    try:
+        return pa.array(texts, STRING)
+    except UnicodeError as error:
+        raise UserError(f"a text must be valid Unicode: {error}") from None
+
+
+def token_array(sentences: Sequence[object], is_whole: bool = True) -> pa.Array:
+    """`is_whole` is for a caller who expects an answer for each token, so that none may be left out."""
+    if set(map(type, sentences)) & {str, bytes, dict}:
+        raise UserError("a sentence must be a list of tokens, not a string or a dictionary")
+    try:
+        lists = pa.array(sentences, pa.large_list(STRING))
+    except (pa.ArrowException, UnicodeError, TypeError) as error:
+        raise UserError(f"a sentence must be a list of strings: {error}") from None
+    if is_whole and pc.min(pc.binary_length(lists.flatten()).fill_null(0)).as_py() == 0:
+        raise UserError("a token or a tag must not be empty or None")
+    return lists
+
+
+def token_tables(sentences: Iterable[object]) -> Iterator[pa.Table]:
+    return (pa.table({"tokens": token_array(batch, is_whole=False)}) for batch in batched(sentences))

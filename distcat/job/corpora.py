@@ -1,27 +1,65 @@
-"""The ways to give a corpus from Python: paths, token lists, or a Spark DataFrame."""
+"""The ways to give any learner its input from Python: paths, iterables, and Arrow, pandas or Spark tables."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
+
+import pyarrow as pa
 
 from distcat.errors import UserError
+from distcat.io.columns import column_at, text_columns
 from distcat.io.settings import InputSettings
 from distcat.io.source import PathLike
 from distcat.io.sources import Inputs, find_inputs
-from distcat.io.streams import store_sentences
+from distcat.io.streams import store_tables
+from distcat.job.dataframes import DataFrame, store_dataframe
 from distcat.store.location import Location
+from distcat.store.run import RunPath
 
-Corpus = PathLike | Iterable[PathLike] | Iterable[Sequence[str]] | Any
-_KINDS = "paths, lists of tokens or a Spark DataFrame"
+_KINDS = "paths, lists of tokens, or an Arrow, pandas or Spark table"
 _LONGEST_NAME = 255
 
 
-def is_dataframe(corpus: Corpus) -> bool:
-    return hasattr(corpus, "mapInArrow")
+@runtime_checkable
+class ArrowTable(Protocol):
+    """Whatever can give its rows to Arrow, as a table of pyarrow, pandas or Polars can."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
 
 
-def _as_path(item: Any) -> PathLike:
+Corpus = PathLike | Iterable[PathLike] | Iterable[Sequence[object]] | ArrowTable | DataFrame
+
+
+def open_corpus(
+    corpus: Corpus,
+    out: RunPath | None,
+    settings: InputSettings,
+    columns: Callable[[], Sequence[str | None]],
+    as_tables: Callable[[Iterable[Any]], Iterable[pa.Table]],
+    is_item: Callable[[str], bool] = lambda _: False,
+) -> Inputs:
+    """Paths are checked now, before any folder is made. Other input is stored as files once there is a job.
+
+    A table gives the learner its `columns`, and `as_tables` makes such tables of an iterable's items. A string in an
+    iterable is a path unless `is_item` says otherwise of the first.
+    """
+    if isinstance(corpus, DataFrame):
+        return Inputs(store=lambda work: store_dataframe(corpus, work, columns()), spark=corpus.sparkSession)
+    if isinstance(corpus, ArrowTable):
+        return Inputs(store=lambda work: [store_tables(_selected(corpus, columns()), "the table", work)])
+    if isinstance(corpus, bytes) or not isinstance(corpus, os.PathLike | Iterable):
+        raise UserError(f"a corpus is {_KINDS}, not {type(corpus).__name__}")
+    remaining: Iterator[object] = iter([corpus] if isinstance(corpus, str | os.PathLike) else corpus)
+    if not (first := list(islice(remaining, 1))):
+        raise UserError("the corpus is empty")
+    items, is_named = chain(first, remaining), isinstance(corpus, str) or isinstance(first[0], os.PathLike)
+    if is_named or (isinstance(first[0], str) and not is_item(first[0])):
+        return find_inputs(map(_as_path, items), settings, without=None if out is None else Location.of(out))
+    return Inputs(store=lambda work: [store_tables(as_tables(items), "the given sentences", work)])
+
+
+def _as_path(item: object) -> PathLike:
     """The lines of an open file, or a whole text, are easily given by mistake."""
     if isinstance(item, os.PathLike):
         return item
@@ -30,17 +68,13 @@ def _as_path(item: Any) -> PathLike:
     raise UserError(f"a corpus is {_KINDS}, and {item!r:.60} is no path; split each sentence into a list of tokens")
 
 
-def open_corpus(corpus: Corpus, settings: InputSettings, out: Location) -> Inputs:
-    """Paths are checked now, before any folder is made. Other input is stored as files once there is a job."""
-    if is_dataframe(corpus):
-        from distcat.job.dataframes import store_dataframe
-
-        return Inputs(store=lambda work: store_dataframe(corpus, work, settings))
-    if not isinstance(corpus, os.PathLike | Iterable):
-        raise UserError(f"a corpus is {_KINDS}, not {type(corpus).__name__}")
-    remaining: Iterator[Any] = iter([corpus] if isinstance(corpus, str | os.PathLike) else corpus)
-    if not (first := list(islice(remaining, 1))):
-        raise UserError("the corpus is empty")
-    if not isinstance(first[0], str | os.PathLike):
-        return Inputs(store=lambda work: [store_sentences(chain(first, remaining), work)])
-    return find_inputs(map(_as_path, chain(first, remaining)), settings, without=out)
+def _selected(table: ArrowTable, wanted: Sequence[str | None]) -> Iterator[pa.Table]:
+    try:
+        if getattr(table, "ndim", 2) == 1 or isinstance(table, pa.ChunkedArray):
+            table = pa.table({wanted[0] or "text": pa.chunked_array(table)})
+        reader = pa.RecordBatchReader.from_stream(table)
+        chosen = dict(text_columns(reader.schema, wanted, "the table"))
+        for rows in map(pa.table, reader):
+            yield pa.table({name: column_at(rows, name).cast(kind) for name, kind in chosen.items()})
+    except (pa.ArrowException, TypeError, ValueError) as error:
+        raise UserError(f"Arrow cannot read the table ({error}); pass only its columns of text") from None

@@ -1,18 +1,18 @@
-"""A Spark DataFrame as input. Its rows go from the executors to storage, never through the driver."""
+"""Spark DataFrames in and out. Rows go from the executors to storage and back, never through the driver."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from typing import Any
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 import pyarrow as pa
 
-from distcat.engines.spark import check_shared, map_batches, select_path, text_schema
 from distcat.errors import UserError
-from distcat.io.columns import text_columns
+from distcat.io.columns import column_at, column_warning, text_columns
+from distcat.io.formats import describe
 from distcat.io.settings import InputSettings
-from distcat.io.sources import Source, describe
+from distcat.io.source import Source
 from distcat.io.streams import store_tables
 from distcat.store.location import Location
 from distcat.store.work import Work
@@ -21,17 +21,50 @@ _STORED = pa.schema({"url": pa.string(), "size": pa.int64(), "stamp": pa.string(
 _LABEL = "the DataFrame"
 
 
+@runtime_checkable
+class DataFrame(Protocol):
+    """Spark's. It is known by its members, since pyspark may not be installed."""
+
+    @property
+    def sparkSession(self) -> Any: ...
+
+    def mapInArrow(self, func: Any, schema: Any) -> object: ...
+
+
+Frame = TypeVar("Frame", bound=DataFrame)
+
+
 def _store(work: Work, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     if (first := next(batches, None)) is not None:
-        source = store_tables(map(pa.table, chain([first], batches)), first.schema, _LABEL, work)
+        source = store_tables(map(pa.table, chain([first], batches)), _LABEL, work)
         yield pa.record_batch([[source.location.url], [source.size], [source.stamp]], schema=_STORED)
 
 
-def store_dataframe(dataframe: Any, work: Work, settings: InputSettings) -> list[Source]:
+def store_dataframe(dataframe: DataFrame, work: Work, columns: Sequence[str | None]) -> list[Source]:
     """A Parquet file for each partition, named by its content."""
-    ((name, _),) = text_columns(text_schema(dataframe), [settings.column], _LABEL)
+    from distcat.engines.spark import check_shared, map_batches, select_paths, text_schema
+
+    names = [name for name, _ in text_columns(text_schema(dataframe), columns, _LABEL)]
     check_shared(dataframe.sparkSession, work.folder.parent)
-    if not (rows := map_batches(select_path(dataframe, name), partial(_store, work), _STORED).collect()):
+    if not (rows := map_batches(select_paths(dataframe, names), partial(_store, work), _STORED).collect()):
         raise UserError("the corpus is empty: the DataFrame has no rows")
     sources = (describe(Location(url), url.split("/")[-2], size, stamp, InputSettings()) for url, size, stamp in rows)
     return [replace(source, label=_LABEL) for source in sources]
+
+
+def with_columns(
+    dataframe: Frame, column: str | None, learnt: str | None, add: Callable[[pa.Array, pa.Table], pa.Table]
+) -> Frame:
+    """`add` takes some rows' text and all their columns, and appends its own. Each worker gets it once."""
+    from distcat.engines.spark import add_columns, sent_once, text_schema
+
+    schema, shared = text_schema(dataframe), sent_once(dataframe.sparkSession.sparkContext, add)
+    ((name, kind),) = text_columns(schema, [column], _LABEL, learnt)
+    column_warning(learnt)(_LABEL, None if column else name)
+
+    def add_to_all(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for rows in map(pa.table, batches):
+            yield from shared()(column_at(rows, name).cast(kind), rows).to_batches()
+
+    added = list(add(pa.array([], kind), schema.empty_table()).schema)[len(schema) :]
+    return add_columns(dataframe, add_to_all, pa.schema(added))

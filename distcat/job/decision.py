@@ -56,7 +56,7 @@ def decide(
     asked = request_of(settings, corpus.digest, other)
     if parent and can_stand:
         own, undone = (ledger.own, ledger.asked) if ledger else _requests(parent, settings, corpus)
-        has_more_bad = len(corpus.bad_rows) > parent.manifest.facts["bad_rows"]
+        has_more_bad = len(corpus.bad_rows) > parent.facts.bad_rows
         if asked == own and not (has_more_bad and has_lost_rows(corpus, parent)):  # all that came may have been bad
             return Decision("restore" if damaged else "unchanged", corpus, own, asked, stamps, damaged)
         if asked == undone != own:

@@ -21,7 +21,7 @@ def check_corpus(corpus: Sharded, parent: Version | None, force: bool) -> None:
         raise UserError(f"the corpus is empty: no words in {labels[0] if len(labels) == 1 else 'its files'}")
     if force:
         return
-    if corpus.tokens < _LEAST_SHARE_KEPT * (before := parent.manifest.facts["tokens"] if parent else 0):
+    if corpus.tokens < _LEAST_SHARE_KEPT * (before := parent.facts.tokens if parent else 0):
         raise UserError(f"the corpus has shrunk from {before:,} to {corpus.tokens:,} tokens; --force accepts that")
     if has_lost_rows(corpus, parent):
         bad, rows = _newly_bad(corpus.files, parent)
@@ -41,7 +41,7 @@ def _newly_bad(files: pa.Table, parent: Version | None) -> tuple[int, int]:
         sums = table.group_by("name").aggregate([(column, "sum")]).to_pydict()
         return Counter(dict(zip(sums["name"], sums[f"{column}_sum"], strict=True)))
 
-    before, accepted = files[:0], parent.manifest.facts["bad_rows"] if parent else 0
+    before, accepted = files[:0], parent.facts.bad_rows if parent else 0
     for step in parent.manifest.work if parent else ():
         with suppress(DamagedFileError):
             if parent and step.startswith("inputs/"):

@@ -19,9 +19,9 @@ def stored_request(
 ) -> str | None:
     """None if it cannot be the corpus's, or if the version's shards or other inputs are no longer known."""
     manifest, work = version.manifest, version.run.work
-    if manifest.facts["tokens"] != corpus.tokens or (other := _other_inputs(version)) is None:
+    if version.facts.tokens != corpus.tokens or (other := _other_inputs(version)) is None:
         return None
-    shards = [version.run.folder / name for name in manifest.facts.get("shards", ())] or [
+    shards = [version.run.folder / name for name in version.facts.shards] or [
         entry.location
         for step in manifest.work
         for entry in (work.folder / step).files()
@@ -36,7 +36,7 @@ def stored_request(
 def _other_inputs(version: Version) -> str | None:
     manifest = version.manifest
     if manifest.kind == "categories":
-        return manifest.facts["seeds"]
+        return str(manifest.facts["seeds"])
     if manifest.kind == "dependency":
         return digest(sorted(checksum for name, checksum in manifest.files.items() if "/" in name))
     if manifest.kind == "segmentation":

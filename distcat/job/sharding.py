@@ -10,7 +10,6 @@ import pyarrow as pa
 from distcat.engines.base import BatchEngine, tracked
 from distcat.engines.local import LocalEngine
 from distcat.errors import BadRowError
-from distcat.io.columns import Agreement
 from distcat.io.pieces import Pack, Reading, plan_packs
 from distcat.io.settings import InputSettings
 from distcat.io.source import Source
@@ -27,13 +26,13 @@ class ShardFormat(Protocol):
     is_ordered: ClassVar[bool]  # whether the same sentences in another order are another text
 
     @property
-    def identity(self) -> Any:
+    def identity(self) -> object:
         """All that shards depend on besides the input files and settings, as `digest` takes it."""
 
     def read(self, reading: Reading) -> Iterator[Columns]:
         """Blocks of the piece, in order."""
 
-    def summarise(self, columns: Columns, shard: Location) -> dict[str, Any]:
+    def summarise(self, columns: Columns, shard: Location) -> dict[str, object]:
         """JSON facts about a shard that has just been written. It may store more beside the shard."""
 
 
@@ -86,6 +85,11 @@ class Sharded:
         return [shard.location for shard in self.shards]
 
     @property
+    def paths(self) -> list[str]:
+        """Within the run folder."""
+        return ["/".join(shard.url.split("/")[-4:]) for shard in self.locations]
+
+    @property
     def tokens(self) -> int:
         return sum(shard.tokens for shard in self.shards)
 
@@ -94,7 +98,7 @@ class Sharded:
         return sum(shard.sentences for shard in self.shards)
 
 
-def plan_steps(work: Work, sources: list[Source], settings: InputSettings, identity: Any) -> list[tuple[Pack, Step]]:
+def plan_steps(work: Work, sources: list[Source], settings: InputSettings, identity: object) -> list[tuple[Pack, Step]]:
     how = settings.model_dump(exclude={"where"}), identity
     return [(pack, work.step("shards", [p.identity for p in pack], how)) for pack in plan_packs(sources, settings)]
 
@@ -121,22 +125,12 @@ def read_packs(
     results: list[Any] = [
         None if step in unstored else result for (_, step), result in zip(plan, look_ups, strict=True)
     ]
-    agreement = Agreement()
-
-    def agree(pack: Pack, result: Any) -> None:
-        for piece, column in zip(pack, result["columns"], strict=True):
-            agreement.add(piece.source, column)
-
-    for (pack, _), result in zip(plan, results, strict=True):
-        if result is not None:
-            agree(pack, result)
     if missing := [index for index, result in enumerate(results) if result is None]:
         fresh = engine().map(partial(_read_pack, settings, consume, not unstored), [plan[index] for index in missing])
         sizes = [sum(piece.size for piece in plan[index][0]) / 1000 for index in missing]
         try:
             for index, result in zip(missing, tracked(title, fresh, sizes, "kB"), strict=True):
                 results[index] = result
-                agree(plan[index][0], result)
         except BadRowError as error:
             # Results come in order, so the earlier ranges of the same file have been counted.
             earlier = zip(plan[: results.index(None)], results, strict=False)
@@ -165,7 +159,6 @@ def _read_pack(
             "output": output,
             "lines": [r.lines for r in readings],
             "bad_rows": [r.bad_rows for r in readings],
-            "columns": [r.column for r in readings],
         }
 
     return step.result(read) if is_stored else read()

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import distcat
 from distcat.cli import options
 from distcat.cli.console import write_output
 from distcat.cli.options import check_mode
@@ -27,30 +28,23 @@ def parse(
     engines: options.TrainingPlacement,
 ) -> None:
     """Learn a dependency grammar, or apply one, and print a tree for each sentence."""
-    from distcat.parsing.fit import KIND, learn_grammar
-    from distcat.parsing.parser import FORMATS, Parser
-    from distcat.parsing.settings import DependencySettings
-    from distcat.settings import check_choice, load_settings
-    from distcat.store.run import Run
+    from distcat.parsing.parser import FORMATS
+    from distcat.settings import check_choice
 
     check_choice("--format", format, FORMATS)
     settings = learning.settings() | reading.settings() | options.given({"text.tokenizer": tokenizer})
-    execution, workers = engines.execution(), engines.workers
     check_mode(
         out, model, version, settings, learning, engines, ("decode", "text."), column=column, categories=categories
     )
     if model is not None:
-        write_output(Parser(Run(model).version(version, KIND)).parse_files(files, format, settings, workers))
+        write_output(distcat.Parser.load(model, version).parse_files(files, format, settings, engines.workers))
         return
     assert out is not None
     if column and categories:
         raise UserError("the tags come from either --column or --categories")
-    chosen = load_settings(DependencySettings, learning.config, settings | options.given({"column": column}))
-    parser, sources = learn_grammar(
-        files, out, categories, chosen, execution, learning.until, learning.force, learning.config
-    )
-    if parser:
-        write_output(parser.parse_sources(sources, format, chosen, workers))
+    shared = learning.of(settings | options.given({"column": column}), engines)
+    if parser := distcat.parse(files, out, categories=categories, until=learning.until, **shared):
+        write_output(parser.parse_files(None, format, workers=engines.workers))
 
 
 COMMANDS = {"Parsing": [parse]}

@@ -1,16 +1,17 @@
 """`parse`: a dependency grammar from sentences that have tags but no trees."""
 
-from collections.abc import Iterable, Mapping
 from dataclasses import asdict
-from functools import reduce
-from typing import Any
+from functools import partial, reduce
+from typing import Unpack, overload
 
+from distcat.arguments import checked
+from distcat.categories.decoder import FILES, Decoder
 from distcat.categories.tagger import Tagger
 from distcat.engines.execution import Execution
-from distcat.errors import UserError
-from distcat.io.source import PathLike, Source
-from distcat.io.sources import find_inputs
-from distcat.job.job import Job, run_job
+from distcat.job.corpora import Corpus, open_corpus
+from distcat.job.job import Job
+from distcat.job.model import TrainingText
+from distcat.job.running import LearningOptions, run_job
 from distcat.job.sharding import Sharded
 from distcat.learn.model import Model, total
 from distcat.parsing.inventory import take_inventory
@@ -20,89 +21,85 @@ from distcat.parsing.model.training import TreeExpectation, start_weights
 from distcat.parsing.parser import CATEGORIES, GRAMMAR, Parser
 from distcat.parsing.reading import TagReader, TagShards
 from distcat.parsing.settings import DependencySettings
-from distcat.settings import Config, load_settings
+from distcat.settings import Config, Overrides, load_settings
 from distcat.store.location import Location
-from distcat.store.run import LEXICON, Run, RunPath
-from distcat.store.tables import write_arrays, write_table
+from distcat.store.run import LEXICON, Facts, RunPath
+from distcat.store.tables import Arrays, write_arrays, write_table
 
-KIND = "dependency"
 PHASES = ("shards", "groups", "train")
 
 
+class _Facts(Facts):
+    tags: int
+    training: dict[str, list[float] | str]
+
+
+class _Options(LearningOptions, total=False):
+    categories: RunPath | Tagger | None
+
+
+@overload
+def parse(text: Corpus, out: RunPath | None = None, *, until: None = None, **_: Unpack[_Options]) -> Parser: ...
+@overload
+def parse(text: Corpus, out: RunPath, *, until: str | None, **_: Unpack[_Options]) -> Parser | None: ...
+@checked
 def parse(
-    text: PathLike | Iterable[PathLike],
-    out: RunPath,
+    text: Corpus,
+    out: RunPath | None = None,
     *,
-    categories: RunPath | None = None,
+    categories: RunPath | Tagger | None = None,
     config: Config = None,
-    settings: Mapping[str, Any] | None = None,
+    settings: Overrides = None,
     execution: Execution | None = None,
     until: str | None = None,
     force: bool = False,
 ) -> Parser | None:
-    """Learn a grammar and publish it in the folder `out`. Run again, it resumes or updates.
+    """Learn a dependency grammar from sentences that have tags but no trees.
 
-    `text` is a path or several: CoNLL-U with tags, or any text if `categories` names a run of `induce`. `settings`
-    maps dotted keys to values, on top of the preset or TOML file `config`. Returns None if it stopped after `until`.
+    `text` is a path or several to CoNLL-U, an iterable of lists of (word, tag), or a table with lists of tokens and a
+    column `upos` of their tags. With `categories`, which is a tagger or its path, it is any corpus that `induce` takes.
+    The other arguments are those of `induce`.
     """
     chosen = load_settings(DependencySettings, config, settings)
-    return learn_grammar(text, out, categories, chosen, execution or Execution(), until, force, config)[0]
+    tagger = categories if isinstance(categories, Tagger | None) else Tagger.load(categories)
+    reader = TagReader(chosen.column, tagger.decoder if tagger else None, chosen.text.tokenizer)
+    inputs = open_corpus(text, out, chosen.input, partial(reader.columns, chosen.input), reader.as_tables).beside(
+        config
+    )
+    inputs.sources = reader.check(inputs.sources, chosen.input)
+    job = run_job(out, Parser.KIND, chosen, inputs, partial(_learn, reader, chosen), PHASES, execution, until, force)
+    return Parser(job.version, TrainingText.of(job)) if job.version else None
 
 
-def learn_grammar(
-    text: PathLike | Iterable[PathLike],
-    out: RunPath,
-    categories: RunPath | None,
-    settings: DependencySettings,
-    execution: Execution,
-    until: str | None,
-    force: bool,
-    config: Config,
-) -> tuple[Parser | None, list[Source]]:
-    """Also returns the input as files that can be read again, even if it came through a pipe."""
-    tagger = None if categories is None else Tagger(Run(categories).version(kind="categories")).preload()
-    reader = TagReader(settings.column, tagger, settings.text.tokenizer)
-    format = TagShards(reader, settings.groups, settings.max_words)
-    inputs = find_inputs(text, settings.input, Location.of(out)).beside(config)
-    inputs.sources = reader.check(inputs.sources, settings.input)
-    if not inputs.sources:
-        raise UserError("the corpus is empty: no files were given")
-
-    def steps(job: Job) -> None:
-        copied = sorted(tagger.version.manifest.files[name] for name in Tagger.FILES) if tagger else []
-        corpus = job.read(settings.input, format, copied)
-        with job.phase("groups"):
-            inventory = take_inventory(job, corpus, reader, settings)
-        with job.phase("train"):
-            grammar, facts = _train(job, corpus, inventory, settings)
-        job.publish(lambda folder: _write(folder, grammar, tagger), facts)
-
-    job = run_job(out, KIND, settings, inputs, steps, PHASES, execution, until, force)
-    return Parser(job.version) if job.version else None, job.sources
+def _learn(reader: TagReader, settings: DependencySettings, job: Job) -> None:
+    corpus = job.read(TagShards(reader, settings.groups, settings.max_words), reader.checksums)
+    with job.phase("groups"):
+        inventory = take_inventory(job, corpus, reader, settings)
+    with job.phase("train"):
+        grammar, facts = _train(job, corpus, inventory, settings)
+    job.publish(lambda folder: _write(folder, grammar, reader.tagger), facts)
 
 
-def _train(
-    job: Job, corpus: Sharded, inventory: Inventory, settings: DependencySettings
-) -> tuple[Grammar, dict[str, Any]]:
+def _train(job: Job, corpus: Sharded, inventory: Inventory, settings: DependencySettings) -> tuple[Grammar, Facts]:
     biases = Biases.of(inventory, settings.bias)
     expectation = TreeExpectation(inventory, biases, settings.max_words)
     tables = distributions(inventory, settings.train.features, settings.train.penalty(sum(inventory.counts)))
     step = job.step("grammar", corpus.steps, asdict(inventory), settings.bias, settings.train)
 
-    def start() -> dict[str, Any]:
+    def start() -> Arrays:
         parts = job.engines.compute.map(expectation.harmonic_counts, corpus.locations)
         harmonic = reduce(lambda some, more: total([some, more]), parts)
         return start_weights(tables, harmonic, inventory, settings.bias.verb_root)
 
     model = Model(tables, step.arrays(start, "start"), expectation)
     training = job.train(step, model, corpus.locations, settings.train)
-    facts = {"tags": len(inventory), "training": {"objectives": training.objectives, "ending": training.ending}}
+    facts = _Facts(tags=len(inventory), training={"objectives": training.objectives, "ending": training.ending})
     return Grammar(inventory, biases, model.probabilities(training.weights)), facts
 
 
-def _write(folder: Location, grammar: Grammar, tagger: Tagger | None) -> None:
+def _write(folder: Location, grammar: Grammar, tagger: Decoder | None) -> None:
     write_arrays(folder / GRAMMAR, grammar.to_arrays())
     write_table(folder / LEXICON, grammar.lexicon())
     if tagger:  # copied, so that the parser outlives any change to the categories' run
-        for name in Tagger.FILES:
+        for name in FILES:
             (folder / CATEGORIES / name).write(tagger.version.verified(name).read())

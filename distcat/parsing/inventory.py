@@ -2,12 +2,11 @@
 
 from collections import Counter
 from functools import partial, reduce
-from typing import Any
 
 import numpy as np
 
 from distcat.arrays import Array
-from distcat.categories.tagger import Tagger
+from distcat.categories.decoder import Decoder
 from distcat.errors import UserError
 from distcat.job.job import Job
 from distcat.job.sharding import Sharded
@@ -31,7 +30,7 @@ def take_inventory(job: Job, corpus: Sharded, reader: TagReader, settings: Depen
     if short.total() == first.total():
         raise UserError(f"no sentence has 2 to {settings.max_words} words to learn from; see the setting max_words")
     notice(f"Learning from {first.total():,} sentences of at most {settings.max_words} words.")
-    job.summary["counts"] |= {"training_sentences": first.total(), "training_tokens": short.total()}
+    job.summary.counts |= {"training_sentences": first.total(), "training_tokens": short.total()}
 
     for group, given in settings.groups:
         if absent := [tag for tag in given if tag not in every]:
@@ -68,8 +67,8 @@ def _usage_in(is_closed: Array, shard: Location) -> Usage:
     return count_usage(read_shard(shard)[BARE], is_closed)
 
 
-def _guessed_groups(job: Job, corpus: Sharded, tagger: Tagger) -> Groups:
-    def guess() -> Any:
+def _guessed_groups(job: Job, corpus: Sharded, tagger: Decoder) -> Groups:
+    def guess() -> object:
         with open_table(tagger.version.verified(LEXICON)) as lexicon:
             is_closed = closed_categories(lexicon.iter_batches(columns=["word", "count", "category"]), tagger.classes)
         parts = job.engines.tables.map(partial(_usage_in, is_closed), corpus.locations)

@@ -1,30 +1,30 @@
 """A stored grammar, applied to new sentences."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from distcat.arguments import checked
 from distcat.arrays import Array
-from distcat.categories.tagger import Tagger
+from distcat.categories.decoder import Decoder
 from distcat.engines.local import LocalEngine
 from distcat.errors import UserError
 from distcat.io.conllu import Conllu
-from distcat.io.passes import readings_of, workers_for
+from distcat.io.readers import readings_of, workers_for
 from distcat.io.source import PathLike, Source
-from distcat.io.sources import find_sources
-from distcat.io.streams import token_arrays
+from distcat.io.streams import batched, token_array
+from distcat.job.model import TrainedModel
 from distcat.parsing.model.grammar import LONGEST_SENTENCE, Grammar
 from distcat.parsing.model.tagsets import is_punctuation
 from distcat.parsing.model.trees import NO_HEAD, bracketed, with_heads, with_punctuation
-from distcat.parsing.reading import NO_TAG, TOO_LONG, Tagged, TagReader
-from distcat.parsing.settings import GroupSettings, ParsingSettings
+from distcat.parsing.reading import NO_TAG, TOO_LONG, UNEVEN, Tagged, TagReader, words_and_tags
+from distcat.parsing.settings import DependencySettings, ParsingSettings
 from distcat.progress import warn
-from distcat.settings import check_choice, load_settings
-from distcat.store.run import Version
+from distcat.settings import Overrides, check_choice, load_settings
+from distcat.store.run import LEXICON
 from distcat.store.tables import read_arrays
 from distcat.text.sentences import Sentences, as_lines, grouped
 
@@ -33,21 +33,36 @@ CATEGORIES = "categories"  # the folder for the copy of a tagger
 FORMATS = ("conllu", "brackets")
 
 
-class Parser:
+@checked
+class Parser(TrainedModel):
     """Gives each sentence one projective tree. Heads count from 1, and the root's is 0."""
 
-    def __init__(self, version: Version) -> None:
-        self.version = version
-        self.grammar = Grammar.from_arrays(read_arrays(version.verified(GRAMMAR)))
-        self._learnt_with = version.manifest.settings
-        self._groups = GroupSettings(**self._learnt_with["groups"])
+    KIND = "dependency"
+
+    @cached_property
+    def grammar(self) -> Grammar:
+        return Grammar.from_arrays(read_arrays(self.version.verified(GRAMMAR)))
+
+    @cached_property
+    def _settings(self) -> DependencySettings:
+        return DependencySettings.model_validate(self.version.manifest.settings)
 
     @cached_property
     def reader(self) -> TagReader:
-        tagger = None
-        if f"{CATEGORIES}/{Tagger.FILES[0]}" in self.version.manifest.files:
-            tagger = Tagger(self.version, prefix=f"{CATEGORIES}/").preload()
-        return TagReader(self._learnt_with["column"], tagger, self._learnt_with["text"]["tokenizer"])
+        has_tagger = f"{CATEGORIES}/{LEXICON}" in self.version.manifest.files
+        tagger = Decoder(self.version, prefix=f"{CATEGORIES}/") if has_tagger else None
+        return TagReader(self._settings.column, tagger, self._settings.text.tokenizer)
+
+    def __call__(self, sentence: Sequence[str] | Sequence[tuple[str, str]]) -> list[int]:
+        """The heads of one sentence: a list of (word, tag), or of words if the parser learnt from categories."""
+        return next(self.pipe([sentence]))
+
+    def pipe(
+        self, sentences: Iterable[Sequence[str] | Sequence[tuple[str, str]]], *, batch_size: int = 1000
+    ) -> Iterator[list[int]]:
+        """Call the parser on each sentence of a stream, `batch_size` of them at a time."""
+        for batch in batched(sentences, batch_size):
+            yield from self._parse(*([token_array(batch)] if self.reader.tagger else words_and_tags(batch)))
 
     def parse(self, words: Sequence[str], tags: Sequence[str] | None = None) -> list[int]:
         """The head of each token of one sentence. A parser that learnt from induced categories takes no tags."""
@@ -56,21 +71,24 @@ class Parser:
     def parse_sentences(
         self, sentences: Iterable[Sequence[str]], tags: Iterable[Sequence[str]] | None = None
     ) -> list[list[int]]:
+        """The same for many sentences, faster."""
         if (tags is None) == (self.reader.tagger is None):
             raise UserError("this parser " + ("needs a tag for each word" if tags is None else "finds its own tags"))
-        words = _sentences_of(sentences)
-        if words.lengths.max(initial=0) > LONGEST_SENTENCE:
+        return self._parse(token_array(list(sentences)), None if tags is None else token_array(list(tags)))
+
+    def _parse(self, tokens: pa.Array, tags: pa.Array | None = None) -> list[list[int]]:
+        if (words := Sentences.from_lists(tokens)).lengths.max(initial=0) > LONGEST_SENTENCE:
             raise UserError(TOO_LONG)
-        block = self.reader.tagged(words) if tags is None else Tagged(words, _sentences_of(tags))
+        block = self.reader.tagged(words) if tags is None else Tagged(words, Sentences.from_lists(tags))
         if not np.array_equal(words.offsets, block.tags.offsets):
-            raise UserError("each sentence needs as many tags as it has words")
+            raise UserError(UNEVEN)
         return grouped(self.heads(block)[0], words.offsets).to_pylist()
 
     def heads(self, block: Tagged, decode: str | None = None) -> tuple[Array, Array]:
         """Each token's head, and whether it is punctuation. A sentence over the limit gets NO_HEAD."""
         fits = np.repeat(block.words.lengths <= LONGEST_SENTENCE, block.words.lengths)
-        is_mark, tags = is_punctuation(block.words, block.tags, self._groups), block.tags.keep_tokens(fits)
-        by_posterior = (decode or self._learnt_with["decode"]) == "posterior"
+        is_mark, tags = is_punctuation(block.words, block.tags, self._settings.groups), block.tags.keep_tokens(fits)
+        by_posterior = (decode or self._settings.decode) == "posterior"
         of_words = self.grammar.heads(tags.keep_tokens(~is_mark[fits]), by_posterior)
         heads = np.full(len(fits), NO_HEAD)
         heads[fits] = with_punctuation(of_words, is_mark[fits], tags.offsets)
@@ -78,34 +96,34 @@ class Parser:
 
     def parse_files(
         self,
-        paths: PathLike | Iterable[PathLike],
+        paths: PathLike | Iterable[PathLike] | None = None,
         format: str = "conllu",
-        settings: Mapping[str, Any] | None = None,
+        settings: Overrides = None,
         workers: int | None = None,
     ) -> Iterator[bytes]:
-        """UTF-8 output, a block at a time. `settings` may change `decode`, `text.tokenizer` and those under `input`."""
-        stored = {"decode": self._learnt_with["decode"], "text.tokenizer": self.reader.tokenizer}
-        chosen = load_settings(ParsingSettings, None, stored | dict(settings or {}))
-        sources = find_sources(paths, chosen.input)
-        return self.parse_sources(self.reader.check(sources, chosen.input), format, chosen, workers)
+        """The trees of the files, or of the training text, as blocks of UTF-8.
 
-    def parse_sources(
-        self, sources: list[Source], format: str, settings: ParsingSettings, workers: int | None
-    ) -> Iterator[bytes]:
+        `settings` may change `decode`, `text.tokenizer` and those under `input`.
+        """
+        stored = {"decode": self._settings.decode, "text.tokenizer": self.reader.tokenizer}
+        chosen = load_settings(ParsingSettings, None, stored | dict(settings or {}))
+        sources, files = self._input(paths, chosen.input)
+        sources = self.reader.check(sources, files)
         check_choice("--format", format, FORMATS)
-        reader = replace(self.reader, tokenizer=settings.text.tokenizer)
+        reader = replace(self.reader, tokenizer=chosen.text.tokenizer)
+        column = "xpos" if reader.tagger else reader.column
 
         def blocks() -> Iterator[Tagged]:
-            for reading in readings_of(sources, settings.input):
+            for reading in readings_of(sources, files):
                 yield from self.checked(reader.read(reading), reading.piece.source)
 
         def render(block: Tagged) -> bytes:
-            heads, is_mark = self.heads(block, settings.decode)
+            heads, is_mark = self.heads(block, chosen.decode)
             if format == "brackets":
                 return as_lines(bracketed(block.words, heads))
             if block.conllu:
                 return with_heads(block.conllu, heads, is_mark, {})
-            return with_heads(Conllu.from_sentences(block.words), heads, is_mark, {"xpos": block.tags.tokens()})
+            return with_heads(Conllu.from_sentences(block.words), heads, is_mark, {column: block.tags.tokens()})
 
         return LocalEngine(workers_for(sources, workers)).map(render, blocks())
 
@@ -113,16 +131,10 @@ class Parser:
         """Trees over no tags, or over another tag set, would look like any others."""
         known, has_warned = set(self.grammar.inventory.tags), False
         for block in blocks:
-            bare = block.tags.keep_tokens(~is_punctuation(block.words, block.tags, self._groups))
+            bare = block.tags.keep_tokens(~is_punctuation(block.words, block.tags, self._settings.groups))
             if bare.compacted().words.to_pylist() == [NO_TAG] and bare.lengths.max() > 1:
                 raise self.reader.no_tags(source.label)
             is_known = np.array([tag in known for tag in bare.words.to_pylist()], bool)[bare.ids]
             if not has_warned and (has_warned := 2 * is_known.sum() < len(is_known)):
                 warn(f"Most words of {source.label} have tags that the model never saw. Is it the same tag set?")
             yield block
-
-
-def _sentences_of(sentences: Iterable[Sequence[str]]) -> Sentences:
-    if not (parts := list(token_arrays(sentences))):
-        return Sentences.of([])
-    return Sentences.from_whole_lists(pa.concat_arrays(parts), "a word or a tag")

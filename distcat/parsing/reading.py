@@ -1,21 +1,23 @@
-"""Sentences with a tag for each token, from a CoNLL-U column or from an induced tagger."""
+"""Sentences with a tag for each token, from a column or from an induced tagger."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import ClassVar, cast
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from distcat.arrays import Array
-from distcat.categories.tagger import Tagger
-from distcat.errors import UserError
-from distcat.io.conllu import Conllu, read_conllu
+from distcat.categories.decoder import FILES, Decoder
+from distcat.errors import BadRowError, UserError
+from distcat.io.conllu import Conllu
+from distcat.io.formats.conllu import read_conllu
 from distcat.io.pieces import Reading
-from distcat.io.readers import read_blocks
+from distcat.io.readers import read_blocks, read_records
 from distcat.io.settings import InputSettings
 from distcat.io.source import Source
+from distcat.io.streams import batched, token_array, token_tables
 from distcat.parsing.model.grammar import LONGEST_SENTENCE
 from distcat.parsing.model.tagsets import is_punctuation
 from distcat.parsing.model.training import BARE
@@ -24,9 +26,22 @@ from distcat.store.location import Location
 from distcat.text.sentences import STRING, Sentences, grouped, text
 from distcat.text.settings import Tokenizer
 from distcat.text.shards import Columns
+from distcat.text.tokenizers import split_on_spaces
 
 NO_TAG = "_"
 TOO_LONG = f"a sentence is longer than the limit of {LONGEST_SENTENCE:,} tokens"
+UNEVEN = "each sentence needs as many tags as it has words"
+_TABLES = ("parquet", "jsonl")
+
+
+def words_and_tags(sentences: Sequence[object]) -> list[pa.Array]:
+    def is_tagged(sentence: object) -> bool:
+        return isinstance(sentence, list | tuple) and all(isinstance(t, list | tuple) and len(t) == 2 for t in sentence)
+
+    if not all(map(is_tagged, sentences)):
+        raise UserError("without --categories, a sentence must be a list of (word, tag)")
+    pairs = cast(list[Sequence[Sequence[object]]], sentences)
+    return [token_array([[pair[side] for pair in sentence] for sentence in pairs]) for side in (0, 1)]
 
 
 def tags_in(conllu: Conllu, column: str) -> Sentences:
@@ -53,12 +68,25 @@ class Tagged:
 @dataclass(frozen=True)
 class TagReader:
     column: str
-    tagger: Tagger | None  # gives the tags in place of the column
+    tagger: Decoder | None  # gives the tags in place of the column
     tokenizer: Tokenizer
 
+    @property
+    def checksums(self) -> list[str]:
+        """Of the tagger's files."""
+        return sorted(self.tagger.version.manifest.files[name] for name in FILES) if self.tagger else []
+
+    def columns(self, settings: InputSettings) -> list[str | None]:
+        return [settings.column] if self.tagger else [settings.column, self.column]
+
+    def as_tables(self, sentences: Iterable[Sequence[object]]) -> Iterator[pa.Table]:
+        if self.tagger:
+            return token_tables(sentences)
+        return (pa.table(words_and_tags(batch), ["tokens", self.column]) for batch in batched(sentences))
+
     def check(self, sources: list[Source], settings: InputSettings) -> list[Source]:
-        need = "only a grammar learnt with --categories RUN can do without CoNLL-U tags"
-        return sources if self.tagger else as_conllu(sources, settings, need)
+        need = "only a grammar learnt with --categories can do without tags, in CoNLL-U or a table"
+        return [s if self.tagger or s.format in _TABLES else as_conllu([s], settings, need)[0] for s in sources]
 
     def tagged(self, words: Sentences, conllu: Conllu | None = None) -> Tagged:
         if self.tagger is None:
@@ -69,20 +97,28 @@ class TagReader:
 
     def read(self, reading: Reading) -> Iterator[Tagged]:
         """A sentence over the limit is a bad row. If those are to be skipped, it is still here."""
-        for words, lines, conllu in self._blocks(reading):
-            for line in lines[words.lengths > LONGEST_SENTENCE]:
+        for block, lines in self._blocks(reading):
+            for line in lines[block.words.lengths > LONGEST_SENTENCE]:
                 reading.reject(line, f"{TOO_LONG}; --skip-bad-rows leaves it unparsed")
-            yield self.tagged(words, conllu)
+            yield block
 
-    def _blocks(self, reading: Reading) -> Iterator[tuple[Sentences, Array, Conllu | None]]:
-        if self.tagger is None or reading.piece.source.format == "conllu":
-            return ((c.sentences(), c.sentence_lines, c) for c in read_conllu(reading))
-        settings = self.tagger.text.model_copy(update={} if self.tokenizer == "auto" else {"tokenizer": self.tokenizer})
-        return ((block.sentences, block.lines, None) for block in read_blocks(reading, settings))
+    def _blocks(self, reading: Reading) -> Iterator[tuple[Tagged, Array]]:
+        if (source := reading.piece.source).format == "conllu":
+            yield from ((self.tagged(c.sentences(), c), c.sentence_lines) for c in read_conllu(reading))
+        elif self.tagger:
+            asked = {} if self.tokenizer == "auto" else {"tokenizer": self.tokenizer}
+            for block in read_blocks(reading, self.tagger.text.model_copy(update=asked)):
+                yield self.tagged(block.sentences), block.lines
+        else:
+            for texts, lines, _ in read_records(reading, self.columns(reading.settings)):
+                words, tags = (split_on_spaces(c) if c.type == STRING else Sentences.from_lists(c) for c in texts)
+                if len(uneven := lines[words.lengths != tags.lengths]):
+                    raise BadRowError(source.label, int(uneven[0]), UNEVEN, "row")
+                yield Tagged(words, tags), lines
 
     def no_tags(self, label: str) -> UserError:
         other = "xpos" if self.column == "upos" else "upos"
-        return UserError(f"{label} has no {self.column.upper()} tags; learn with --column {other} or --categories RUN")
+        return UserError(f"{label} has no {self.column.upper()} tags; learn with --set column={other} or --categories")
 
 
 @dataclass(frozen=True)
@@ -95,17 +131,15 @@ class TagShards:
     max_words: int
 
     @property
-    def identity(self) -> Any:
-        tagger = self.reader.tagger
-        origin = [tagger.version.manifest.files[name] for name in Tagger.FILES] if tagger else self.reader.column
-        return "tags", origin, self.reader.tokenizer, self.groups, self.max_words
+    def identity(self) -> object:
+        return "tags", self.reader.checksums or self.reader.column, self.reader.tokenizer, self.groups, self.max_words
 
     def read(self, reading: Reading) -> Iterator[Columns]:
         for block in self.reader.read(reading):
             bare = block.tags.keep_tokens(~is_punctuation(block.words, block.tags, self.groups))
             yield {"tags": block.tags, BARE: bare}
 
-    def summarise(self, columns: Columns, shard: Location) -> dict[str, Any]:
+    def summarise(self, columns: Columns, shard: Location) -> dict[str, object]:
         def counted(names: pa.Array, ids: Array) -> dict[str, int]:
             found, counts = np.unique(ids, return_counts=True)
             return dict(zip(names.take(found).to_pylist(), counts.tolist(), strict=True))

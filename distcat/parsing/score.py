@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 
 from distcat.arrays import Array, rows_of, take_rows
 from distcat.errors import UserError
-from distcat.io.conllu import Conllu, read_conllu
+from distcat.io.conllu import Conllu
+from distcat.io.formats.conllu import read_conllu
 from distcat.io.pieces import Piece, Reading
 from distcat.io.settings import InputSettings
 from distcat.io.source import Source

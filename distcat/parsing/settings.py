@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from distcat.io.settings import InputSettings
+from distcat.io.settings import ReadingSettings
 from distcat.learn.settings import Trainer, TrainingSettings
 from distcat.settings import Section
 from distcat.text.settings import Tokenizer
@@ -41,14 +41,13 @@ class SplittingSettings(Section):
     tokenizer: Tokenizer = Field("auto", description="for raw text; auto splits it as the categories' corpus was split")
 
 
-class ParsingSettings(Section):
+class ParsingSettings(ReadingSettings):
     """What can still be set when a stored parser is applied."""
 
     decode: Literal["posterior", "viterbi"] = Field(
         "posterior", description="the tree with the most heads expected to be right, or the most probable tree"
     )
     text: SplittingSettings = SplittingSettings()
-    input: InputSettings = InputSettings()
 
 
 class DependencySettings(ParsingSettings):

@@ -4,9 +4,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import distcat
 from distcat.cli import options
 from distcat.cli.console import write_output
-from distcat.cli.options import check_mode
+from distcat.cli.options import Named, check_mode
 
 _Files = Annotated[list[str], Argument(metavar="FILE...", help="Files, folders, globs or -.", show_default=False)]
 _Classes = Annotated[
@@ -30,28 +31,21 @@ def segment(
     engines: options.TrainingPlacement,
 ) -> None:
     """Find the words in unspaced text, and print each line with spaces between them."""
-    from distcat.segmentation.fit import KIND, learn_words
-    from distcat.segmentation.segmenter import FORMATS, Segmenter
-    from distcat.segmentation.settings import SegmentationSettings
-    from distcat.settings import check_choice, load_settings
-    from distcat.store.run import Run
+    from distcat.segmentation.segmenter import FORMATS
+    from distcat.settings import check_choice
 
     check_choice("--format", format, FORMATS)
     own = options.given({"symbols.unit": symbols, "symbols.table": symbol_classes})
     settings = learning.settings() | reading.settings() | own
     check_mode(out, model, version, settings, learning, engines)
     if model is not None:
-        write_output(
-            Segmenter(Run(model).version(version, KIND)).segment_files(files, format=format, settings=settings)
+        write_output(distcat.Segmenter.load(model, version).segment_files(files, format=format, settings=settings))
+    elif out and (
+        segmenter := distcat.segment(
+            list(map(Named, files)), out, until=learning.until, **learning.of(settings, engines)
         )
-        return
-    assert out is not None
-    chosen = load_settings(SegmentationSettings, learning.config, settings)
-    segmenter, sources = learn_words(
-        files, out, chosen, engines.execution(), learning.until, learning.force, learning.config
-    )
-    if segmenter:
-        write_output(segmenter.segment_sources(sources, chosen.input, format))
+    ):
+        write_output(segmenter.segment_files(format=format))
 
 
 COMMANDS = {"Segmentation": [segment]}

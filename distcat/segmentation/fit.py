@@ -1,18 +1,23 @@
 """`distcat segment`: learn where the words are in text that does not show it."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields
 from functools import cache, partial
-from typing import Any
+from typing import Unpack, overload
 
 import numpy as np
 import pyarrow as pa
 
+from distcat.arguments import checked
 from distcat.engines.execution import Execution
-from distcat.io.source import PathLike, Source
-from distcat.io.sources import find_inputs
-from distcat.job.job import Job, run_job
+from distcat.io.source import PathLike
+from distcat.io.streams import token_tables
+from distcat.job.corpora import Corpus, open_corpus
+from distcat.job.job import Job
+from distcat.job.model import TrainingText
+from distcat.job.running import LearningOptions, run_job
 from distcat.job.sharding import Sharded
 from distcat.learn.distribution import Distribution
 from distcat.learn.model import Model
@@ -23,58 +28,67 @@ from distcat.segmentation.model.penalty import fit_length_penalty
 from distcat.segmentation.model.substrings import Substrings
 from distcat.segmentation.model.support import find_substrings
 from distcat.segmentation.model.unigram import WORDS, Decoder, UnigramExpectation, log_scores_of
-from distcat.segmentation.segmenter import MODEL, Segmenter
+from distcat.segmentation.segmenter import MODEL, SegmentationFacts, Segmenter
 from distcat.segmentation.settings import SegmentationSettings
 from distcat.segmentation.symbol_classes import classify, read_class_table
 from distcat.segmentation.symbols import SymbolFormat, detect_unit, read_symbols
-from distcat.settings import Config, load_settings
+from distcat.settings import Config, Overrides, load_settings
 from distcat.store.location import Location
 from distcat.store.run import LEXICON, RunPath
-from distcat.store.tables import write_arrays, write_table
+from distcat.store.tables import Arrays, write_arrays, write_table
 from distcat.store.work import Step
 from distcat.text.sentences import Sentences, grouped, joined, numbers
 
-KIND = "segmentation"
 PHASES = ("shards", "substrings", "classes", "train")
 _EXCERPT_SYMBOLS = 2_000_000
+_PATH = re.compile(r"-|\S*[/*]\S*|.*\.[A-Za-z]\w{1,6}")
 
 
+class _Options(LearningOptions, total=False):
+    symbol_classes: PathLike | None
+
+
+@overload
+def segment(text: Corpus, out: RunPath | None = None, *, until: None = None, **_: Unpack[_Options]) -> Segmenter: ...
+@overload
+def segment(text: Corpus, out: RunPath, *, until: str | None, **_: Unpack[_Options]) -> Segmenter | None: ...
+@checked
 def segment(
-    text: PathLike | Iterable[PathLike],
-    out: RunPath,
+    text: Corpus,
+    out: RunPath | None = None,
     *,
+    symbol_classes: PathLike | None = None,
     config: Config = None,
-    settings: Mapping[str, Any] | None = None,
+    settings: Overrides = None,
     execution: Execution | None = None,
     until: str | None = None,
     force: bool = False,
-    symbol_classes: PathLike | None = None,
 ) -> Segmenter | None:
-    """Learn from the files, and publish the model in the folder `out`. Returns None if it stopped after `until`."""
+    """Learn where the words are in text that does not show it.
+
+    `text` is a path or several, an iterable of lines or of token lists, or a table with a column of text. Strings in
+    an iterable are paths if the first names a file or looks like a path. `symbol_classes` is a file of each symbol's
+    class. The other arguments are those of `induce`.
+    """
     table_setting = {} if symbol_classes is None else {"symbols.table": os.fspath(symbol_classes)}
     chosen = load_settings(SegmentationSettings, config, {**(settings or {}), **table_setting})
-    return learn_words(text, out, chosen, execution or Execution(), until, force, config)[0]
+    inputs = open_corpus(text, out, chosen.input, lambda: [chosen.input.column], _as_tables, _is_line)
+    inputs, steps = inputs.beside(chosen.symbols.table, config), partial(_learn, read_class_table(chosen), chosen)
+    job = run_job(out, Segmenter.KIND, chosen, inputs, steps, PHASES, execution, until, force)
+    return Segmenter(job.version, TrainingText.of(job)) if job.version else None
 
 
-def learn_words(
-    text: PathLike | Iterable[PathLike],
-    out: RunPath,
-    settings: SegmentationSettings,
-    execution: Execution,
-    until: str | None,
-    force: bool,
-    config: Config,
-) -> tuple[Segmenter | None, list[Source]]:
-    """Also returns the input as files that can be read again, even if it came through a pipe."""
-    inputs = find_inputs(text, settings.input, without=Location.of(out)).beside(settings.symbols.table, config)
-    steps = partial(_learn, read_class_table(settings), settings)
-    job = run_job(out, KIND, settings, inputs, steps, PHASES, execution, until, force)
-    return Segmenter(job.version) if job.version else None, job.sources
+def _is_line(item: str) -> bool:
+    return not (_PATH.fullmatch(item) or os.path.lexists(item))
+
+
+def _as_tables(items: Iterable[object]) -> Iterator[pa.Table]:
+    return token_tables(item.split() if isinstance(item, str) else item for item in items)
 
 
 def _learn(table: dict[str, str], settings: SegmentationSettings, job: Job) -> None:
-    unit = detect_unit(job.sources, settings.input, table) if settings.symbols.unit == "auto" else settings.symbols.unit
-    corpus = job.read(settings.input, SymbolFormat(unit, settings.symbols.fold_case), table)
+    unit = detect_unit(job.sources, job.reading, table) if settings.symbols.unit == "auto" else settings.symbols.unit
+    corpus = job.read(SymbolFormat(unit, settings.symbols.fold_case), table)
     with job.phase("substrings"):
         found = job.step("substrings", corpus.steps, settings.words.longest, settings.words.per_length)
         substrings = Substrings(
@@ -108,11 +122,11 @@ def _learn(table: dict[str, str], settings: SegmentationSettings, job: Job) -> N
             write_table(folder / "symbols.parquet", pa.table(columns))
 
     descriptions = [{"length_penalty": key} | tried[key]._asdict() for key in sorted(tried)]
-    facts = {"unit": unit, "words": len(lexicon), "length_penalty": strength, "descriptions": descriptions}
+    facts = SegmentationFacts(unit=unit, words=len(lexicon), length_penalty=strength, descriptions=descriptions)
     job.publish(write, facts)
 
 
-def _arrays_of(substrings: Substrings) -> dict[str, Any]:
+def _arrays_of(substrings: Substrings) -> Arrays:
     return {field.name: getattr(substrings, field.name) for field in fields(substrings)}
 
 

@@ -1,18 +1,18 @@
 """Token, boundary and lexicon scores of a segmentation, against text with its words marked."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain
-from typing import Protocol
 
 import numpy as np
 
 from distcat.arrays import offsets_of
 from distcat.errors import BadRowError, UserError
-from distcat.io.passes import readings_of
 from distcat.io.pieces import Reading
+from distcat.io.readers import readings_of
 from distcat.io.settings import InputSettings
 from distcat.io.source import Source
+from distcat.segmentation.segmenter import Segmenter
 from distcat.segmentation.symbols import WORD_END, SymbolFormat, has_word_marks, read_passages
 from distcat.text.sentences import Sentences
 
@@ -20,13 +20,7 @@ Lines = list[list[str]]
 _WORD_END = re.compile(rf"(?<!\S){WORD_END}(?!\S)")
 
 
-class Segments(Protocol):
-    symbols: SymbolFormat
-
-    def segment(self, lines: Iterable[str]) -> Lines: ...
-
-
-def score(segmenter: Segments, gold: list[Source], reading: InputSettings) -> dict[str, float]:
+def score(segmenter: Segmenter, gold: list[Source], reading: InputSettings) -> dict[str, float]:
     """The gold has spaces between its words or, for a model of phones, wordseg's mark after each."""
     is_phones = segmenter.symbols.unit == "phones"
     lines = [line for file in readings_of(gold, reading) for line in _gold_lines(file, is_phones)]

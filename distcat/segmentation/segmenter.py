@@ -1,22 +1,24 @@
 """A stored segmentation model, and applying it to text."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distcat.errors import UserError
-from distcat.io.passes import readings_of
+from distcat.arguments import checked
+from distcat.io.readers import readings_of
 from distcat.io.settings import InputSettings, ReadingSettings
 from distcat.io.source import PathLike, Source
-from distcat.io.sources import find_sources
+from distcat.io.streams import batched, text_array
+from distcat.job.model import TrainedModel
 from distcat.segmentation.model.substrings import Substrings
 from distcat.segmentation.model.unigram import Decoder
 from distcat.segmentation.symbols import WORD_END, Passage, Stretches, SymbolFormat, read_passages
-from distcat.settings import check_choice, load_settings
-from distcat.store.run import LEXICON, Version
+from distcat.settings import Overrides, check_choice, load_settings
+from distcat.store.run import LEXICON, Facts
 from distcat.store.tables import read_arrays, read_table
 from distcat.text.sentences import STRING, joined, text
 
@@ -24,36 +26,55 @@ MODEL = "model.parquet"
 FORMATS = ("text", "wordseg")
 
 
-class Segmenter:
-    def __init__(self, version: Version) -> None:
-        self.version = version
-        manifest, arrays = version.manifest, read_arrays(version.verified(MODEL))
-        self.symbols = SymbolFormat(manifest.facts["unit"], manifest.settings["symbols"]["fold_case"])
-        log_scores = arrays.pop("log_scores")
-        self._decoder = Decoder(Substrings(**arrays), log_scores)
+class SegmentationFacts(Facts):
+    unit: str
+    length_penalty: float
+    descriptions: list[dict[str, float]]  # their lengths, for each penalty that was tried
+
+
+@checked
+class Segmenter(TrainedModel):
+    """Finds the words in lines of text. Any spaces that a line has are ignored."""
+
+    KIND = "segmentation"
+
+    @cached_property
+    def symbols(self) -> SymbolFormat:
+        fold_case = self.version.manifest.settings["symbols"]["fold_case"]
+        return SymbolFormat(SegmentationFacts.of(self.version).unit, fold_case)
+
+    @cached_property
+    def _decoder(self) -> Decoder:
+        log_scores = (arrays := read_arrays(self.version.verified(MODEL))).pop("log_scores")
+        return Decoder(Substrings(**arrays), log_scores)
+
+    def __call__(self, line: str) -> list[str]:
+        """The words of one line."""
+        return self.segment([line])[0]
+
+    def pipe(self, lines: Iterable[str], *, batch_size: int = 1000) -> Iterator[list[str]]:
+        """Call the segmenter on each line of a stream, `batch_size` of them at a time."""
+        return chain.from_iterable(map(self.segment, batched(lines, batch_size)))
 
     def lexicon(self) -> pa.Table:
         """The words of the training text."""
         return read_table(self.version.verified(LEXICON))
 
     def segment(self, lines: Iterable[str]) -> list[list[str]]:
-        """The words of each line. Any spaces that it has are ignored."""
-        if isinstance(lines, str):
-            raise UserError("segment takes a list of lines, not a string")
-        plain = [line.replace("\n", " ") + "\n" for line in lines]
+        """The words of each line."""
+        plain = [line.replace("\n", " ") + "\n" for line in text_array(list(lines)).to_pylist()]
         stretches = self.symbols.stretches([Passage("".join(plain), np.arange(len(plain) + 1) + 1)])
         written = b"".join(self._write(some, "text") for some in stretches)
         return [line.split() for line in written.decode().split("\n")[:-1]]
 
     def segment_files(
-        self, files: PathLike | Iterable[PathLike], *, format: str = "text", settings: Mapping[str, Any] | None = None
+        self, files: PathLike | Iterable[PathLike] | None = None, *, format: str = "text", settings: Overrides = None
     ) -> Iterator[bytes]:
-        """UTF-8, a line for each line of the files. `settings` may change those under `input`."""
-        reading = load_settings(ReadingSettings, None, settings).input
-        return self.segment_sources(find_sources(files, reading), reading, format)
-
-    def segment_sources(self, sources: list[Source], settings: InputSettings, format: str) -> Iterator[bytes]:
+        """UTF-8, a line for each line of the files, or of the training text. `settings` say how files are read."""
         check_choice("--format", format, FORMATS)
+        return self._lines(*self._input(files, load_settings(ReadingSettings, None, settings).input), format)
+
+    def _lines(self, sources: list[Source], settings: InputSettings, format: str) -> Iterator[bytes]:
         for reading in readings_of(sources, settings):
             for stretches in self.symbols.stretches(read_passages(reading), reading):
                 yield self._write(stretches, format)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from distcat.io.settings import InputSettings
+from distcat.io.settings import ReadingSettings
 from distcat.learn.settings import Trainer, TrainingSettings
 from distcat.settings import Section
 
@@ -42,9 +42,8 @@ class SegmentationTraining(TrainingSettings):
     kappa: float = Field(0.2, ge=0, description="the L2 penalty on weights, for each 100,000 symbols of training text")
 
 
-class SegmentationSettings(Section):
+class SegmentationSettings(ReadingSettings):
     seed: int = Field(0, ge=0, description="of the symbol clustering")
-    input: InputSettings = InputSettings()
     symbols: SymbolSettings = SymbolSettings()
     words: WordSettings = WordSettings()
     train: SegmentationTraining = SegmentationTraining()

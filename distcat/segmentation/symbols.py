@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -14,8 +14,9 @@ import regex
 from distcat.arrays import Array, offsets_of, rows_of
 from distcat.errors import BadRowError, UserError
 from distcat.io.decoding import CHUNK, decode, through_last_line
+from distcat.io.formats.text import plain_text
 from distcat.io.pieces import Piece, Reading
-from distcat.io.readers import plain_text, unchecked_blocks
+from distcat.io.readers import unchecked_blocks
 from distcat.io.settings import InputSettings
 from distcat.io.source import Source
 from distcat.progress import warn
@@ -90,7 +91,7 @@ class SymbolFormat:
     fold_case: bool
 
     @property
-    def identity(self) -> Any:
+    def identity(self) -> object:
         return ["symbols", self.unit, self.fold_case]
 
     def _split(self, text: str) -> Sentences:
@@ -146,7 +147,7 @@ class SymbolFormat:
         for symbols, _ in self.stretches(read_passages(reading), reading):
             yield {"symbols": self.normalised(symbols.take(np.flatnonzero(symbols.lengths)))}
 
-    def summarise(self, columns: Columns, shard: Location) -> dict[str, Any]:
+    def summarise(self, columns: Columns, shard: Location) -> dict[str, object]:
         return {}
 
 

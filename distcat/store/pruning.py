@@ -3,10 +3,11 @@
 import re
 from dataclasses import dataclass
 
+from distcat.arguments import checked
 from distcat.errors import DistcatError, UserError
 from distcat.store.leases import is_leased, lease
 from distcat.store.run import MARKER, REPORT, Run, RunPath, Version
-from distcat.store.summaries import can_resume, read_summaries
+from distcat.store.summaries import read_summaries
 from distcat.store.work import Step
 
 
@@ -22,6 +23,7 @@ class Pruning:
         return sum(self.folders.values())
 
 
+@checked
 def prune(run: RunPath, keep: int = 3, *, unfinished: bool = False, dry_run: bool = False) -> Pruning:
     """Remove all but the newest `keep` versions, and the work, summaries and report that these do not use.
 
@@ -57,17 +59,17 @@ def _plan(run: Run, keep: int, unfinished: bool) -> Pruning:
     folders += (step for kind in run.work.folder.children() for step in kind.children())
     files = {folder.relative_to(run.folder): folder.files() for folder in folders}
     summaries, since = read_summaries(run), _last_finish(run, published)
-    listed = {f"work/{step}" for summary in summaries.values() for step in summary.get("work", ())}
+    listed = {f"work/{step}" for summary in summaries.values() for step in summary.work or ()}
     listed |= {f"work/{step}" for version in published for step in version.manifest.work}
     for later, (entry, summary) in enumerate(reversed(summaries.items())):
         files[name := entry.location.relative_to(run.folder)] = [entry]
-        if not unfinished and entry.modified >= since and can_resume(summary, not later):
-            needed |= {name, *(f"work/{step}" for step in summary.get("work", ()))}
-            if "work" not in summary:  # it was killed, so its work is whatever no other run accounts for
+        if not unfinished and entry.modified >= since and summary.can_resume(not later):
+            needed |= {name, *(f"work/{step}" for step in summary.work or ())}
+            if summary.work is None:  # it was killed, so its work is whatever no other run accounts for
                 recent = (name for name, own in files.items() if any(file.modified >= since for file in own))
                 needed |= {name for name in recent if name.startswith("work/")} - listed
-        elif summary.get("outcome") == "published":
-            needed |= {name} if summary["version"] in same_models else set()
+        elif summary.outcome == "published":
+            needed |= {name} if summary.version in same_models else set()
         elif not later and not unfinished:
             needed.add(name)
     if report := (run.folder / REPORT).stat():  # it quotes the corpus

@@ -1,14 +1,15 @@
 """A run folder and its published versions. A version exists once its manifest does."""
 
+import hashlib
 import os
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, JsonValue, ValidationError
 
 from distcat.errors import DamagedFileError, DistcatError, UserError
 from distcat.progress import notice, warn
@@ -20,23 +21,58 @@ MARKER = "distcat.json"
 LEXICON = "lexicon.parquet"
 LEDGER = "ledger.json"
 REPORT = "report.html"
+BAD_ROWS = "bad-rows.parquet"
 _REMEDY = "; roll back to an earlier version, or learn again with --force"
 
 RunPath = str | os.PathLike[str] | Location
 
 
+class Facts(BaseModel):
+    """What a learning command measured. Each kind of model adds its own."""
+
+    tokens: int = 0
+    sentences: int = 0
+    bad_rows: int = 0
+    words: int | None = None
+    drift: float | None = None
+    shards: list[str] = []  # within the run folder
+
+    @classmethod
+    def of(cls, version: "Version") -> Self:
+        return cls.model_validate(version.manifest.facts)
+
+
 class Manifest(BaseModel):
     format: int = FORMAT
-    kind: str  # categories, alignment, segmentation or dependency
+    kind: str
     number: int
     created: str
     folder: str  # of the version's files, within the run folder
     files: dict[str, str]  # name -> SHA-256
     requests: list[str]  # the one that it was learnt from and, last, the one that a rollback undid
     settings: dict[str, Any]
-    facts: dict[str, Any]  # what the learning command measured
+    facts: dict[str, JsonValue]  # the Facts of its kind
     work: list[str]  # the steps that a rerun or a query can use
     restored: int | None = None  # the version that a rollback copied
+
+    def sealed(self) -> dict[str, JsonValue]:
+        content = self.model_dump(mode="json")
+        return content | {"checksum": digest(content)}
+
+
+def _current(content: object, file: Location) -> dict[str, JsonValue]:
+    if not isinstance(content, dict) or not isinstance(content.get("format"), int):
+        raise DamagedFileError(file.url, "it names no format")
+    if content["format"] > FORMAT:
+        raise UserError(f"{file} has format {content['format']}, newer than {FORMAT}: upgrade distcat to read it")
+    return content
+
+
+def parse_manifest(stored: object, file: Location) -> Manifest:
+    with suppress(ValidationError, DamagedFileError):
+        if (content := _current(stored, file)).pop("checksum", None) == digest(content):
+            return Manifest.model_validate(content)
+    raise DamagedFileError(file.url, "it differs from what was written" + _REMEDY)
 
 
 @dataclass(frozen=True)
@@ -48,23 +84,35 @@ class Version:
     def number(self) -> int:
         return self.manifest.number
 
+    @property
+    def facts(self) -> Facts:
+        return Facts.of(self)
+
     def file(self, name: str) -> Location:
         return self.run.folder / self.manifest.folder / name
 
     def verified(self, name: str) -> Location:
         """A file of this version, once all of it has been checked against the manifest."""
-        file = self.file(name)
-        if not file.stat():
+        self._check(name, lambda file: file.checksum())
+        return self.file(name)
+
+    def read(self, name: str) -> bytes:
+        """The same file's content, fetched once."""
+        content = bytes(self.file(name).read()) if self.file(name).stat() else b""
+        self._check(name, lambda _: hashlib.sha256(content).hexdigest())
+        return content
+
+    def _check(self, name: str, checksum: Callable[[Location], str]) -> None:
+        if not (file := self.file(name)).stat():
             raise DamagedFileError(file.url, "it is missing" + _REMEDY)
-        if file.checksum() != self.manifest.files[name]:
+        if checksum(file) != self.manifest.files[name]:
             raise DamagedFileError(file.url, "its checksum differs from the manifest's" + _REMEDY)
-        return file
 
     def verify(self) -> None:
         for name in self.manifest.files:
             self.verified(name)
 
-    def of_kind(self, kind: str) -> "Version":
+    def of_kind(self, kind: str) -> Self:
         if self.manifest.kind != kind:
             raise UserError(f"{self.run.folder} holds {_model(self.manifest.kind)}; this needs {_model(kind)}")
         return self
@@ -74,7 +122,7 @@ class Version:
         return self.run.tombstone(self.number).stat() is not None
 
 
-def _model(kind: Any) -> str:
+def _model(kind: object) -> str:
     return "word categories" if kind == "categories" else f"{'an' if kind == 'alignment' else 'a'} {kind} model"
 
 
@@ -104,7 +152,7 @@ class Run:
             raise UserError(f"{self.folder} is a file, not a folder")
         present = [child.name for child in self.folder.children()]
         if MARKER in present:
-            marker = self._read_current(self.folder / MARKER)
+            marker = _current((self.folder / MARKER).read_json(), self.folder / MARKER)
             if marker.get("kind") != kind:
                 raise UserError(f"{self.folder} holds {_model(marker.get('kind'))}; choose another folder")
             return True
@@ -125,24 +173,11 @@ class Run:
     def tombstone(self, number: int) -> Location:
         return self.folder / "pruned" / f"{number:06}.json"
 
-    @staticmethod
-    def _read_current(file: Location) -> dict[str, Any]:
-        content = file.read_json()
-        if not isinstance(content, dict) or not isinstance(content.get("format"), int):
-            raise DamagedFileError(file.url, "it names no format")
-        if content["format"] > FORMAT:
-            raise UserError(f"{file} has format {content['format']}, newer than {FORMAT}: upgrade distcat to read it")
-        return content
-
     def _read(self, number: int) -> Version:
-        file = self._manifest_file(number)
-        try:
-            content = self._read_current(file)
-            if content.pop("checksum", None) == digest(content):
-                return Version(self, Manifest.model_validate(content))
-        except (ValidationError, DamagedFileError):
-            pass
-        raise DamagedFileError(file.url, "it differs from what was written" + _REMEDY)
+        file, stored = self._manifest_file(number), None
+        with suppress(DamagedFileError):
+            stored = file.read_json()
+        return Version(self, parse_manifest(stored, file))
 
     def versions(self) -> list[Version]:
         """Every version whose manifest can be read, oldest first, pruned ones too."""
@@ -179,6 +214,8 @@ class Run:
 
     def version(self, number: int | None = None, kind: str | None = None) -> Version:
         """A version to read: the newest unless a number is given."""
+        if self.folder.stat():
+            raise UserError(f"{self.folder} is a file, and this needs a run folder")
         if not (numbers := self.numbers()):
             is_run = (self.folder / MARKER).stat()
             raise UserError(f"{self.folder} " + ("has no published version yet" if is_run else "is not a run folder"))
@@ -196,12 +233,11 @@ class Run:
         write(folder)
         return name, {entry.location.relative_to(folder): entry.location.checksum() for entry in folder.files()}
 
-    def commit(self, after: int, **fields: Any) -> Version:
+    def commit(self, after: int, **fields: object) -> Version:
         """Publish the version after that number. Of two overlapping runs one wins."""
         created = datetime.now(UTC).isoformat(timespec="milliseconds")
         manifest = Manifest.model_validate(fields | {"number": after + 1, "created": created})
-        content = manifest.model_dump(mode="json")
-        if not self._manifest_file(manifest.number).create_json(content | {"checksum": digest(content)}):
+        if not self._manifest_file(manifest.number).create_json(manifest.sealed()):
             winner = self._read(manifest.number).manifest
             if (winner.requests, winner.files) != (manifest.requests, manifest.files):
                 raise DistcatError(f"another run published version {winner.number} first; run again to build on it")

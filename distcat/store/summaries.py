@@ -1,33 +1,54 @@
 """The record that each run leaves in RUN/runs."""
 
 from contextlib import suppress
-from typing import Any
+from typing import Literal
+
+from pydantic import BaseModel, JsonValue, ValidationError
 
 from distcat.errors import DamagedFileError
 from distcat.store.location import Entry, Location
 from distcat.store.run import Run
 
-Summary = dict[str, Any]
+
+class InputFile(BaseModel):
+    file: str
+    bytes: int
+    stamp: str | None = ""  # None for a stream; release 0.2 kept none
+
+
+class Summary(BaseModel):
+    started: str = ""
+    outcome: Literal["running", "published", "unchanged", "stopped", "failed"] = "failed"
+    error: str | None = None
+    refused: bool | None = None  # of a failure: whether the user's input was at fault
+    version: int | None = None
+    settings: dict[str, JsonValue] = {}
+    inputs: list[InputFile] = []
+    other_inputs: list[str] = []
+    left_out: list[dict[str, str | int]] = []
+    work: list[str] | None = None  # known once the run has ended
+    seconds: dict[str, float] = {}
+    counts: dict[str, int] = {}
+    training: dict[str, dict[str, int | str]] = {}
+    tables: dict[str, str] = {}
+    drift: float | None = None
+
+    def can_resume(self, is_last: bool) -> bool:
+        """Whether the run ended early, was not refused, and still has its input. A later run has replaced a stream."""
+
+        def is_there(source: InputFile) -> bool:
+            if source.stamp is None or "/" not in source.file:
+                return is_last
+            now = Location(source.file).stat()
+            return bool(now and now.size == source.bytes and source.stamp in ("", now.stamp))
+
+        return (self.outcome in ("running", "stopped") or self.refused is False) and all(map(is_there, self.inputs))
 
 
 def read_summaries(run: Run) -> dict[Entry, Summary]:
     """Oldest first. One that cannot be read is empty."""
-    summaries: dict[Entry, Summary] = {}
-    for entry in (run.folder / "runs").files():
-        summaries[entry] = {}
-        with suppress(FileNotFoundError, DamagedFileError):
-            summaries[entry] = entry.location.read_json()
+    summaries = dict.fromkeys((run.folder / "runs").files(), Summary())
+    for entry in summaries:
+        with suppress(FileNotFoundError, DamagedFileError, ValidationError):
+            summaries[entry] = Summary.model_validate(entry.location.read_json())
     return summaries
-
-
-def can_resume(summary: Summary, is_last: bool) -> bool:
-    """Whether a run ended early, was not refused, and still has its input. A later run has replaced a stream."""
-    if summary.get("outcome") not in ("running", "stopped") and summary.get("refused", True):
-        return False
-
-    def is_there(file: str, bytes: int, stamp: str | None = "") -> bool:
-        if stamp is None or "/" not in file:
-            return is_last
-        return bool((now := Location(file).stat()) and now.size == bytes and stamp in ("", now.stamp))
-
-    return all(is_there(**source) for source in summary.get("inputs", ()))

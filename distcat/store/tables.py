@@ -1,7 +1,7 @@
 """Parquet files with checksums: tables, and named arrays."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -12,8 +12,10 @@ import pyarrow.parquet as pq
 from distcat.errors import DamagedFileError
 from distcat.store.location import Location
 
+Arrays = dict[str, Any]  # NumPy arrays, Arrow arrays, CSR matrices and JSON values, by name
 
-def write_table(location: Location, table: pa.Table, **options: Any) -> None:
+
+def write_table(location: Location, table: pa.Table, **options: object) -> None:
     sink = pa.BufferOutputStream()
     pq.write_table(table, sink, write_page_checksum=True, **options)
     location.write(memoryview(sink.getvalue()).cast("B"))
@@ -29,7 +31,7 @@ def write_tables(location: Location, schema: pa.Schema, tables: Iterable[pa.Tabl
 
 
 @contextmanager
-def open_table(location: Location, whole: bool = False, **options: Any) -> Iterator[pq.ParquetFile]:
+def open_table(location: Location, whole: bool = False, **options: object) -> Iterator[pq.ParquetFile]:
     """Open a file that distcat wrote. Whatever is wrong with it surfaces as a DamagedFileError."""
     try:
         with pa.BufferReader(location.read()) if whole else location.open() as file:
@@ -40,7 +42,7 @@ def open_table(location: Location, whole: bool = False, **options: Any) -> Itera
         raise DamagedFileError(location.url, str(error).splitlines()[0]) from None
 
 
-def read_table(location: Location, columns: Sequence[str] | None = None, **options: Any) -> pa.Table:
+def read_table(location: Location, columns: Sequence[str] | None = None, **options: object) -> pa.Table:
     with open_table(location, whole=columns is None, **options) as file:
         return file.read(columns, use_threads=False)
 
@@ -50,10 +52,10 @@ def read_batches(location: Location, columns: Sequence[str], rows: int = 100_000
         yield from file.iter_batches(rows, columns=columns, use_threads=False)
 
 
-def write_arrays(location: Location, values: Mapping[str, Any]) -> None:
-    """Store NumPy arrays, Arrow arrays, CSR matrices and JSON values by name, as one row of list columns."""
-    columns: dict[str, Any] = {}
-    layout: dict[str, Any] = {}
+def write_arrays(location: Location, values: Arrays) -> None:
+    """As one row of list columns."""
+    columns: Arrays = {}
+    layout: dict[str, object] = {}
     for name, value in values.items():
         if isinstance(value, np.ndarray):
             layout[name], columns[name] = ["numpy", value.shape], value.ravel()
@@ -74,7 +76,7 @@ def write_arrays(location: Location, values: Mapping[str, Any]) -> None:
     write_table(location, table, use_dictionary=False, write_statistics=False, **options)
 
 
-def read_arrays(location: Location) -> dict[str, Any]:
+def read_arrays(location: Location) -> Arrays:
     table = read_table(location)
 
     def numbers(name: str) -> Any:

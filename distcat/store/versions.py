@@ -1,8 +1,9 @@
 """Listing a run folder's versions, and rolling back."""
 
 from contextlib import suppress
-from typing import Any
+from typing import TypedDict, cast
 
+from distcat.arguments import checked
 from distcat.errors import DamagedFileError, DistcatError
 from distcat.progress import notice
 from distcat.store.leases import lease
@@ -10,16 +11,30 @@ from distcat.store.ledger import Ledger
 from distcat.store.run import Run, RunPath, Version
 
 
-def versions(run: RunPath) -> list[dict[str, Any]]:
+class VersionRow(TypedDict):
+    version: int
+    kind: str
+    created: str
+    tokens: int
+    words: int | None
+    classes: int | None
+    drift: float | None
+    restored: int | None
+    pruned: bool
+
+
+@checked
+def versions(run: RunPath) -> list[VersionRow]:
     """Every version ever published in a run folder, oldest first."""
     if not (opened := Run(run)).numbers():
         opened.version()  # says why there is none
-    return [
+    rows = (
         {"version": version.number, "kind": version.manifest.kind, "created": version.manifest.created}
         | {name: version.manifest.facts.get(name) for name in ("tokens", "words", "classes", "drift")}
         | {"restored": version.manifest.restored, "pruned": version.is_pruned}
         for version in opened.versions()
-    ]
+    )
+    return cast(list[VersionRow], list(rows))
 
 
 def previous(version: Version) -> Version | None:
@@ -29,6 +44,7 @@ def previous(version: Version) -> Version | None:
     return next((run.version(number) for number in earlier if not run.tombstone(number).stat()), None)
 
 
+@checked
 def rollback(run: RunPath, version: int) -> int:
     """Publish an earlier version again, as the newest, and return its new number.
 

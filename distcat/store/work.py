@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -10,13 +10,13 @@ from typing import Any
 from distcat.errors import DamagedFileError
 from distcat.progress import warn
 from distcat.store.location import Location
-from distcat.store.tables import read_arrays, write_arrays
+from distcat.store.tables import Arrays, read_arrays, write_arrays
 
 # Raise this when a step's output changes for the same input, so that older work is redone.
 _REVISION = 2
 
 
-def digest(*inputs: Any) -> str:
+def digest(*inputs: object) -> str:
     """Inputs are JSON values, settings, steps and locations."""
 
     def plain(value: Any) -> Any:
@@ -50,7 +50,7 @@ class Step:
                 return marker["result"]
         return None
 
-    def result(self, compute: Callable[[], Any]) -> Any:
+    def result(self, compute: Callable[[], object]) -> Any:
         """Run `compute`, which writes the step's files and returns a JSON value, unless it has finished before."""
         if (result := self.stored()) is None:
             result = json.loads(json.dumps(compute()))
@@ -60,7 +60,7 @@ class Step:
     def arrays_file(self, name: str = "_arrays") -> Location:
         return self / f"{name}.parquet"
 
-    def arrays(self, compute: Callable[[], Mapping[str, Any]], name: str = "_arrays") -> dict[str, Any]:
+    def arrays(self, compute: Callable[[], Arrays], name: str = "_arrays") -> Arrays:
         """The same for a step whose result is named arrays."""
         if (file := self.arrays_file(name)).stat():
             try:
@@ -87,7 +87,7 @@ class Work:
     def __init__(self, folder: Location) -> None:
         self.folder = folder
 
-    def step(self, name: str, *inputs: Any) -> Step:
+    def step(self, name: str, *inputs: object) -> Step:
         return Step(self.folder / name / digest(_REVISION, *inputs))
 
     def stream(self, checksum: str) -> Step:
@@ -109,12 +109,12 @@ class Checkpoints:
     def _file(self, number: int) -> Location:
         return self._step / f"round-{number:06}.parquet"
 
-    def append(self, number: int, values: Mapping[str, Any], keep: int) -> None:
+    def append(self, number: int, values: Arrays, keep: int) -> None:
         write_arrays(self._file(number), values)
         if number >= keep:
             self._file(number - keep).delete()
 
-    def latest(self, count: int) -> list[dict[str, Any]]:
+    def latest(self, count: int) -> list[Arrays]:
         """The last `count` rounds, or all if there were fewer, oldest first. Empty unless all of them are whole."""
         files = [entry.location for entry in self._step.folder.files() if entry.location.name.startswith("round-")]
         if not files:

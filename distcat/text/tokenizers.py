@@ -3,12 +3,14 @@
 from functools import cache
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 from icu4py.breakers import SentenceBreaker, WordBreaker
 
-from distcat.text.sentences import STRING, Sentences
+from distcat.arrays import Array
+from distcat.text.sentences import STRING, Sentences, numbers
 from distcat.text.settings import TextSettings, Tokenizer
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -84,3 +86,20 @@ def normalise(sentences: Sentences, settings: TextSettings) -> Sentences:
     if not pc.all(pc.string_is_ascii(words), min_count=0).as_py():
         words = pc.utf8_normalize(words, "NFC")
     return sentences.respelt(words)
+
+
+def tokenise(column: pa.Array, settings: TextSettings) -> tuple[Sentences, Array]:
+    """A column of text or of token lists as sentences, and how many each row gave: at least one, maybe empty."""
+    if column.type != STRING:
+        return Sentences.from_lists(column), np.ones(len(column), int)
+    texts = column.fill_null("")
+    content = (texts.buffers()[2] or pa.py_buffer(b"")).to_pybytes()
+    if settings.tokenizer != "unicode" and not any(mark.encode() in content for mark in "\n\r\ufeff"):
+        return split_on_spaces(texts), np.ones(len(texts), int)  # the usual case, in one pass
+    texts = pc.replace_substring(texts, "\ufeff", "")
+    texts = pc.replace_substring(pc.replace_substring(texts, "\r\n", "\n"), "\r", "\n")
+    if settings.tokenizer == "unicode":
+        each = [prose_sentences(prose, settings) or [""] for prose in texts.to_pylist()]
+        return split_prose([one for some in each for one in some], settings), np.array(list(map(len, each)), int)
+    lines = pc.split_pattern(pc.utf8_rtrim_whitespace(texts), "\n")
+    return split_on_spaces(lines.flatten()), numbers(pc.list_value_length(lines))

@@ -11,8 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from distcat import UserError
-from distcat.alignment.aligner import open_bitext
-from distcat.alignment.bitext import LONGEST_SENTENCE, normalised
+from distcat.alignment.bitext import LONGEST_SENTENCE, normalised, open_bitext
 from distcat.io import decoding
 from distcat.io.settings import InputSettings
 
@@ -49,7 +48,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, name, content
 def test_another_encoding_must_be_named(tmp_path):
     path = saved(tmp_path / "old.txt", TEXT.encode("latin-1"))
     assert read(path, encoding="latin-1") == PAIRS
-    with pytest.raises(UserError, match=r"old.txt, line 1: .*--encoding"):
+    with pytest.raises(UserError, match=r"old.txt, line 1: .*input.encoding"):
         read(path)
 
 

@@ -6,8 +6,7 @@ import pytest
 import scipy.sparse as sp
 
 from distcat import induce, rollback
-from distcat.categories.steps.clustering import Clusters
-from distcat.categories.steps.lineage import inherited_clusters
+from distcat.categories.steps.lineage import Clusters, inherited_clusters
 from distcat.categories.steps.training import Learnt
 from distcat.categories.stored import HEAD
 from distcat.cluster import ensemble
@@ -21,7 +20,7 @@ def test_renumbering_moves_every_table_alike():
     table, number = sp.csr_array([[0.7, 0.3, 0], [0, 0, 1]]), np.array([2, 0, 1])
     learnt = Learnt(table, np.arange(16).reshape(4, 4), Clusters(np.array([0, 2]), table), [], None).renumbered(number)
     assert learnt.clusters.labels.tolist() == [2, 1]
-    for moved in (learnt.memberships, learnt.clusters.rivals):
+    for moved in (learnt.memberships, learnt.clusters.alternatives):
         assert moved.toarray().tolist() == [[0.3, 0, 0.7], [0, 1, 0]]
     assert learnt.transitions[2].tolist() == [1, 2, 0, 3]
 

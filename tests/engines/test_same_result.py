@@ -32,7 +32,7 @@ def test_tables_equal_a_plain_count(local_run):
     check_tables(local_run)
     facts = Run(local_run).version().manifest.facts
     assert len(facts["shards"]) > 2
-    assert len(facts["contexts"]["cuts"]) > 1
+    assert len(list((local_run / facts["tables"]["vocabulary"]).iterdir())) > 2
     assert len(facts["stage_ends"]) > 1
 
 

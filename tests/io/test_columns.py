@@ -22,19 +22,21 @@ def table(folder, name, *rows):
 
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.parquet"])
-@pytest.mark.parametrize(
-    "row",
-    [
-        {"_id": {"$oid": "65a1"}, "body": "a"},
-        {"doc_id": {"text": "x", "parts": [{"b": "y"}]}, "body": "a"},
-        {"_id": {"$oid": "65a1"}, "doc": {"user_id": {"$oid": "7"}, "body": "a"}},
-        {"__index_level_0__": "x", "body": "a"},
-        {"doc.id": "a", "n": 1},
-        {"Text": "a", "words": {"text": "x"}},
-    ],
-)
-def test_nested_paths_and_ids_are_no_rivals(tmp_path, name, row):
+@pytest.mark.parametrize("row", [{"Text": "a", "words": {"text": "x"}}, {"_id": {"$oid": "65a1"}, "content": "a"}])
+def test_a_column_is_found_by_its_usual_name(tmp_path, name, row):
     assert read(table(tmp_path, name, row)) == [["a"]]
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.parquet"])
+def test_any_other_column_must_be_named(tmp_path, name):
+    path = table(tmp_path, name, {"id": "7", "doc": {"body": "a"}})
+    with pytest.raises(UserError, match=r"The columns are: id, doc\.body"):
+        read(path)
+    assert read(path, column="doc.body") == [["a"]]
+
+
+def test_the_column_of_sparks_text_reader(tmp_path):
+    assert read(table(tmp_path, "a.parquet", {"value": "a"})) == [["a"]]
 
 
 @pytest.mark.parametrize(
@@ -66,7 +68,7 @@ def test_a_record_of_another_shape_is_a_bad_row(tmp_path, column, odd):
         ("z.txt", "stats.json", {"name": "mine", "rows": 1}),
     ],
 )
-def test_a_column_found_by_elimination_must_agree_with_other_files(tmp_path, corpus, stray, row):
+def test_a_stray_table_is_not_taken_for_text(tmp_path, corpus, stray, row):
     folder, tagger = tmp_path / "corpus", load(STORED / "categories")
     saved(folder, corpus, "a b") if corpus == "z.txt" else table(folder, corpus, {"text": "a b", "lang": "en"})
     table(folder, stray, row)
@@ -77,13 +79,12 @@ def test_a_column_found_by_elimination_must_agree_with_other_files(tmp_path, cor
         lambda: evaluate(STORED / "categories", folder),
         lambda: list(load(STORED / "segmentation").segment_files(folder)),
     ):
-        with pytest.raises(UserError, match=f"{stray}: the text column is unclear.*{corpus}.*--text-column"):
+        with pytest.raises(UserError, match=f"{stray}: the text column is unclear.*input.column"):
             command()
 
 
-@pytest.mark.parametrize("keys", [("text", "content"), ("body", "body")])
-def test_files_that_leave_no_doubt_are_read_together(tmp_path, keys):
-    for number, key in enumerate(keys):
+def test_files_that_leave_no_doubt_are_read_together(tmp_path):
+    for number, key in enumerate(("text", "content")):
         table(tmp_path, f"{number}.jsonl", {key: "the dog"})
     saved(tmp_path, "more.txt", "the dog")
     assert len(b"".join(tag_files(load(STORED / "categories"), [tmp_path])).splitlines()) == 3

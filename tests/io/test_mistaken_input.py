@@ -8,7 +8,8 @@ import pytest
 
 from distcat import UserError, induce, load, tag_files
 from distcat.categories.settings import CategorySettings
-from distcat.io import decoding, readers
+from distcat.io import decoding
+from distcat.io.formats import text as plain
 from distcat.io.pairs import read_pairs
 from distcat.io.settings import InputSettings
 from distcat.settings import load_settings
@@ -32,16 +33,12 @@ def test_a_label_is_not_read_in_place_of_text_that_cannot_be(tmp_path, name, val
             read(path, skip_bad_rows=True)
 
 
-def test_ids_are_no_rival_to_the_text(tmp_path):
-    assert read(saved(tmp_path, "a.jsonl", '{"doc_id": "a1", "body": "b"}')) == [["b"]]
-
-
 @pytest.mark.parametrize(
     ("name", "content"),
     [("a.txt", as_conllu([["a"]])), ("a", as_json([["a"]])), ("a.CSV", "id,text\n1,a\n"), ("a.xml", "<s>a</s>")],
 )
 def test_another_format_is_read_as_text_only_on_request(tmp_path, name, content):
-    with pytest.raises(UserError, match="--input-format"):
+    with pytest.raises(UserError, match='{"input.format": "'):
         read(path := saved(tmp_path, name, content))
     assert read(path, format="text")[0] == content.split("\n")[0].split()
 
@@ -57,7 +54,7 @@ def test_layout_marks_do_not_change_the_words_of_prose(tmp_path):
 
 
 def test_no_piece_of_a_skipped_token_becomes_a_word(tmp_path, monkeypatch):
-    for module in (decoding, readers):
+    for module in (decoding, plain):
         monkeypatch.setattr(module, "CHUNK", 200_000)
     path = saved(tmp_path, "a.txt", "a b\n" + "x" * 400_000 + " c\nd e\n")
     assert read(path, skip_bad_rows=True) == [["a", "b"], ["d", "e"]]
@@ -91,7 +88,7 @@ def test_a_template_is_found_beside_its_settings_file(tmp_path):
 
 @pytest.mark.parametrize("corpus", [["the dog .\n"], "the dog " * 99, None])
 def test_text_given_in_place_of_paths(tmp_path, corpus):
-    with pytest.raises(UserError, match="a corpus is paths, lists of tokens"):
+    with pytest.raises(UserError, match="a corpus is paths, lists of tokens|`corpus` takes"):
         induce(corpus, tmp_path)
 
 

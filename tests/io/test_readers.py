@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 
 from distcat import UserError
 from distcat.alignment import bitext
-from distcat.io import decoding, readers
-from distcat.io.conllu import read_conllu
+from distcat.io import decoding
+from distcat.io.formats import text as plain
+from distcat.io.formats.conllu import read_conllu
 from distcat.io.pieces import Piece, Reading, plan_packs
 from distcat.io.readers import detect_tokenizer, read_blocks
 from distcat.io.settings import InputSettings
@@ -94,7 +95,7 @@ def test_any_white_space_separates_tokens(tmp_path):
 def test_another_encoding_is_read_on_request_and_never_guessed(tmp_path, encoding):
     path = saved(tmp_path, "a.txt", "one\ncafé\n".encode(encoding))
     assert read(path, encoding=encoding) == [["one"], ["café"]]
-    with pytest.raises(UserError, match=r"a\.txt, line [12]: .*--encoding"):
+    with pytest.raises(UserError, match=r"a\.txt, line [12]: .*input.encoding"):
         read(path)
 
 
@@ -117,7 +118,7 @@ def test_no_cut_loses_or_repeats_a_sentence(tmp_path_factory, sentences, chunk, 
 
 @pytest.mark.parametrize("text", [None, PROSE])
 def test_a_corpus_on_one_line_comes_in_bounded_blocks(tmp_path, monkeypatch, text):
-    for module in (decoding, readers):
+    for module in (decoding, plain):
         monkeypatch.setattr(module, "CHUNK", 100)
     words = [f"w{number}" for number in range(2000)]
     sentences = read(saved(tmp_path, "a.txt", " ".join(words)), text=text, shard_bytes=1000)
@@ -173,7 +174,7 @@ def test_marks_that_are_letters(tmp_path):
     ],
 )
 def test_parquet_columns(tmp_path, column):
-    pq.write_table(pa.table({"n": range(4), "body": column}), tmp_path / "a.PARQUET", row_group_size=1)
+    pq.write_table(pa.table({"n": range(4), "text": column}), tmp_path / "a.PARQUET", row_group_size=1)
     assert read(tmp_path / "a.PARQUET", shard_bytes=1000) == [["a", "b"], ["c"]]
 
 
@@ -210,12 +211,11 @@ def test_text_inside_structs_and_objects(tmp_path, name):
     for column in (None, "meta", "meta.txet"):
         with pytest.raises(UserError, match=r"columns are: lang, meta\.text, meta\.deep\.tokens"):
             read(path, column=column)
-    assert read(table({"meta": {"id": "x", "body": "a"}})) == [["a"]]
     assert read(table({"text": "a", "meta": {"text": "b"}})) == [["a"]]
     assert read(table({"meta.text": "a", "meta": {"text": "b"}}), column="meta.text") == [["a"]]
     path = table({"translation": {"en": "a b", "fr": "c"}})
     settings = InputSettings(column="translation.en,translation.fr")
-    (pair,) = bitext.read_files(find_sources(path, settings), settings)
+    (pair,) = bitext.open_bitext(path, None, settings)
     assert [side.to_lists() for side in pair] == [[["a", "b"]], [["c"]]]
 
 

@@ -38,7 +38,7 @@ def test_a_rerun_replaces_deleted_work(learn, tmp_path):
 def test_force_goes_on_from_the_last_sound_version(learn, tmp_path, name):
     expected = (tmp_path / "lexicon.parquet").read_bytes()
     (Location.of(tmp_path / "manifests/000002.json") if name == "manifest" else learn().file(name)).write(b"")
-    with pytest.raises(UserError, match=r"is damaged.*--force"):
+    with pytest.raises(UserError, match=r"is damaged.*force=True"):
         learn()
     assert learn(force=True).number == 3
     assert (tmp_path / "lexicon.parquet").read_bytes() == expected

@@ -72,7 +72,7 @@ def test_the_model_is_the_same_however_the_text_is_spaced_and_saved(learn, segme
 
 
 def test_another_encoding_must_be_named(learn, segmenter):
-    with pytest.raises(UserError, match=r"text\.txt, line \d+: .*--encoding"):
+    with pytest.raises(UserError, match=r"text\.txt, line \d+: .*input.encoding"):
         learn(TEXT.encode("latin-1"))
     assert model_of(learn(TEXT.encode("utf-16"), {"input.encoding": "utf-16"})) == model_of(segmenter)
 

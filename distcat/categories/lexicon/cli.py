@@ -3,11 +3,12 @@
 import math
 import sys
 from decimal import Decimal
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 import distcat
+from distcat.categories.lexicon.results import Description, Entry
 from distcat.cli import options
 from distcat.cli.console import print_json, print_table, say, visible, write_output
 
@@ -44,7 +45,7 @@ def label(category: int | None, name: str | None) -> str:
     return "(edge)" if category is None else f"{category} {name}" if name else str(category)
 
 
-def labels(lexicon: Any) -> dict[int | None, str]:
+def labels(lexicon: "distcat.Lexicon") -> dict[int | None, str]:
     return {None: label(None, None)} | {r["category"]: label(r["category"], r["name"]) for r in lexicon.classes()}
 
 
@@ -59,19 +60,19 @@ def classes(
     from distcat.categories.lexicon.names import lapsed_names
 
     lexicon = distcat.Lexicon(run, version)
-    found = lexicon.classes() if category is None else lexicon.describe(category, limit)
     if as_json:
-        print_json(found)
+        print_json(lexicon.classes() if category is None else lexicon.describe(category, limit))
     elif category is None:
+        found = lexicon.classes()
         rows = [(label(r["category"], r["name"]), r["tokens"], r["words"], " ".join(r["examples"][:8])) for r in found]
         print_table(("category", "tokens", "words", "examples"), rows)
         if lapsed := lapsed_names(lexicon.version):
-            say(f"Not shown, as this version draws their categories otherwise: {', '.join(lapsed)}.")
+            say(f"Not shown, as this version draws their categories otherwise or seeds them: {', '.join(lapsed)}.")
     else:
-        _show_description(found, labels(lexicon))
+        _show_description(lexicon.describe(category, limit), labels(lexicon))
 
 
-def _show_description(description: dict[str, Any], names: dict[int | None, str]) -> None:
+def _show_description(description: Description, names: dict[int | None, str]) -> None:
     facts = {
         "size": "{tokens:,} tokens of {words:,} words".format_map(description),
         "path": description["path"],
@@ -105,14 +106,14 @@ def lookup(
         print_table(list(found[0]), (list(map(_cell, row.values())) for row in found))
 
 
-def _cell(value: Any) -> Any:
+def _cell(value: object) -> object:
     """A word's symbols, or a tag's dependents with their probabilities, on one line."""
     if isinstance(value, dict):
         return "{tag} ({probability:.2f})".format_map(value)
-    return " ".join(map(_cell, value)) if isinstance(value, list) else value
+    return " ".join(str(_cell(item)) for item in value) if isinstance(value, list) else value
 
 
-def _entry(row: dict[str, Any], names: dict[int | None, str]) -> tuple[object, ...]:
+def _entry(row: Entry, names: dict[int | None, str]) -> tuple[object, ...]:
     category = names[row["category"]] + (" (guessed)" if row["guessed"] else "")
     likely = (other for other in row["memberships"][1:] if other["probability"] >= 0.005)  # or it would show as 0.00
     others = ", ".join(f"{names[other['category']]} ({other['probability']:.2f})" for other in likely)
@@ -178,7 +179,7 @@ def sql(
             say(f"These are the first {_MOST_ROWS_ON_SCREEN:,} of {len(table):,} rows; a file or a pipe gets them all.")
 
 
-def _for_json(value: Any) -> Any:
+def _for_json(value: object) -> object:
     """JSON has neither NaN nor infinity, and DuckDB's sums arrive as decimals."""
     if isinstance(value, dict):
         return {name: _for_json(item) for name, item in value.items()}
@@ -231,12 +232,14 @@ def report(
     """Describe the categories in one HTML file that needs no network."""
     from distcat.categories.lexicon.report.writing import report_page
 
-    details: dict[str, Any] = {"version": version, "gold": gold, "column": column, "trust_templates": trust_templates}
-    details["settings"] = reading.settings()
+    settings = reading.settings()
     if out == "-":
-        write_output([report_page(run, **details).encode()])
+        write_output([report_page(run, version, gold, column, trust_templates, settings).encode()])
     else:
-        print(visible(distcat.report(run, out, **details)))
+        where = distcat.report(
+            run, out, version=version, gold=gold, column=column, trust_templates=trust_templates, settings=settings
+        )
+        print(visible(where))
 
 
 COMMANDS = [classes, lookup, similar, examples, sql, name, export, report, diff]

@@ -1,16 +1,16 @@
 """Words in the corpus's own sentences, with the category that they take there."""
 
-from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from distcat.arrays import Array
+from distcat.categories.decoder import Decoder
 from distcat.categories.lexicon.rows import rows_for
-from distcat.categories.stored import MODEL
+from distcat.categories.stored import CategoryFacts
+from distcat.compiled import interpreted
 from distcat.store.run import LEXICON, Version
-from distcat.store.tables import read_arrays
 from distcat.text.sentences import STRING, Sentences, numbers, places_among
 from distcat.text.shards import read_shard
 
@@ -29,7 +29,7 @@ def category_lines(
 ) -> list[list[Line]]:
     """For each category, lines where one of these rows' words takes it."""
     categories = numbers(words["category"])
-    tokens = np.bincount(categories, numbers(words["count"]), version.manifest.facts["classes"]).astype(np.int64)
+    tokens = np.bincount(categories, numbers(words["count"]), CategoryFacts.of(version).classes).astype(np.int64)
     wanted = np.minimum(tokens, _SPARE * limit)
     found = _lines(version, words["word"].combine_chunks().cast(STRING), categories, wanted, width, most_shards)
     return [[line for line in lines if line["category"] == own][:limit] for own, lines in enumerate(found)]
@@ -40,7 +40,7 @@ def _lines(
 ) -> list[list[Line]]:
     """Each word belongs to a group, and each group gets its wanted number of lines."""
     sightings, wanted = [], wanted.copy()
-    for shard in version.manifest.facts["shards"][:most_shards]:
+    for shard in CategoryFacts.of(version).shards[:most_shards]:
         if not wanted.any():
             break
         sentences = read_shard(version.run.folder / shard)["words"]
@@ -49,11 +49,14 @@ def _lines(
             sightings.append((token_groups[token], _around(sentences, token, _REACH), _around(sentences, token, width)))
             wanted[token_groups[token]] -= 1
 
-    tagger = _LineTagger(version, {word for _, (tagged, _), _ in sightings for word in tagged})
+    tagged = Sentences.of([sentence for _, (sentence, _), _ in sightings])
+    decoder = Decoder(version, rows=rows_for(version.file(LEXICON), tagged.words.to_pylist()))
+    with interpreted():
+        categories = decoder.categories(tagged)
     lines: list[list[Line]] = [[] for _ in wanted]
-    for group, (tagged, middle), (shown, place) in sightings:
+    for start, (group, (_, middle), (shown, place)) in zip(tagged.offsets, sightings, strict=False):
         line = {"left": shown[:place], "word": shown[place], "right": shown[place + 1 :]}
-        lines[group].append(line | {"category": tagger.tag(tagged)[middle]})
+        lines[group].append(line | {"category": int(categories[start + middle])})
     return lines
 
 
@@ -70,30 +73,3 @@ def _around(sentences: Sentences, token: int, reach: int) -> tuple[list[str], in
     row = np.searchsorted(sentences.offsets, token, side="right")
     start, stop = max(sentences.offsets[row - 1], token - reach), min(sentences.offsets[row], token + reach + 1)
     return sentences.words.take(sentences.ids[start:stop]).to_pylist(), token - start
-
-
-class _LineTagger:
-    """The tagger's Viterbi for a few short lines of known words, since a query must not wait for numba to load."""
-
-    def __init__(self, version: Version, words: set[str]) -> None:
-        model = read_arrays(version.file(MODEL))
-        self._transitions, tokens = np.log(np.maximum(model["transitions"], 1e-30)), np.maximum(model["tokens"], 0.01)
-
-        def emissions(memberships: list[Mapping[str, Any]]) -> Iterator[tuple[int, float]]:
-            return ((m["category"], np.log(m["probability"] / tokens[m["category"]])) for m in memberships)
-
-        rows = rows_for(version.file(LEXICON), words, ["word", "memberships"]).to_pylist()
-        self._emissions = {row["word"]: list(emissions(row["memberships"])) for row in rows}
-
-    def tag(self, tokens: Sequence[str]) -> list[int]:
-        histories, states = self._transitions.shape
-        best: dict[int, tuple[float, list[int]]] = {histories - 1: (0.0, [])}
-        for candidates in [*map(self._emissions.__getitem__, tokens), [(states - 1, 0.0)]]:
-            earlier, best = best, {}
-            for history, (score, path) in earlier.items():
-                for category, emission in candidates:
-                    total = score + self._transitions.item(history, category) + emission
-                    after = (history * states + category) % histories
-                    if after not in best or total > best[after][0]:
-                        best[after] = total, [*path, category]
-        return max(best.values())[1][:-1]

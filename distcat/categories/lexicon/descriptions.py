@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from distcat.arrays import Array
 from distcat.categories.lexicon.names import category_names
-from distcat.categories.stored import CATEGORIES, TRANSITIONS
+from distcat.categories.stored import CATEGORIES, TRANSITIONS, CategoryFacts
 from distcat.store.run import Version
 from distcat.store.tables import read_table
 from distcat.text.sentences import numbers
@@ -30,7 +30,7 @@ def category_table(version: Version) -> pa.Table:
 
 def transition_counts(version: Version) -> Array:
     """Category by next category, with the sentence boundary last."""
-    table, classes = read_table(version.file(TRANSITIONS)), version.manifest.facts["classes"]
+    table, classes = read_table(version.file(TRANSITIONS)), CategoryFacts.of(version).classes
     counts = np.zeros((classes + 1, classes + 1))
     counts[tuple(numbers(table[side].fill_null(classes)) for side in ("source", "target"))] = numbers(table["count"])
     return counts

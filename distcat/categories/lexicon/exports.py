@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from distcat.categories.lexicon.names import category_names
+from distcat.categories.stored import CategoryFacts
 from distcat.errors import UserError
 from distcat.progress import notice, warn
 from distcat.settings import check_choice
@@ -52,7 +53,7 @@ def _without_spaces(batches: Iterable[pa.RecordBatch], format: str) -> Iterator[
 
 
 def _tsv(version: Version) -> Iterator[bytes]:
-    names = pa.array(map(category_names(version).get, range(version.manifest.facts["classes"])), STRING)
+    names = pa.array(map(category_names(version).get, range(CategoryFacts.of(version).classes)), STRING)
     columns = ["word", "count", "category", "probability", "path"]
     named = (
         rows.append_column("name", names.take(rows["category"]))

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from distcat.categories.stored import CATEGORIES
+from distcat.categories.stored import CATEGORIES, CategoryFacts
 from distcat.errors import DamagedFileError, UserError
 from distcat.store.location import Location
 from distcat.store.run import Run, Version, file_numbers
@@ -57,18 +57,18 @@ def _examples(version: Version) -> list[list[str]]:
 
 def _fitting(version: Version, given: list[_Given]) -> list[_Given]:
     """Later ones override earlier ones, so those given at this number of classes come last."""
-    examples, facts = _examples(version) if given else [], version.manifest.facts
+    examples, facts = _examples(version) if given else [], CategoryFacts.of(version)
 
     def is_older_than_a_seed(one: _Given) -> bool:
-        rivals = (name for name, category in facts["names"].items() if name == one.name or category == one.category)
-        return any(one.version < facts.get("seeded_since", {}).get(name, 0) for name in rivals)
+        rivals = (name for name, category in facts.names.items() if name == one.name or category == one.category)
+        return any(one.version < facts.seeded_since.get(name, 0) for name in rivals)
 
     fitting = (one for one in given if one.fits(examples) and not is_older_than_a_seed(one))
     return sorted(fitting, key=lambda one: one.classes == len(examples))
 
 
 def _over_seeds(version: Version, fitting: list[_Given]) -> dict[int, str]:
-    names = {category: name for name, category in version.manifest.facts["names"].items()}
+    names = {category: name for name, category in CategoryFacts.of(version).names.items()}
     for one in fitting:
         names = {category: name for category, name in names.items() if name != one.name} | {one.category: one.name}
     return names
@@ -89,20 +89,9 @@ def lapsed_names(version: Version) -> list[str]:
     )
 
 
-def category_labels(version: Version) -> list[str]:
-    """Each category's name, or else its number."""
-    names = category_names(version)
-    return [names.get(category, str(category)) for category in range(version.manifest.facts["classes"])]
-
-
-def labels_if_named(version: Version) -> list[str] | None:
-    """The labels, unless all of them would be mere numbers."""
-    return category_labels(version) if category_names(version) else None
-
-
 def find_category(version: Version, category: int | str) -> int:
     """The number of a category that is given by number or by name."""
-    label, classes = _tidy(str(category)), version.manifest.facts["classes"]
+    label, classes = _tidy(str(category)), CategoryFacts.of(version).classes
     numbers = {str(number): number for number in range(classes)}
     numbers |= {name: number for number, name in category_names(version).items()}
     if label not in numbers:

@@ -1,24 +1,30 @@
 """Questions to a published lexicon. Each method imports what it needs, so that a look-up starts quickly."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
-from typing import Any
+from typing import Any, cast
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from distcat.categories.lexicon import concordance
+from distcat.arguments import checked
 from distcat.categories.lexicon.descriptions import category_table, describe_categories
 from distcat.categories.lexicon.difference import compare
 from distcat.categories.lexicon.exports import export_lines
 from distcat.categories.lexicon.names import category_names, find_category, set_name
+from distcat.categories.lexicon.results import Category, Description, Entry, Example, Neighbour
 from distcat.categories.lexicon.rows import most_frequent, rows_for
+from distcat.categories.stored import lexicon_rows
+from distcat.compiled import interpreted
 from distcat.errors import UserError
 from distcat.io.output import write_result
+from distcat.io.streams import text_array
 from distcat.progress import notice
 from distcat.store.location import Location
 from distcat.store.run import LEXICON, Run, RunPath, Version
 from distcat.store.versions import previous
-from distcat.text.sentences import Sentences
+from distcat.text.sentences import STRING, Sentences
 from distcat.text.settings import TextSettings
 from distcat.text.tokenizers import normalise
 
@@ -26,6 +32,7 @@ Row = dict[str, Any]
 _CONCORDANCE_WORDS = 50_000
 
 
+@checked
 class Lexicon:
     """One version of a run folder's lexicon: the newest, unless a number is given.
 
@@ -44,23 +51,24 @@ class Lexicon:
     def _file(self) -> Location:
         return self.version.file(LEXICON)
 
-    def classes(self) -> list[Row]:
+    def classes(self) -> list[Category]:
         """Each category's number, name, tokens, words, path in the merge tree and most frequent words."""
         return category_table(self._categories).to_pylist()
 
-    def describe(self, category: int | str, limit: int = 30) -> Row:
+    def describe(self, category: int | str, limit: int = 30) -> Description:
         """A row of `classes`, with the category's `frequent` and `typical` words, `suffixes` and neighbours."""
         number = find_category(self._categories, category)
         frequent = most_frequent(self._file, _positive(limit), ["word", "count", "category", "probability"], number)
-        return describe_categories(self.version)[number] | {"frequent": _plain(frequent.drop_columns("category"))}
+        described = describe_categories(self.version)[number]
+        return cast(Description, described | {"frequent": _plain(frequent.drop_columns("category"))})
 
-    def lookup(self, words: str | Iterable[str]) -> list[Row]:
+    def lookup(self, words: str | Iterable[str]) -> list[Entry]:
         """The lexicon's rows for these words, in the order given.
 
         An unseen word gets the tagger's guess, with `guessed` set. Other kinds of model give it no row.
         """
         forms = self._forms([words] if isinstance(words, str) else list(words))
-        found: dict[str, list[Row]] = {}
+        found: dict[str, list[Entry]] = {}
         for row in _plain(rows_for(self._file, forms)):
             found.setdefault(row["word"], []).append(row)
         if self.version.manifest.kind != "categories":
@@ -68,12 +76,20 @@ class Lexicon:
                 notice(f"Not in the lexicon: {', '.join(absent)}")
             return [row for form in forms for row in found.get(form, ())]
         if unseen := sorted(set(forms) - found.keys()):
-            from distcat.categories.lexicon.guessing import guess_rows
+            found |= {row["word"]: [row] for row in _plain(self._guesses(unseen))}
+        return self._named(found[form][0] | {"guessed": not found[form][0]["count"]} for form in forms)
 
-            found |= {row["word"]: [row] for row in _plain(guess_rows(self.version, unseen, self._trusts))}
-        return [row | {"guessed": not row["count"]} for row in self._named(found[form][0] for form in forms)]
+    def _guesses(self, unseen: list[str]) -> pa.Table:
+        """Rows like the lexicon's, with a count of 0."""
+        from distcat.categories.decoder import Decoder
 
-    def similar(self, word: str, limit: int = 20) -> list[Row]:
+        words, paths = pa.array(unseen, STRING), category_table(self.version)["path"].to_pylist()
+        lower_case = rows_for(self._file, pc.utf8_lower(words).to_pylist())  # a guess draws on these
+        with interpreted():
+            memberships = Decoder(self.version, self._trusts, rows=lower_case).memberships(words)
+        return lexicon_rows(words.cast(pa.string()), np.zeros(len(words), np.int64), memberships, paths)
+
+    def similar(self, word: str, limit: int = 20) -> list[Neighbour]:
         """The frequent words whose contexts are most like this word's, with a `similarity` from 0 to 1."""
         from distcat.categories.lexicon.similarity import Profiles
 
@@ -82,8 +98,10 @@ class Lexicon:
 
     def examples(
         self, word: str | None = None, *, category: int | str | None = None, limit: int = 20, width: int = 8
-    ) -> list[Row]:
+    ) -> list[Example]:
         """Lines of the corpus for a word or for a category: `left`, `word`, `right`, and its `category` there."""
+        from distcat.categories.lexicon import concordance
+
         limit, width = _positive(limit), _positive(width)
         if word is not None and category is None:
             row = self._seen(word)
@@ -98,7 +116,7 @@ class Lexicon:
         """Run DuckDB's SQL over the table `lexicon` and, for word categories, `categories` and `transitions`."""
         from distcat.categories.lexicon.sql import run_query
 
-        return run_query(self.version, _valid(query))
+        return run_query(self.version, text_array([query])[0].as_py())
 
     def name(self, category: int | str, name: str | None) -> int:
         """Name a category, or with None take its name away. Returns its number."""
@@ -123,7 +141,7 @@ class Lexicon:
 
     def _forms(self, words: list[str]) -> list[str]:
         """As the corpus's words were normalised."""
-        if not all(map(_valid, words)):
+        if not all(text_array(words).to_pylist()):
             raise UserError("a word must not be empty")
         settings = self.version.manifest.settings
         section = settings.get("text") or settings.get("symbols", {})  # a segmenter reads symbols, not words
@@ -135,12 +153,12 @@ class Lexicon:
             raise UserError(f"{word!r} is not in the corpus; lookup can guess its category")
         return rows.to_pylist()[0]
 
-    def _named(self, rows: Iterable[Row]) -> list[Row]:
+    def _named(self, rows: Iterable[Mapping[str, Any]]) -> list[Any]:
         names = category_names(self.version)
-        return [row | {"name": names.get(row["category"])} for row in rows]
+        return [{**row} | {"name": names.get(row["category"])} for row in rows]
 
 
-def _plain(table: pa.Table) -> list[Row]:
+def _plain(table: pa.Table) -> list[Any]:
     """Rows without the noise digits that single-precision numbers get in Python."""
 
     def plain(value: Any) -> Any:
@@ -157,11 +175,3 @@ def _positive(number: int) -> int:
     if number < 1:
         raise UserError(f"a limit must be 1 or more, not {number}")
     return min(number, 1 << 40)
-
-
-def _valid(text: str) -> str:
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        raise UserError(f"{text!r} is not valid UTF-8") from None
-    return text

@@ -9,7 +9,7 @@ import scipy.sparse as sp
 
 from distcat.arrays import rows_of
 from distcat.categories.lexicon.contexts import Contexts
-from distcat.categories.stored import HEAD
+from distcat.categories.stored import HEAD, CategoryFacts
 from distcat.cluster.membership import from_labels
 from distcat.cluster.profiles import Sides
 from distcat.errors import DamagedFileError
@@ -25,14 +25,14 @@ class Profiles:
     """Those of the shortlist's words. A neighbour counts as its category and, if it is frequent, as itself too."""
 
     def __init__(self, version: Version) -> None:
-        facts, shortlist = version.manifest.facts, read_arrays(version.file(HEAD))
-        self.words, self._classes, size = shortlist["words"], facts["classes"], len(shortlist["words"])
+        facts, shortlist = CategoryFacts.of(version), read_arrays(version.file(HEAD))
+        self.words, self._classes, size = shortlist["words"], facts.classes, len(shortlist["words"])
         self.counts, self.categories = shortlist["counts"][:size], shortlist["categories"][:size]
-        step, counts = Step(version.run.work.folder / facts["contexts"]["step"]), facts["tables"]["vocabulary"]
+        step, counts = Step(version.run.work.folder / facts.contexts.step), facts.tables["vocabulary"]
         if not (counted := Step((version.run.folder / counts).parent).stored()):
             raise DamagedFileError((version.run.folder / counts).url, "it is missing; run induce again to redo it")
         self._cuts = counted["cuts"]
-        self._contexts = Contexts(step, range(len(self._cuts) + 1), facts["stage_ends"])
+        self._contexts = Contexts(step, range(len(self._cuts) + 1), facts.stage_ends)
 
         bigrams = read_arrays(step.arrays_file())["bigrams"]
         by_category = from_labels(np.append(shortlist["categories"], self._classes), self._classes + 1)

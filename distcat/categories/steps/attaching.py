@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,11 +10,14 @@ import scipy.sparse as sp
 from distcat.arrays import Array
 from distcat.categories.hmm.model import LEAST_SHARE
 from distcat.categories.lexicon.contexts import Contexts
+from distcat.categories.settings import CategorySettings
 from distcat.categories.steps.counting import Counted
-from distcat.categories.stored import LEXICON_SCHEMA, MEMBERSHIP
+from distcat.categories.steps.shortlisting import Gathered
+from distcat.categories.steps.training import Learnt
+from distcat.categories.stored import lexicon_rows
 from distcat.cluster.capitals import find_twins
 from distcat.cluster.membership import falling, from_columns
-from distcat.cluster.tail import NaiveBayes, score_words
+from distcat.cluster.tail import NaiveBayes, fit_naive_bayes, score_words
 from distcat.engines.base import tracked
 from distcat.job.job import Job
 from distcat.store.location import Location
@@ -52,16 +54,7 @@ class Attachment:
             ranks[ranks < 0] = rows
             scored = falling(from_columns(top, shares, len(self.paths)), LEAST_SHARE)
             memberships = sp.vstack([memberships, scored], format="csr")
-        return _rows(vocabulary, memberships[ranks], self.paths)
-
-
-def _rows(vocabulary: pa.Table, memberships: sp.csr_array, paths: list[str]) -> pa.Table:
-    categories, shares = memberships.indices.astype(np.int32), memberships.data.astype(np.float32)
-    entries = pa.StructArray.from_arrays([categories, shares], fields=list(MEMBERSHIP))
-    first: Array = memberships.indptr[:-1]
-    lists = pa.ListArray.from_arrays(memberships.indptr.astype(np.int32), entries)
-    columns = [*vocabulary.columns, categories[first], shares[first], lists, pa.array(paths).take(categories[first])]
-    return pa.table(columns, schema=LEXICON_SCHEMA)
+        return lexicon_rows(vocabulary["word"], vocabulary["count"], memberships[ranks], self.paths)
 
 
 def _write_part(attachment: Attachment, step: Step, part: int) -> None:
@@ -72,11 +65,17 @@ def _file(step: Step, part: int) -> Location:
     return step / f"part-{part:05}.parquet"
 
 
-def attach_tail(job: Job, step: Step, attachment: Attachment) -> list[Location]:
+def attach_tail(
+    job: Job, counted: Counted, gathered: Gathered, learnt: Learnt, paths: list[str], settings: CategorySettings
+) -> list[Location]:
     """The lexicon's parts, in order."""
-    counted = attachment.counted
+    step, shortlist, classifier = job.step("lexicon", learnt.step, settings.cluster), gathered.shortlist, None
+    if len(gathered.items.pools):
+        classifier = fit_naive_bayes(shortlist, learnt.categories, settings.classes, settings.cluster)
+    known = gathered.items.words, shortlist.counts, learnt.memberships
+    attachment = Attachment(counted, gathered.contexts, *known, classifier, gathered.ties_capitals, paths)
 
-    def compute() -> Any:
+    def compute() -> object:
         written = job.engines.tables.map(partial(_write_part, attachment, step), counted.parts)
         return len(
             list(tracked("Lexicon", written, [counted.words / len(counted.parts)] * len(counted.parts), "words"))

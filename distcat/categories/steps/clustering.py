@@ -1,64 +1,61 @@
 """A category for every item: by consensus of many runs, or by carrying the last version's forward."""
 
+from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+import numpy as np
 import scipy.sparse as sp
 
-from distcat.arrays import Array
+from distcat.categories.hmm.model import MOST_MEMBERSHIPS
 from distcat.categories.settings import CategorySettings
-from distcat.cluster.ambiguity import find_alternatives
+from distcat.categories.steps.lineage import Clusters
+from distcat.categories.steps.shortlisting import Gathered
+from distcat.categories.steps.staging import Staged
+from distcat.cluster.ambiguity import find_alternatives, soften
+from distcat.cluster.capitals import Ties, tie_capitals
 from distcat.cluster.ensemble import cluster_once, combine, plan_runs, refine
-from distcat.cluster.seeding import Seeds
+from distcat.cluster.membership import best_of
 from distcat.cluster.shortlist import Shortlist
 from distcat.engines.base import tracked
 from distcat.job.job import Job
+from distcat.store.tables import Arrays
 from distcat.store.work import Step
 
 
-class Clusters(NamedTuple):
-    """A row for each item. A rerun starts from these."""
+class Clustered(NamedTuple):
+    """The HMM's start. Each row is an item, once capitals are tied."""
 
-    labels: Array
-    alternatives: sp.csr_array
-
-    @classmethod
-    def undisputed(cls, labels: Array, classes: int) -> "Clusters":
-        return cls(labels, sp.csr_array((len(labels), classes)))
-
-    def take(self, items: Array) -> "Clusters":
-        return Clusters(self.labels[items], self.alternatives[items])
+    step: Step  # names all the work so far
+    shortlist: Shortlist
+    ties: Ties
+    start: sp.csr_array | None
+    clusters: Clusters | None
 
 
-def cluster_afresh(
-    job: Job, after: Step, shortlist: Shortlist, staged: Array | None, seeds: Seeds, settings: CategorySettings
-) -> tuple[Step, Clusters]:
-    step = job.step(
-        "clusters", after, "alternatives", settings.classes, settings.seed, settings.cluster, seeds.identity
-    )
+def cluster(job: Job, gathered: Gathered, staged: Staged, settings: CategorySettings) -> Clustered:
+    shortlist, ties, classes = gathered.shortlist, Ties.none(gathered.items), settings.classes
+    if settings.start != "consensus":
+        return Clustered(staged.step, shortlist, ties, staged.memberships, None)
+    if gathered.ties_capitals:
+        shortlist, ties = tie_capitals(shortlist, gathered.items, gathered.seeds.items, classes)
+    seeds = replace(gathered.seeds, items=ties.item_of[gathered.seeds.items])
+    step = job.step("clusters", staged.step, classes, settings.seed, settings.cluster, seeds.identity)
+    labels, fixed = None if staged.memberships is None else best_of(staged.memberships), seeds.mask(shortlist.items)
+    threads = job.engines.local.map
 
-    def compute() -> dict[str, Any]:
-        given, threads = seeds if seeds.names else None, job.engines.local.map
-        shared, runs = plan_runs(shortlist, settings.classes, settings.cluster, settings.seed, staged, given, threads)
+    def compute() -> Arrays:
+        if staged.inherited and labels is not None:
+            rows = ties.representatives(np.where(staged.inherited.labels < 0, 0, gathered.shortlist.counts))
+            old = Clusters(labels, staged.inherited.alternatives).take(rows)
+            old.labels[seeds.items] = seeds.categories
+            return old._replace(labels=refine(shortlist, old.labels, classes, settings.cluster, fixed))._asdict()
+        votes, given = None if labels is None else labels[ties.kept], seeds if seeds.names else None
+        shared, runs = plan_runs(shortlist, classes, settings.cluster, settings.seed, votes, given, threads)
         finished = job.engines.compute.map(partial(cluster_once, shared), runs)
         results = list(tracked("Clustering", finished, [1] * len(runs), "runs"))
-        labels = combine(shared, results, threads)
-        return {
-            "labels": labels,
-            "alternatives": find_alternatives(results, labels, shortlist.counts, settings.classes),
-        }
+        agreed = combine(shared, results, threads)
+        return Clusters(agreed, find_alternatives(results, agreed, shortlist.counts, classes))._asdict()
 
-    return step, Clusters(**step.arrays(compute))
-
-
-def cluster_again(
-    job: Job, after: Step, shortlist: Shortlist, old: Clusters, seeds: Seeds, settings: CategorySettings
-) -> tuple[Step, Clusters]:
-    step = job.step("clusters", after, settings.cluster, seeds.identity)
-
-    def compute() -> dict[str, Any]:
-        pinned = old.labels.copy()
-        pinned[seeds.items] = seeds.categories
-        return {"labels": refine(shortlist, pinned, settings.classes, settings.cluster, seeds.mask(shortlist.items))}
-
-    return step, Clusters(step.arrays(compute)["labels"], old.alternatives)
+    clusters, best = Clusters(**step.arrays(compute)), settings.hmm.candidates or MOST_MEMBERSHIPS
+    return Clustered(step, shortlist, ties, soften(shortlist, *clusters, best, fixed, threads), clusters)

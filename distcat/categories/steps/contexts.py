@@ -18,7 +18,7 @@ from distcat.cluster.profiles import Sides
 from distcat.cluster.shortlist import Shortlist
 from distcat.engines.base import tracked
 from distcat.job.job import Job
-from distcat.store.tables import write_arrays
+from distcat.store.tables import Arrays, write_arrays
 from distcat.store.work import Step
 from distcat.text.bigrams import Counts, add_counts, gathering
 from distcat.text.sentences import STRING, in_order
@@ -33,7 +33,7 @@ def _candidates(counted: Counted, limit: int, required: pa.Array, part: int) -> 
 def find_items(job: Job, counted: Counted, limit: int, required: list[str]) -> tuple[Step, Items]:
     step, needed = job.step("items", counted.step, limit, required), pa.array(required, STRING)
 
-    def compute() -> dict[str, Any]:
+    def compute() -> Arrays:
         candidates = job.engines.tables.map(partial(_candidates, counted, limit, needed), counted.parts)
         return vars(choose_items(candidates, limit, needed))
 
@@ -96,7 +96,7 @@ def gather_contexts(
 ) -> tuple[Contexts, Shortlist]:
     contexts = Contexts(step := job.step("contexts", items_step, ends, settings), counted.parts, ends)
 
-    def compute() -> dict[str, Any]:
+    def compute() -> Arrays:
         split, merge = partial(_split, counted, items), partial(_merge, contexts, len(items), settings.bigrams)
         parts = len(counted.parts)
         merged = job.engines.tables.shuffle(split, merge, counted.parts, parts + _SHORTLIST_BLOCKS)

@@ -4,12 +4,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from math import ceil
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import pyarrow as pa
 
+from distcat.categories.settings import CategorySettings
 from distcat.engines.base import tracked
+from distcat.errors import UserError
 from distcat.io.pieces import Reading
 from distcat.io.readers import read_blocks
 from distcat.job.job import Job
@@ -36,7 +38,7 @@ class WordShards:
     def read(self, reading: Reading) -> Iterator[Columns]:
         return ({"words": normalise(block.sentences, self.identity)} for block in read_blocks(reading, self.identity))
 
-    def summarise(self, columns: Columns, shard: Location) -> dict[str, Any]:
+    def summarise(self, columns: Columns, shard: Location) -> dict[str, object]:
         counts = count_bigrams(columns["words"])
         write_arrays(_counts_beside(shard), {"words": counts.rows, "matrix": counts.matrix})
         rows = np.searchsorted(counts.matrix.indptr[1:], np.linspace(0, counts.matrix.nnz, _QUANTILES, endpoint=False))
@@ -110,10 +112,10 @@ def _merge(counted: Counted, part: int, pieces: Iterable[Counts]) -> tuple[int, 
     return len(vocabulary), counts.matrix.nnz
 
 
-def count(job: Job, corpus: Sharded, shard_bytes: int) -> Counted:
-    step = job.step("counts", corpus.steps)
+def count(job: Job, corpus: Sharded, settings: CategorySettings) -> Counted:
+    step, shard_bytes = job.step("counts", corpus.steps), settings.input.shard_bytes
 
-    def compute() -> dict[str, Any]:
+    def compute() -> object:
         counted = Counted(step, _even_cuts(corpus.shards, shard_bytes))
         split, merge = partial(_split, pa.array(counted.cuts, STRING)), partial(_merge, counted)
         merged = job.engines.tables.shuffle(split, merge, _groups(corpus.locations, shard_bytes), len(counted.parts))
@@ -121,4 +123,8 @@ def count(job: Job, corpus: Sharded, shard_bytes: int) -> Counted:
         words, pairs = map(sum, zip(*tracked("Counting", merged, sizes, "tokens"), strict=True))
         return {"cuts": counted.cuts, "words": words, "pairs": pairs}
 
-    return Counted(step, **step.result(compute))
+    counted, sentences = Counted(step, **step.result(compute)), sum(one.facts["sentences"] for one in corpus.shards)
+    job.summary.counts |= {"sentences": sentences, "words": counted.words, "bigrams": counted.pairs}
+    if counted.words < settings.classes:
+        raise UserError(f"{settings.classes} classes were asked for, but the corpus has {counted.words} distinct words")
+    return counted

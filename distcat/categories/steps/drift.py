@@ -1,21 +1,20 @@
 """The guard against a rerun that changes too much."""
 
 from collections.abc import Callable
-from typing import Any
 
 from distcat.categories.lexicon.difference import Difference, compare
 from distcat.errors import UserError
 from distcat.job.job import Job
 from distcat.progress import notice
 from distcat.store.location import Location
-from distcat.store.run import LEXICON
+from distcat.store.run import LEXICON, Facts
 
 # Even under a tight limit, an ordinary night may take away or bring this percentage of tokens.
 _MAY_GO, _MAY_COME = 25, 50
 
 
 def checking_drift(
-    job: Job, write: Callable[[Location], None], facts: dict[str, Any], limit: float | None
+    job: Job, write: Callable[[Location], None], facts: Facts, limit: float | None
 ) -> Callable[[Location], None]:
     """`write`, then a comparison with the parent that adds to the facts, and may refuse the version."""
 
@@ -24,7 +23,7 @@ def checking_drift(
         if not job.parent:
             return
         change = compare(job.parent.verified(LEXICON), folder / LEXICON, examples=0)
-        facts["drift"] = job.summary["drift"] = round(change.drift, 3)
+        facts.drift = job.summary.drift = round(change.drift, 3)
         notice(f"{change.new_words:,} new words; {change.drift:.1f}% of tokens changed category.")
         if limit is not None and not job.force and (problem := _excess(change, limit)):
             folder.delete_folder()

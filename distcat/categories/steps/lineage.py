@@ -1,5 +1,7 @@
 """What a run takes over from the version before it: the tokenizer, the categories, and their numbers."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -7,10 +9,8 @@ import scipy.sparse as sp
 
 from distcat.arrays import Array
 from distcat.categories.settings import CategorySettings
-from distcat.categories.steps.clustering import Clusters
-from distcat.categories.stored import HEAD
+from distcat.categories.stored import HEAD, CategoryFacts
 from distcat.cluster.items import Items
-from distcat.cluster.shortlist import Shortlist
 from distcat.io.readers import detect_tokenizer
 from distcat.io.source import Source
 from distcat.progress import notice
@@ -22,14 +22,27 @@ from distcat.text.settings import TextSettings
 
 _SHAPING_SETTINGS = ("classes", "seed", "start", "text", "head", "stages", "cluster")
 _LEAST_SHARE_KNOWN = 0.5
-_FIRST_DEFAULTS = (("stages", "count", 6), ("stages", "linkage", "complete"), ("cluster", "tie_capitals", False))
+
+
+class Clusters(NamedTuple):
+    """A row for each item. A rerun starts from these."""
+
+    labels: Array
+    alternatives: sp.csr_array
+
+    @classmethod
+    def undisputed(cls, labels: Array, classes: int) -> "Clusters":
+        return cls(labels, sp.csr_array((len(labels), classes)))
+
+    def take(self, items: Array) -> "Clusters":
+        return Clusters(self.labels[items], self.alternatives[items])
 
 
 def text_settings(sources: list[Source], settings: CategorySettings, parent: Version | None) -> TextSettings:
     """The tokenizer is chosen once for a corpus."""
     tokenizer, reason = settings.text.tokenizer, "as asked"
     if tokenizer == "auto" and parent:
-        tokenizer, reason = parent.manifest.facts["text"]["tokenizer"], f"as in version {parent.number}"
+        tokenizer, reason = CategoryFacts.of(parent).text.tokenizer, f"as in version {parent.number}"
     elif tokenizer == "auto":
         tokenizer = detect_tokenizer(sources, settings.input)
         reason = "since the text is raw prose" if tokenizer == "unicode" else "since the text is already tokenised"
@@ -39,17 +52,13 @@ def text_settings(sources: list[Source], settings: CategorySettings, parent: Ver
 
 def obstacle(parent: Version, settings: CategorySettings, seeds_digest: str) -> str | None:
     """Why the parent's categories do not answer what is now asked, if they do not."""
-    now, before = settings.model_dump(mode="json"), parent.manifest.settings | {"text": parent.manifest.facts["text"]}
+    facts = CategoryFacts.of(parent)
+    now, before = settings.model_dump(mode="json"), parent.manifest.settings | {"text": facts.text.model_dump()}
     if settings.text.tokenizer == "auto":
-        now["text"]["tokenizer"] = before["text"]["tokenizer"]
-    if "tie_capitals" not in before["cluster"]:  # release 0.1 made it, and new defaults must not redraw it
-        before["cluster"] = before["cluster"] | {"tie_capitals": False}
-        for section, key, default in _FIRST_DEFAULTS:
-            if key not in getattr(settings, section).model_fields_set and before[section][key] == default:
-                now[section][key] = default
+        now["text"]["tokenizer"] = facts.text.tokenizer
     if changed := [name for name in _SHAPING_SETTINGS if now[name] != before.get(name)]:
         return f"the setting {changed[0]} changed"
-    if seeds_digest != parent.manifest.facts["seeds"]:
+    if seeds_digest != facts.seeds:
         return "the seeds changed"
     # Training on from the last model would add to the rounds of a random or a staged start every night.
     return None if settings.start == "consensus" else f"start is {settings.start!r}"
@@ -58,7 +67,8 @@ def obstacle(parent: Version, settings: CategorySettings, seeds_digest: str) -> 
 def can_carry_on(parent: Version, items: Items, settings: CategorySettings, seeds: dict[str, str]) -> bool:
     is_known = old_categories(parent, items.words[: max(200, 4 * settings.classes)]) >= 0
     reason = "most frequent words are new" if is_known.mean() < _LEAST_SHARE_KNOWN else None
-    unplaced = pa.array([word for word, name in seeds.items() if name not in parent.manifest.facts["names"]], STRING)
+    names = CategoryFacts.of(parent).names
+    unplaced = pa.array([word for word, name in seeds.items() if name not in names], STRING)
     if arrived := unplaced.filter(pc.is_in(unplaced, items.words)).to_pylist():
         reason = f"the seed {arrived[0]!r} has entered the corpus, and its name needs a category"
     if reason := obstacle(parent, settings, digest(seeds)) or reason:
@@ -72,33 +82,31 @@ def old_categories(parent: Version, words: pa.Array) -> Array:
     return np.append(stored["categories"], -1)[places_among(words, stored["words"])]
 
 
-def inherited_clusters(parent: Version, items: Items, classes: int) -> Clusters:
+def inherited_clusters(parent: Version, items: Items) -> Clusters:
     """New words and new pools have the label -1."""
     stored = read_arrays(parent.verified(HEAD))
     pools = places_among(items.pools, stored["pools"])
     rows = np.append(places_among(items.words, stored["words"]), np.where(pools < 0, -1, len(stored["words"]) + pools))
-    old = Clusters.undisputed(np.append(stored["labels"], -1), classes)
-    if "rivals" in stored:  # release 0.1 stored none
-        old = old._replace(alternatives=sp.vstack([stored["rivals"], old.alternatives[-1:]], "csr"))
-    return old.take(rows)
+    alternatives = sp.vstack([stored["rivals"], sp.csr_array((1, stored["rivals"].shape[1]))], "csr")
+    return Clusters(np.append(stored["labels"], -1), alternatives).take(rows)
 
 
-def numbering(shortlist: Shortlist, items: Items, categories: Array, classes: int, parent: Version | None) -> Array:
+def numbering(items: Items, counts: Array, categories: Array, classes: int, parent: Version | None) -> Array:
     """The number to publish each new category under: the parent's that it shares most tokens with, or else by size."""
     if parent is None:
-        return np.argsort(np.argsort(-np.bincount(categories, shortlist.counts, classes), kind="stable"))
+        return np.argsort(np.argsort(-np.bincount(categories, counts, classes), kind="stable"))
     from scipy.optimize import linear_sum_assignment  # slow to import
 
     old = old_categories(parent, items.words)
     both = np.flatnonzero((old >= 0) & (old < classes))
-    shared = np.bincount(categories[both] * classes + old[both], shortlist.counts[both], classes**2).reshape(
-        classes, -1
-    )
+    shared = np.bincount(categories[both] * classes + old[both], counts[both], classes**2).reshape(classes, -1)
     return linear_sum_assignment(shared, maximize=True)[1]
 
 
 def seeded_since(names: dict[str, int], parent: Version | None, number: int) -> dict[str, int]:
     """The version from which each seed's name has been on its category. Only a name given later overrides it."""
-    facts = parent.manifest.facts if parent else {"names": {}}
-    since = facts.get("seeded_since", {})
-    return {name: since.get(name, 0) if facts["names"].get(name) == own else number for name, own in names.items()}
+    facts = CategoryFacts.of(parent) if parent else None
+    return {
+        name: facts.seeded_since.get(name, 0) if facts and facts.names.get(name) == own else number
+        for name, own in names.items()
+    }

@@ -9,10 +9,14 @@ import pyarrow.compute as pc
 
 from distcat.arrays import Array
 from distcat.categories.hmm.features import Template
+from distcat.categories.hmm.model import class_bigrams
 from distcat.categories.hmm.stored import StoredTagger, learn_guessing, memberships_of
 from distcat.categories.steps.training import Learnt
 from distcat.categories.stored import CATEGORIES, HEAD, LEXICON_SCHEMA, MODEL, ROWS_PER_GROUP, TRANSITIONS
 from distcat.cluster.items import Items
+from distcat.cluster.membership import from_labels
+from distcat.cluster.merge import merge_tree, tree_paths
+from distcat.cluster.shortlist import Shortlist
 from distcat.store.location import Location
 from distcat.store.run import LEXICON
 from distcat.store.tables import read_table, write_arrays, write_table, write_tables
@@ -30,13 +34,17 @@ class Tree:
     information: Array
     paths: list[str]
 
+    @classmethod
+    def of(cls, shortlist: Shortlist, categories: Array, classes: int) -> "Tree":
+        merges, information = merge_tree(pairs := class_bigrams(shortlist, from_labels(categories, classes)))
+        return cls(pairs, merges, information, tree_paths(merges))
+
 
 @dataclass(frozen=True)
 class Publication:
     parts: list[Location]  # of the lexicon
     items: Items
     counts: Array  # of the items
-    categories: Array  # of the items
     learnt: Learnt
     tree: Tree
     text: TextSettings
@@ -49,14 +57,9 @@ class Publication:
 
         def tallied() -> Iterator[pa.Table]:
             for part in map(read_table, self.parts):
-                memberships, counts, best = (
-                    memberships_of(part, classes),
-                    numbers(part["count"]),
-                    numbers(part["category"]),
-                )
-                memberships.data = np.rint(memberships.data * 2.0**20).astype(
-                    np.int64
-                )  # exact, however it is partitioned
+                memberships, counts = memberships_of(part, classes), numbers(part["count"])
+                memberships.data = np.rint(memberships.data * 2.0**20).astype(np.int64)  # so that sums are exact
+                best = numbers(part["category"])
                 np.add.at(exact_tokens, best, counts)
                 sums[:] += np.bincount(best, minlength=classes), counts @ memberships, (counts == 1) @ memberships
                 samples.append(part.filter(pc.is_in(part["word"], self.items.sample)))
@@ -74,11 +77,11 @@ class Publication:
         write_table(folder / TRANSITIONS, _transitions(self.tree.pairs))
         labels, alternatives = self.learnt.clusters
         shortlist = {"words": self.items.words, "pools": self.items.pools, "counts": self.counts}
-        shortlist |= {"labels": labels.astype(np.int32), "rivals": alternatives, "categories": self.categories}
+        shortlist |= {"labels": labels.astype(np.int32), "rivals": alternatives, "categories": self.learnt.categories}
         write_arrays(folder / HEAD, shortlist | {"merges": self.tree.merges, "information": self.tree.information})
 
     def _categories(self, tokens: Array, words: Array) -> pa.Table:
-        own = self.categories[: len(self.items.words)]
+        own = self.learnt.categories[: len(self.items.words)]
         examples = [self.items.words.take(np.flatnonzero(own == c)[:_EXAMPLES]).to_pylist() for c in range(len(tokens))]
         columns = {"category": np.arange(len(tokens), dtype=np.int32), "tokens": tokens, "words": words}
         return pa.table(columns | {"path": self.tree.paths, "examples": pa.array(examples, pa.list_(pa.string()))})

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import partial, reduce
 from operator import add
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,14 +11,17 @@ import scipy.sparse as sp
 from distcat.arrays import Array
 from distcat.categories.lexicon.contexts import Contexts
 from distcat.categories.settings import CategorySettings
+from distcat.categories.steps.lineage import Clusters, inherited_clusters
+from distcat.categories.steps.shortlisting import Gathered
+from distcat.cluster.membership import from_labels
 from distcat.cluster.profiles import Sides, Totals, profiles_of
-from distcat.cluster.settings import Profile, StageSettings
-from distcat.cluster.shortlist import Shortlist
+from distcat.cluster.settings import Profile
 from distcat.cluster.stages import Stages
 from distcat.job.job import Job
-from distcat.progress import activity
+from distcat.progress import activity, notice
 from distcat.store.location import Location
-from distcat.store.tables import write_table
+from distcat.store.run import Version
+from distcat.store.tables import Arrays, write_table
 from distcat.store.work import Step
 
 
@@ -78,14 +80,24 @@ def _targets(job: Job, contexts: Contexts, step: Step, band: int) -> _StoredTarg
     return _StoredTargets(job, contexts, bands, step / f"matrix/stage={band + 1}")
 
 
-def run_stages(
-    job: Job, contexts: Contexts, shortlist: Shortlist, clusters: int, settings: StageSettings
-) -> tuple[Step, sp.csr_array]:
-    """Every item's memberships after the last stage."""
-    step = job.step("stages", contexts.step, clusters, settings)
-    stages = Stages(shortlist, clusters, settings, job.engines.local.map)
+@dataclass(frozen=True)
+class Staged:
+    step: Step  # names all the work so far
+    memberships: sp.csr_array | None  # of every item
+    tables: dict[str, str]
+    inherited: Clusters | None = None
 
-    def advance(old: sp.csr_array | None, band: int) -> dict[str, Any]:
+
+def stage(job: Job, gathered: Gathered, settings: CategorySettings) -> Staged:
+    contexts, shortlist = gathered.contexts, gathered.shortlist
+    if gathered.carried:
+        return _extend(job, gathered, gathered.carried, settings)
+    if not settings.has_stages:
+        return Staged(contexts.step, None, {})
+    step = job.step("stages", contexts.step, settings.staged_classes, settings.stages)
+    stages = Stages(shortlist, settings.staged_classes, settings.stages, job.engines.local.map)
+
+    def advance(old: sp.csr_array | None, band: int) -> Arrays:
         return {"memberships": stages.advance(old, _targets(job, contexts, step, band))}
 
     memberships = None
@@ -93,21 +105,24 @@ def run_stages(
         for band, size in enumerate(np.diff(contexts.ends, prepend=0)):
             memberships = step.arrays(partial(advance, memberships, band), f"_stage-{band + 1}")["memberships"]
             progress(int(size))
-    return step, memberships
+    return Staged(step, memberships, {"stages": f"work/{step.name}/matrix"})
 
 
-def extend_categories(
-    job: Job, after: Step, contexts: Contexts, shortlist: Shortlist, labels: Array, settings: CategorySettings
-) -> tuple[Step, Array]:
+def _extend(job: Job, gathered: Gathered, parent: Version, settings: CategorySettings) -> Staged:
     """A rerun's one stage, which gives a label to each item that the parent version had none for."""
-    step = job.step("stages", after, settings.stages)
+    notice(f"Starting from the categories of version {parent.number}; --fresh would cluster again.")
+    inherited = inherited_clusters(parent, gathered.items)
+    step = job.run.work.step("inheritance", gathered.contexts.step, parent.manifest.files)
+    if not settings.has_stages:
+        return Staged(step, from_labels(inherited.labels, settings.classes), {}, inherited)
+    step = job.step("stages", step, settings.stages)
 
-    def extend() -> dict[str, Any]:
-        with activity("NRPMI stage", shortlist.words, "words") as progress:
-            extended = Stages(shortlist, settings.classes, settings.stages).extend(
-                labels, _targets(job, contexts, step, 0)
-            )
-            progress(shortlist.words)
-        return {"labels": extended}
+    def extend() -> Arrays:
+        with activity("NRPMI stage", gathered.shortlist.words, "words") as progress:
+            stages = Stages(gathered.shortlist, settings.classes, settings.stages)
+            labels = stages.extend(inherited.labels, _targets(job, gathered.contexts, step, 0))
+            progress(gathered.shortlist.words)
+        return {"labels": labels}
 
-    return step, step.arrays(extend)["labels"]
+    memberships = from_labels(step.arrays(extend)["labels"], settings.classes)
+    return Staged(step, memberships, {"stages": f"work/{step.name}/matrix"}, inherited)

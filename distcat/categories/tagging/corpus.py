@@ -2,28 +2,31 @@
 
 import os
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
-from distcat.categories.lexicon.names import labels_if_named
+from distcat.arguments import checked
 from distcat.categories.tagger import Tagger
-from distcat.categories.tagging.files import column_warning, reading_settings
+from distcat.categories.tagging.columns import split_schema
+from distcat.categories.tagging.files import reading_settings
 from distcat.categories.tagging.inputs import by_partition, dead_in_delta, input_for, is_gone, predecessors
 from distcat.categories.tagging.parts import decoded, encoded, layout_of, schema_of_table, tag_pack, widen
 from distcat.categories.tagging.table import Input, Part, TaggedTable
 from distcat.engines.execution import Engines, Execution, open_engines
 from distcat.engines.local import LocalEngine
 from distcat.errors import DistcatError, UserError
+from distcat.io.columns import column_warning
 from distcat.io.listing import real_path
-from distcat.io.settings import InputSettings
+from distcat.io.settings import LearntInput
 from distcat.io.source import PathLike, Source
 from distcat.io.sources import find_sources
 from distcat.io.streams import store_pipe
 from distcat.job.sharding import plan_steps, read_packs
 from distcat.progress import notice, warn
+from distcat.settings import Overrides
 from distcat.store.leases import lease
 from distcat.store.location import Location
 from distcat.store.privacy import restrict
@@ -32,11 +35,12 @@ from distcat.store.work import Work, digest
 from distcat.text.settings import TextSettings
 
 
+@checked
 def tag_corpus(
     tagger: Tagger,
-    paths: Iterable[PathLike],
+    paths: PathLike | Iterable[PathLike],
     out: RunPath,
-    settings: Mapping[str, Any] | None = None,
+    settings: Overrides = None,
     execution: Execution | None = None,
     drop_missing: bool = False,
 ) -> None:
@@ -82,13 +86,15 @@ def _tag_what_is_due(
     table: TaggedTable,
     sources: list[Source],
     work: Work,
-    reading: InputSettings,
+    reading: LearntInput,
     text: TextSettings,
     engines: Engines,
 ) -> tuple[list[Input], set[str]]:
     """The inputs, and the names of those that now have parts waiting in `work`."""
-    labels, run, version = labels_if_named(tagger.version), tagger.version.run.folder.url, tagger.version.number
-    how = digest(tagger.identity, run, version, labels, text, reading.model_dump(exclude={"where", "shard_bytes"}))
+    names, run, version = tagger.names, tagger.version.run.folder.url, tagger.version.number
+    how = digest(
+        tagger.decoder.identity, run, version, names, text, reading.model_dump(exclude={"where", "shard_bytes"})
+    )
     files, inputs = {}, {}
     for source in sources:
         copy = store_pipe(source, work, reading) if source.is_pipe else source
@@ -109,7 +115,7 @@ def _tag_what_is_due(
     for step in {step for _, step in plan} & set(map(work.owner, present)):
         if (result := step.stored()) and any(step / name not in present for _, name, *_ in result["output"]):
             step.reopen()  # its files went into the table, and have been replaced since
-    consume, tell = partial(tag_pack, tagger, labels, text), column_warning(tagger)
+    consume, tell = partial(tag_pack, tagger, names, text), column_warning(reading.learnt)
     outputs, bad_rows = read_packs("Tagging", lambda: engines.tables, plan, reading, consume)[:2]
     for (pack, step), output in zip(plan, outputs, strict=True):
         for index, name, place, schema, column in output:
@@ -169,7 +175,11 @@ def _give_one_schema(table: TaggedTable, inputs: list[Input], work: Work, engine
     layout, tasks = cache(lambda own: encoded(layout_of(decoded(own), schema))), list[Any]()
     for one in filled:
         for part in one.parts:
-            if hidden := set(keys).difference(dict(one.partitions)).intersection(decoded(part.own).names[:-2]):
+            if (
+                hidden := set(keys)
+                .difference(dict(one.partitions))
+                .intersection(split_schema(decoded(part.own))[0].names)
+            ):
                 problem = f"{hidden.pop()!r} is a column of {one.label} but a partition folder of other inputs"
                 raise UserError(f"{problem}; tag them into separate folders")
             if decoded(part.stored) != decoded(layout(part.own)):

@@ -1,84 +1,68 @@
 """`tag`: files of text to tagged text, a block at a time."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from distcat.arguments import checked
 from distcat.arrays import Array
-from distcat.categories.lexicon.names import category_labels
 from distcat.categories.settings import TaggingSettings
 from distcat.categories.tagger import Tagger
 from distcat.engines.local import LocalEngine
 from distcat.errors import UserError
-from distcat.io.columns import LearntInput
+from distcat.io.blocks import Block
+from distcat.io.columns import column_warning
 from distcat.io.conllu import Conllu
-from distcat.io.passes import readings_of, workers_for
-from distcat.io.readers import Block, read_blocks
-from distcat.io.settings import InputSettings
-from distcat.io.sources import PathLike, find_sources
+from distcat.io.readers import read_blocks, readings_of, workers_for
+from distcat.io.settings import LearntInput
+from distcat.io.source import PathLike
+from distcat.io.sources import find_sources
 from distcat.progress import warn
-from distcat.settings import check_choice, load_settings
+from distcat.settings import Overrides, check_choice, load_settings
 from distcat.text.sentences import SPACE, STRING, Sentences, as_lines, joined, text
 from distcat.text.settings import TextSettings
 
 FORMATS = ("text", "ids", "conllu")
 
 
-def learnt_column(tagger: Tagger) -> str | None:
-    column: str | None = tagger.version.manifest.settings["input"]["column"]
-    return column
-
-
-def reading_settings(tagger: Tagger, overrides: Mapping[str, Any] | None) -> tuple[InputSettings, TextSettings]:
+def reading_settings(tagger: Tagger, overrides: Overrides) -> tuple[LearntInput, TextSettings]:
     """Text is tokenised as the corpus was, unless the user says otherwise. How files are read is not carried over."""
-    stored = {f"text.{name}": value for name, value in tagger.text.model_dump().items()}
+    stored = {f"text.{name}": value for name, value in tagger.decoder.text.model_dump().items()}
     given = {key: value for key, value in (overrides or {}).items() if (key, value) != ("text.tokenizer", "auto")}
     settings = load_settings(TaggingSettings, None, stored | given)
-    if settings.text.fold_case != tagger.text.fold_case:
+    if settings.text.fold_case != tagger.decoder.text.fold_case:
         raise UserError("text.fold_case is fixed when a model is learnt, so tagging cannot change it")
-    return LearntInput(**dict(settings.input), learnt=learnt_column(tagger)), settings.text
+    learnt = tagger.version.manifest.settings["input"]["column"]
+    return LearntInput(**dict(settings.input), learnt=learnt), settings.text
 
 
-def column_warning(tagger: Tagger) -> Callable[[str, str | None], None]:
-    """A function of an input and the column found in it. It tells once of each that the model was not learnt from."""
-    learnt = learnt_column(tagger)
-    known = {None, learnt}
-
-    def tell(label: str, column: str | None) -> None:
-        if learnt and column not in known:
-            known.add(column)
-            warn(f"Tagging {column!r} of {label}, though the model was learnt from {learnt!r}; see --text-column.")
-
-    return tell
-
-
+@checked
 def tag_files(
     tagger: Tagger,
-    paths: Iterable[PathLike],
+    paths: PathLike | Iterable[PathLike],
     format: str = "text",
-    settings: Mapping[str, Any] | None = None,
+    settings: Overrides = None,
     workers: int | None = None,
 ) -> Iterator[bytes]:
-    """UTF-8 output, with one sentence for each sentence of the input."""
+    """What `tag` prints, as blocks of UTF-8, with one sentence for each sentence of the input."""
     check_choice("--format", format, FORMATS)
     input_settings, text_settings = reading_settings(tagger, settings)
     sources = find_sources(paths, input_settings)
-    names = [str(number) for number in range(tagger.preload().classes)]
-    labels = pa.array(names if format == "ids" else category_labels(tagger.version), STRING)
+    decoder, names = tagger.decoder, {} if format == "ids" else tagger.names
+    labels = pa.array([names.get(number, str(number)) for number in range(decoder.classes)], STRING)
     labels = pc.replace_substring_regex(labels, rf"{SPACE}|[/|]", "_")
 
     def blocks() -> Iterator[Block]:
-        tell = column_warning(tagger)
+        tell = column_warning(input_settings.learnt)
         for reading in readings_of(sources, input_settings):
             for block in read_blocks(reading, text_settings):
                 tell(reading.piece.source.label, reading.column)
                 yield block
 
     def render(block: Block) -> tuple[Block, bytes]:
-        categories = labels.take(tagger.categories(block.sentences))
+        categories = labels.take(decoder.categories(block.sentences))
         if format == "conllu":
             return block, _as_conllu(block, categories)
         tokens = categories if format == "ids" else _word_and_category(block.sentences, categories)

@@ -12,31 +12,17 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from distcat.categories.tagger import Tagger
+from distcat.categories.tagging.columns import OURS, free_name, split_schema, with_tags
 from distcat.errors import UserError
+from distcat.io.blocks import Block
 from distcat.io.pieces import Reading
-from distcat.io.readers import Block, read_blocks
+from distcat.io.readers import read_blocks
 from distcat.io.schemas import conformed
 from distcat.io.timestamps import exact_batches, is_int96, rezoned, table_schema, timestamps_in, with_own_units
 from distcat.store.location import Location
 from distcat.store.tables import open_table
 from distcat.store.work import Step
-from distcat.text.sentences import Sentences
 from distcat.text.settings import TextSettings
-
-_OURS = ("tokens", "categories", "category_names")
-
-
-def _free_name(name: str, taken: list[str]) -> str:
-    """The user's own columns stay as they are."""
-    while name in map(str.lower, taken):
-        name = f"distcat_{name}"
-    return name
-
-
-def _split(schema: pa.Schema) -> tuple[pa.Schema, list[pa.Field]]:
-    """The input's columns, and ours, which come last."""
-    fields, added = list(schema), 3 if schema.names[-1].endswith(_OURS[2]) else 2
-    return pa.schema(fields[:-added]), fields[-added:]
 
 
 def encoded(schema: pa.Schema) -> str:
@@ -46,18 +32,6 @@ def encoded(schema: pa.Schema) -> str:
 @cache
 def decoded(code: str) -> pa.Schema:
     return pa.ipc.read_schema(pa.py_buffer(bytes.fromhex(code)))
-
-
-def with_tags(
-    tagger: Tagger, labels: list[str] | None, sentences: Sentences, firsts: Any, table: pa.Table | None
-) -> pa.Table:
-    """A row's sentences, which start at `firsts`, become lists of tokens and categories beside its other columns."""
-    categories, offsets = tagger.categories(sentences), np.append(sentences.offsets[firsts], len(sentences.ids))
-    flat = [sentences.tokens().cast(pa.string()), pa.array(categories)]
-    flat += [pa.array(labels).take(categories)] if labels else []
-    names, columns = ([], []) if table is None else (table.column_names, table.columns)
-    lists = [pa.ListArray.from_arrays(offsets.astype(np.int32), values) for values in flat]
-    return pa.table(columns + lists, names + [_free_name(name, names) for name in _OURS[: len(flat)]])
 
 
 def _write(file: Location, schema: pa.Schema, tables: Iterable[pa.Table], metadata: Mapping[Any, Any]) -> None:
@@ -73,19 +47,21 @@ def _write(file: Location, schema: pa.Schema, tables: Iterable[pa.Table], metada
 
 
 def tag_pack(
-    tagger: Tagger, labels: list[str] | None, text: TextSettings, readings: list[Reading], step: Step
+    tagger: Tagger, names: dict[int, str], text: TextSettings, readings: list[Reading], step: Step
 ) -> list[Any]:
     """Files wait in the step's folder, where no reader of the table looks, until every pack is done."""
+    tag = partial(with_tags, tagger.decoder, names)
 
     def table(reading: Reading, block: Block) -> pa.Table:
         if block.records is None or (rows := block.records.table) is None:
-            return with_tags(tagger, labels, block.sentences, np.arange(len(block.sentences)), None)
-        source, names = reading.piece.source, rows.column_names
-        if repeated := [name for name in names if names.count(name) > 1]:
+            rows = None if block.texts is None else pa.table({"text": block.texts.cast(pa.string())})
+            return tag(block.sentences, np.arange(len(block.sentences)), block.texts, rows)
+        source, own = reading.piece.source, rows.column_names
+        if repeated := [name for name in own if own.count(name) > 1]:
             raise UserError(f"{source.label}: more than one column is named {repeated[0]!r}")
         if source.table:  # its rows repeat what the folders will say only when it is read through its log
-            rows = rows.drop_columns([key for key, _ in source.partitions if key in names])
-        return with_tags(tagger, labels, block.sentences, np.searchsorted(block.lines, block.records.lines), rows)
+            rows = rows.drop_columns([key for key, _ in source.partitions if key in own])
+        return tag(block.sentences, np.searchsorted(block.lines, block.records.lines), block.records.texts[0], rows)
 
     model = {"distcat.run": tagger.version.run.folder.url, "distcat.version": str(tagger.version.number)}
     written: list[Any] = []
@@ -99,16 +75,16 @@ def tag_pack(
 
 def schema_of_table(labels: Mapping[str, str], keys: list[str]) -> pa.Schema:
     """For parts with these encoded schemas, in partition folders with these keys."""
-    schema = table_schema({_split(decoded(code))[0]: label for code, label in labels.items()})
-    ours = [_split(decoded(code))[1] for code in labels]
-    for name, field in zip(_OURS, sorted(ours, key=len)[-1], strict=False):
-        schema = schema.append(pa.field(_free_name(name, schema.names + keys), field.type))
+    schema = table_schema({split_schema(decoded(code))[0]: label for code, label in labels.items()})
+    added = {name: field for code in labels for name, field in split_schema(decoded(code))[1].items()}
+    for name in (name for name in OURS if name in added):
+        schema = schema.append(pa.field(free_name(name, schema.names + keys), added[name].type))
     return schema
 
 
 def layout_of(own: pa.Schema, table: pa.Schema) -> pa.Schema:
-    carried, ours = _split(table)
-    return pa.schema([*with_own_units(carried, _split(own)[0]), *ours])
+    carried, ours = split_schema(table)
+    return pa.schema([*with_own_units(carried, split_schema(own)[0]), *ours.values()])
 
 
 @contextmanager
@@ -127,17 +103,17 @@ def first_schema(file: Location) -> pa.Schema:
 def tokens_in(file: Location) -> Iterator[list[str]]:
     with _rows(file) as (_, tables):
         for table in tables:
-            yield from table[_split(table.schema)[1][0].name].to_pylist()
+            yield from table[split_schema(table.schema)[1]["tokens"].name].to_pylist()
 
 
 def widen(task: tuple[str, Location, Location, str]) -> None:
     label, file, target, code = task
-    carried, ours = _split(schema := decoded(code))
+    carried, ours = split_schema(schema := decoded(code))
 
     def widened(table: pa.Table) -> pa.Table:
-        had, added = _split(table.schema)
+        had, added = split_schema(table.schema)
         columns = {name: table[name] for name in had.names if name in carried.names}
-        columns |= {new.name: table[old.name] for old, new in zip(added, ours, strict=False)}
+        columns |= {ours[name].name: table[old.name] for name, old in added.items()}
         try:
             return conformed(pa.table(columns), schema)
         except (pa.ArrowException, ValueError) as error:

@@ -14,9 +14,10 @@ import pyarrow as pa
 
 from distcat.categories.tagging.parts import encoded, file_name, first_schema
 from distcat.errors import UserError
+from distcat.io.formats import describe
 from distcat.io.listing import real_path
 from distcat.io.settings import InputSettings
-from distcat.io.source import Partitions, describe
+from distcat.io.source import Partitions
 from distcat.io.sources import TAGGED_MARKER
 from distcat.job.sharding import BAD_ROWS
 from distcat.store.leases import is_leased, lease

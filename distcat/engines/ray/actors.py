@@ -14,6 +14,7 @@ from distcat.engines.remote import attempt, outcome, patience
 from distcat.errors import DistcatError
 from distcat.learn.model import Expectation, Expected, total
 from distcat.progress import notice
+from distcat.store.location import Location
 
 FAN_IN = 8  # the counts of more actors than this are summed in a tree
 _MOST_LOSSES = 10  # in one round, before the round itself is taken to be at fault
@@ -38,7 +39,7 @@ def _add(*parts: Expected | DistcatError) -> Expected | DistcatError:
 
 
 class ActorPool:
-    def __init__(self, expectation: Expectation, shards: Sequence[Any], size: int, memory_bytes: int) -> None:
+    def __init__(self, expectation: Expectation, shards: Sequence[Location], size: int, memory_bytes: int) -> None:
         self._shards = len(shards)
         self._cache = ray.put(pack((expectation, shards, memory_bytes)))
         self._add = ray.remote(num_cpus=0)(_add)

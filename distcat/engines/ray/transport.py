@@ -11,7 +11,7 @@ from distcat.engines.remote import outcome, patience
 from distcat.errors import DistcatError
 
 
-def pack(value: Any) -> bytes:
+def pack(value: object) -> bytes:
     """Ray would deliver bare arrays read-only, and every kernel would be compiled a second time for those."""
     return cloudpickle.dumps(value)
 
@@ -20,7 +20,7 @@ def unpack(content: bytes) -> Any:
     return outcome(pickle.loads(content))
 
 
-def wait_for(reference: Any) -> None:
+def wait_for(reference: ray.ObjectRef) -> None:
     """Ray waits for ever for a worker. A task may take long, but a cluster may not stay without any CPUs."""
     last_able = time.monotonic()
     while not ray.wait([reference], timeout=min(5, patience()), fetch_local=False)[0]:

@@ -61,7 +61,7 @@ def test_a_moved_corpus_keeps_its_rows_and_a_missing_one_goes_on_request(tag, tm
     with pytest.warns(DistcatWarning, match="counts as a copy"):
         assert tag("copy") == BOTH
     shutil.rmtree("copy/day=1")
-    with pytest.warns(DistcatWarning, match="--drop-missing"):
+    with pytest.warns(DistcatWarning, match="drop_missing=True"):
         assert tag("copy") == BOTH
     assert tag("copy", drop_missing=True) == BOTH[1:]
 

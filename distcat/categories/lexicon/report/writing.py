@@ -1,15 +1,16 @@
 """`report`: a version of word categories as one HTML file."""
 
-from collections.abc import Mapping
-from typing import Any
-
+from distcat.any_model import evaluate, load
+from distcat.arguments import checked
 from distcat.categories.lexicon.report.page import render
 from distcat.errors import UserError
 from distcat.io.output import write_result
 from distcat.io.source import PathLike
+from distcat.settings import Overrides
 from distcat.store.run import REPORT, Run, RunPath
 
 
+@checked
 def report(
     run: RunPath,
     out: RunPath | None = None,
@@ -18,7 +19,7 @@ def report(
     gold: PathLike | None = None,
     column: str = "upos",
     trust_templates: bool = False,
-    settings: Mapping[str, Any] | None = None,
+    settings: Overrides = None,
 ) -> str:
     """Write the report, by default to RUN/report.html, and return where it went.
 
@@ -26,36 +27,20 @@ def report(
     `input`, to say how it is read.
     """
     opened = Run(run)
-    page = report_page(
-        run, version=version, gold=gold, column=column, trust_templates=trust_templates, settings=settings
-    )
+    page = report_page(run, version, gold, column, trust_templates, settings)
     return write_result(
         opened, out or opened.folder / REPORT, [page.encode()], [opened.work.folder], [gold] if gold else []
     ).url
 
 
 def report_page(
-    run: RunPath,
-    *,
-    version: int | None,
-    gold: PathLike | None,
-    column: str,
-    trust_templates: bool,
-    settings: Mapping[str, Any] | None,
+    run: RunPath, version: int | None, gold: PathLike | None, column: str, trusts: bool, settings: Overrides
 ) -> str:
     stored = Run(run).version(version, "categories")
     if gold is None:
         return render(stored)
-    from distcat.any_model import evaluate  # tagging the gold text loads numba
-
     scores = evaluate(
-        run,
-        gold,
-        version=stored.number,
-        settings=settings,
-        trust_templates=trust_templates,
-        column=column,
-        confusion=True,
+        load(run, stored.number, trust_templates=trusts), gold, settings=settings, column=column, confusion=True
     )
     if "confusion" not in scores:
         raise UserError(f"{gold} has no gold tags; --gold takes CoNLL-U")

@@ -1,94 +1,26 @@
-"""Tables of text: Parquet and JSON Lines."""
+"""JSON Lines: an object, a string or a list of tokens on each line."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from functools import partial
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from distcat.arrays import Array
 from distcat.errors import UserError
-from distcat.io.columns import (
-    LearntInput,
-    check_no_text_is_lost,
-    column_at,
-    flattened,
-    is_text_value,
-    text_columns,
-    text_keys,
-)
-from distcat.io.decoding import CHUNK, opened, whole_lines
+from distcat.io.blocks import Records, table_blocks
+from distcat.io.columns import check_no_text_is_lost, flattened, is_text_value, text_keys
+from distcat.io.decoding import whole_lines
 from distcat.io.pieces import Reading
 from distcat.io.schemas import changed
-from distcat.io.timestamps import exact_batches
 from distcat.text.sentences import STRING
 
+EXTENSIONS = ("jsonl", "ndjson", "json")
+OPENING = re.compile(r'\s*\{"[^"\n]+": ?["\[{\dntf]')
 _SAMPLE_RECORDS = 1000
-
-
-class Records(NamedTuple):
-    texts: list[pa.Array]  # for each column asked for: strings, or lists of tokens
-    lines: Array  # each record's line or row number
-    table: pa.Table | None  # all the columns, on request
-
-
-def read_records(reading: Reading, columns: Sequence[str | None], keep_all: bool = False) -> Iterator[Records]:
-    """A column given as None is found by its type and name. A skipped record is null, or with `keep_all` left out."""
-    read = _read_parquet if reading.piece.source.format == "parquet" else _read_json_lines
-    return read(reading, columns, keep_all)
-
-
-def _learnt(reading: Reading) -> str | None:
-    return reading.settings.learnt if isinstance(reading.settings, LearntInput) else None
-
-
-def _read_parquet(reading: Reading, columns: Sequence[str | None], keep_all: bool) -> Iterator[Records]:
-    piece, source = reading.piece, reading.piece.source
-    try:
-        with ExitStack() as stack:
-            if source.compression or source.is_pipe:  # the footer comes last, and these cannot seek to it
-                with opened(reading) as read:
-                    content = pa.BufferReader(b"".join(iter(lambda: read(CHUNK), b"")))
-            else:
-                content = stack.enter_context(source.location.open())
-            reopen = partial(
-                pq.ParquetFile, content, buffer_size=CHUNK, pre_buffer=False, page_checksum_verification=True
-            )
-            file = reopen()
-            has_int96 = keep_all and any(column.physical_type == "INT96" for column in file.schema)
-            if not file.metadata.num_rows:
-                return
-            chosen = text_columns(file.schema_arrow, columns, source.label, _learnt(reading))
-            names = [name for name, _ in chosen]
-            if columns[0] is None and names[0] != _learnt(reading):
-                reading.found(names[0])
-            count = file.num_row_groups
-            for index in range(count):
-                group = file.metadata.row_group(index)
-                if not piece.start <= source.size * index // count < (piece.end or source.size + 1):
-                    continue
-                rows = max(1, min(1 << 16, CHUNK * group.num_rows // max(group.total_byte_size, 1)))
-                batches = file.iter_batches(rows, [index], None if keep_all else names, use_threads=False)
-                for table in (
-                    exact_batches(partial(reopen, metadata=file.metadata), rows, index)
-                    if has_int96
-                    else map(pa.table, batches)
-                ):
-                    texts = [column_at(table, name).cast(kind) for name, kind in chosen]
-                    for column in texts:
-                        column.validate(full=True)
-                    lines = np.arange(len(table)) + reading.lines + 1
-                    reading.lines += len(table)
-                    yield Records(texts, lines, table if keep_all else None)
-    except (OSError, pa.ArrowException) as error:
-        source.check_unchanged()
-        raise UserError(f"{source.label} is not whole, valid Parquet: {str(error).splitlines()[0]}") from None
-    source.check_unchanged()
 
 
 def _parse_record(line: str, key: str) -> dict[str, Any]:
@@ -112,7 +44,7 @@ def _check_characters(value: Any) -> None:
         raise ValueError(f"{escape} is half of a surrogate pair, which is no character") from None
 
 
-def _read_json_lines(reading: Reading, columns: Sequence[str | None], keep_all: bool) -> Iterator[Records]:
+def read_records(reading: Reading, columns: Sequence[str | None], keep_all: bool) -> Iterator[Records]:
     names: list[str] = []  # the first records with any values settle them for the file
     beside: set[str] = set()  # the keys that come with them
 
@@ -138,10 +70,9 @@ def _read_json_lines(reading: Reading, columns: Sequence[str | None], keep_all: 
                 problems.append((number, str(error)))
         filled = (record for *_, record in parsed if any(value is not None for value in flattened(record).values()))
         if not names and (sample := list(islice(filled, _SAMPLE_RECORDS))):
-            names += text_keys(sample, columns, reading.piece.source.label, _learnt(reading))
+            names += text_keys(sample, columns, reading.piece.source.label, reading.learnt_column)
             beside.update(*(flat for flat in map(flattened, sample) if flat.keys() & names))
-            if columns[0] is None and names[0] != _learnt(reading):
-                reading.found(names[0])
+            reading.column = names[0] if columns[0] is None else None
         rows: list[tuple[int, dict[str, Any], list[Any]]] = []
         for number, line, record in parsed:
             try:
@@ -208,3 +139,6 @@ def _as_table(records: Sequence[dict[str, Any]], reading: Reading) -> pa.Table:
         raise UserError(f"{reading.piece.source.label}: its values are nested too deeply for a table") from None
     except (pa.ArrowException, OverflowError) as error:
         raise UserError(f"{reading.piece.source.label}: its keys do not form typed columns: {error}") from None
+
+
+read_blocks = partial(table_blocks, read_records)

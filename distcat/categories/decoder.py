@@ -1,0 +1,123 @@
+"""A tagger's tables, and decoding with them: sentences as arrays in, categories out."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import scipy.sparse as sp
+
+from distcat.arrays import Bools, Float32s, Floats, Int32s, Int64s, rows_of, take_rows
+from distcat.categories.hmm import lattice
+from distcat.categories.hmm.features import Template, fingerprint, import_template
+from distcat.categories.hmm.stored import StoredTagger, memberships_of
+from distcat.categories.stored import HEAD, MODEL
+from distcat.cluster.membership import strongest
+from distcat.learn.model import UNIT
+from distcat.progress import warn
+from distcat.store.run import LEXICON, Version
+from distcat.store.tables import read_arrays, read_table
+from distcat.store.work import digest
+from distcat.text.sentences import STRING, Sentences, numbers
+from distcat.text.settings import TextSettings
+from distcat.text.strings import search_sorted
+from distcat.text.tokenizers import normalise
+
+FILES = (LEXICON, MODEL)
+_GUESSES = 6
+_LEAST_GUESS = 0.01
+_WORDS_AT_ONCE = 10_000
+
+
+class Decoder:
+    """Code that the model names is run only if it is trusted, or is among the `given` templates.
+
+    With `rows`, it knows only those rows of the lexicon, which spares reading the rest. `prefix` leads to a
+    copy of FILES in a version of another kind.
+    """
+
+    def __init__(
+        self,
+        version: Version,
+        trusts: bool = False,
+        given: Mapping[str, Template] = {},
+        rows: pa.Table | None = None,
+        prefix: str = "",
+    ) -> None:
+        self.version, self._trusts, self._given = version, trusts, given
+        self._stored = StoredTagger(**read_arrays(version.verified(prefix + MODEL)))
+        self.classes, self.text = len(self._stored.tokens), TextSettings(**self._stored.text)
+        if rows is None:
+            rows = read_table(version.verified(prefix + LEXICON), ["word", "count", "memberships"])
+        self._words, self._counts = rows["word"].cast(STRING).combine_chunks(), numbers(rows["count"])
+        self._known, self._tokens = memberships_of(rows, self.classes), np.maximum(self._stored.tokens, 0.01)
+
+    @cached_property
+    def _templates(self) -> dict[str, Template]:
+        templates = {}
+        for name in self._stored.templates:
+            if name in self._given or self._trusts:
+                templates[name] = self._given.get(name) or import_template(name)
+            else:
+                warn(f"Unseen words are guessed without the template {name}; --trust-templates runs its code.")
+        return templates
+
+    @property
+    def identity(self) -> str:
+        """A digest of all that the tags depend on."""
+        words = read_arrays(self.version.verified(HEAD))["words"]
+        return digest([self.version.manifest.files[name] for name in FILES], fingerprint(self._templates, words))
+
+    def rows(self, words: pa.Array) -> Int64s:
+        """The lexicon's row for each normalised word, or -1."""
+        places, found = search_sorted(self._words, words)
+        return np.where(found, places, -1)
+
+    def memberships(self, words: pa.Array) -> sp.csr_array:
+        """(words, categories), for normalised words: the lexicon's, or a guess."""
+        rows = self.rows(words)
+        seen, unseen = np.flatnonzero(rows >= 0), np.flatnonzero(rows < 0)
+        parts = [self._known[rows[seen]]]
+        for start in range(0, len(unseen), _WORDS_AT_ONCE):
+            some = words.take(unseen[start : start + _WORDS_AT_ONCE])
+            guesses, lower = self._stored.guess(some, self._templates), self.rows(pc.utf8_lower(some))
+            guesses[lower >= 0] += self._known[lower[lower >= 0]].toarray()  # it may only start a sentence or a title
+            parts.append(strongest(guesses, _GUESSES, _LEAST_GUESS))
+        return sp.vstack(parts, format="csr")[np.argsort(np.concatenate((seen, unseen)))] if len(unseen) else parts[0]
+
+    def categories(self, sentences: Sentences) -> Int32s:
+        """(tokens,): each one's category on its sentence's likeliest path."""
+        graph, chosen = self._viterbi(normalise(sentences, self.text))
+        return graph.categories[chosen]
+
+    def analyse(self, sentences: Sentences) -> tuple[Int32s, Float32s, Bools]:
+        """(tokens,) each: the category, its probability given the whole sentence, and whether the word is unseen."""
+        sentences = normalise(sentences, self.text)
+        graph, chosen = self._viterbi(sentences)
+        # With each token as a word of its own, its candidates' expected counts are their posteriors.
+        starts, own = take_rows(graph.starts, sentences.ids)
+        each = self._lattice(starts, graph.categories[own], graph.emissions[own])
+        counts = lattice.expect(np.arange(len(chosen), dtype=np.int32), np.unique(sentences.offsets), each)[0]
+        shares = np.minimum(counts[starts[:-1] + chosen - graph.starts[sentences.ids]] / UNIT, 1)
+        return graph.categories[chosen], shares.astype(np.float32), (self.rows(sentences.words) < 0)[sentences.ids]
+
+    def log_likelihood(self, sentences: Sentences) -> float:
+        """In nats, with all unseen words as one, which each category emits as often as it did words seen once."""
+        sentences = normalise(sentences, self.text)
+        rows = self.rows(sentences.words)
+        unseen = (self._stored.singletons + 0.01) / (self._tokens + 1)
+        seen = self._known[rows[rows >= 0]].astype(np.float64)
+        seen.data *= self._counts[rows[rows >= 0]][rows_of(seen.indptr)] * ((1 - unseen) / self._tokens)[seen.indices]
+        emissions = sp.vstack([seen, sp.csr_array(unseen[None])], format="csr")
+        ids = np.where(rows >= 0, np.cumsum(rows >= 0) - 1, seen.shape[0]).astype(np.int32)[sentences.ids]
+        graph = self._lattice(emissions.indptr, emissions.indices, emissions.data)
+        return lattice.expect(ids, np.unique(sentences.offsets), graph)[2] / UNIT
+
+    def _viterbi(self, normalised: Sentences) -> tuple[lattice.Lattice, Int64s]:
+        shares = self.memberships(normalised.words)
+        graph = self._lattice(shares.indptr, shares.indices, shares.data / self._tokens[shares.indices])
+        return graph, lattice.decode(normalised.ids, normalised.offsets, graph)
+
+    def _lattice(self, starts: Int64s, categories: Int32s, emissions: Floats) -> lattice.Lattice:
+        return lattice.Lattice.of(starts, categories, emissions, self._stored.transitions, self.classes + 1)

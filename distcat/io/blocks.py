@@ -1,0 +1,53 @@
+"""What every format gives: blocks of sentences, spelt as in the file."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from distcat.arrays import Array
+from distcat.errors import UserError
+from distcat.io.conllu import Conllu
+from distcat.io.pieces import Reading
+from distcat.text.sentences import STRING, Sentences, numbers
+from distcat.text.settings import TextSettings
+from distcat.text.tokenizers import tokenise
+
+LONGEST_TOKEN = 100_000  # characters
+TOKEN_TOO_LONG = f"a token is longer than the limit of {LONGEST_TOKEN:,} characters"
+_ENOUGH_WORDS, _SPACES_IN_A_SENTENCE = 20, 3  # to tell a list of sentences from one of tokens
+
+
+class Records(NamedTuple):
+    texts: list[pa.Array]  # for each column asked for: strings, or lists of tokens
+    lines: Array  # each record's line or row number
+    table: pa.Table | None  # all the columns, on request
+
+
+@dataclass(frozen=True)
+class Block:
+    sentences: Sentences
+    lines: Array  # the line or row at which each sentence starts
+    is_open: bool = False  # the last sentence was too long for one block, and goes on in the next
+    texts: pa.Array | None = None  # of plain text, each sentence as it was written
+    conllu: Conllu | None = None
+    records: Records | None = None
+
+
+def table_blocks(
+    read: Callable[[Reading, list[str | None], bool], Iterator[Records]],
+    reading: Reading,
+    settings: TextSettings,
+    keep_columns: bool,
+) -> Iterator[Block]:
+    for records in read(reading, [reading.settings.column], keep_columns):
+        sentences, counts = tokenise(records.texts[0], settings)
+        if records.texts[0].type != STRING and len(sentences.words) >= _ENOUGH_WORDS:
+            spaces = numbers(pc.count_substring(sentences.words, " "))
+            if np.median(spaces) >= _SPACES_IN_A_SENTENCE:
+                advice = "a list must be the tokens of one sentence, so put each text in a row of its own"
+                raise UserError(f"{reading.piece.source.label} has lists of whole texts; {advice}")
+        yield Block(sentences, np.repeat(records.lines, counts), records=records)

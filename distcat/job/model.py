@@ -1,0 +1,69 @@
+"""What every trained model can do: be loaded, saved and pickled, whatever becomes of its run folder."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import ClassVar, NamedTuple, Self
+
+from distcat.arguments import checked
+from distcat.errors import UserError
+from distcat.io.output import write_file
+from distcat.io.settings import InputSettings
+from distcat.io.source import PathLike, Source
+from distcat.io.sources import find_sources
+from distcat.job.job import Job
+from distcat.store.archive import held, is_saved_model, open_model
+from distcat.store.location import Location
+from distcat.store.run import LEXICON, RunPath, Version
+
+
+class TrainingText(NamedTuple):
+    """What the run that returned a model was given. A pipe has become a file."""
+
+    sources: list[Source]
+    settings: InputSettings
+    shards: list[Location]
+
+    @classmethod
+    def of(cls, job: Job) -> "TrainingText":
+        return cls(job.sources, job.reading, job.corpus.locations if job.corpus else [])
+
+
+@checked
+class TrainedModel:
+    KIND: ClassVar[str]
+
+    def __init__(self, version: Version, training_text: TrainingText | None = None) -> None:
+        self.version, self._training_text = version, training_text
+
+    @classmethod
+    @checked
+    def load(cls, path: RunPath, version: int | None = None) -> Self:
+        """Open a saved file or a run folder, as `distcat.load` does, and refuse any other kind of model."""
+        return cls(open_model(path, version, cls.KIND))
+
+    def save(self, path: RunPath) -> None:
+        """Write the model as one file of Parquet and JSON. It holds no code, and replaces only another saved model."""
+        target, origin = Location.of(path), self.version.run.folder / self.version.manifest.folder / LEXICON
+        if (present := target.stat()) and present.size and not is_saved_model(target):
+            raise UserError(f"{target} is not a saved model; write somewhere else")
+        sources = [place for place in (origin, self.version.run.folder) if place.is_local and place.stat()]
+        write_file(target, [held(self.version).archive(self._more_files())], sources)
+
+    def _more_files(self) -> dict[str, bytes]:
+        return {}
+
+    def _input(
+        self, paths: PathLike | Iterable[PathLike] | None, settings: InputSettings
+    ) -> tuple[list[Source], InputSettings]:
+        if paths is not None:
+            return find_sources(paths, settings), settings
+        if self._training_text is None:
+            raise UserError("name the files to read: only the model that a learner returns knows its training text")
+        return self._training_text[:2]
+
+    def __getstate__(self) -> dict[str, object]:
+        derived = {name for name in vars(self) if isinstance(getattr(type(self), name, None), cached_property)}
+        return {name: value for name, value in vars(self).items() if name not in derived} | {"_training_text": None}
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}, learnt from {self.version.facts.tokens:,} tokens>"

@@ -1,0 +1,130 @@
+"""Running a job: own the folder, store streams, redo damaged work, and leave a summary."""
+
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TypedDict
+
+from distcat.engines.execution import Execution, open_engines
+from distcat.errors import DamagedFileError, DistcatError, UserError
+from distcat.io.settings import ReadingSettings
+from distcat.io.sources import Inputs
+from distcat.io.streams import store_pipe
+from distcat.job.job import Job, StopError, UnchangedError
+from distcat.progress import notice, warn
+from distcat.settings import Config, Overrides, check_choice
+from distcat.store.archive import held
+from distcat.store.leases import lease
+from distcat.store.location import Location
+from distcat.store.privacy import restrict
+from distcat.store.run import Run, RunPath
+from distcat.store.summaries import InputFile, Summary
+
+
+class LearningOptions(TypedDict, total=False):
+    """What every learner takes, besides `until`."""
+
+    config: Config
+    settings: Overrides
+    execution: Execution | None
+    force: bool
+
+
+def run_job(
+    out: RunPath | None,
+    kind: str,
+    settings: ReadingSettings,
+    inputs: Inputs,
+    steps: Callable[[Job], None],
+    phases: Sequence[str],
+    execution: Execution | None,
+    until: str | None = None,
+    force: bool = False,
+) -> Job:
+    """Run `steps` in the run folder, or in a temporary one. The finished job holds its version in memory."""
+    if until is not None:
+        check_choice("--until", until, phases)
+    execution = execution or Execution()
+    if out is None and (until or execution.ray not in (None, "local")):
+        raise UserError("to stop early, or to learn on a cluster, give a run folder as --out")
+    execution = replace(execution, spark=execution.spark or inputs.spark)
+    # What is stored is Parquet, whatever was read to make it.
+    stored = {"format": "auto", "where": (), "column": None if inputs.sources else settings.input.column}
+    reading = settings.input.model_copy(update=stored if inputs.store else {})
+    with Location.scratch() if out is None else nullcontext(out) as folder:
+        _claim(run := Run(folder), kind, inputs)
+        with lease(run.leases, "job"), open_engines(execution, run.folder) as engines:
+            with suppress(*[DamagedFileError] * force):
+                run.repair()
+            last = run.last_number()
+            job = Job(run, kind, settings, reading, engines, until, force, last, run.parent(last, force))
+            with _summarised(job, inputs):
+                files = (store_pipe(one, run.work, reading) if one.is_pipe else one for one in inputs.sources)
+                job.sources = inputs.store(run.work) if inputs.store else list(files)
+                job.used |= {step.name for source in job.sources if (step := run.work.owner(source.location))}
+                _redoing_damaged_work(job, steps)
+                if job.version:
+                    job.summary.version, job.version = job.version.number, held(job.version)
+    return job
+
+
+def _claim(run: Run, kind: str, inputs: Inputs) -> None:
+    """A new folder is as private as the files; its owner may open it to share the model, but never the text."""
+    places = [source.table or (None if source.is_pipe else source.location) for source in inputs.sources] or [None]
+    if not run.check_ownership(kind) and not Path(run.folder.url).exists():
+        restrict(run.folder, [place for place in places if place and place.is_local])
+    run.claim(kind)
+    for folder in (run.work.folder, run.folder / "runs"):
+        restrict(folder, places)
+
+
+def _redoing_damaged_work(job: Job, steps: Callable[[Job], None]) -> None:
+    redone: set[str] = set()
+    while True:
+        try:
+            with suppress(UnchangedError):
+                steps(job)
+            return
+        except StopError:
+            notice(f"Stopped after {job.until}. The same command without --until goes on from here.")
+            job.summary.outcome = "stopped"
+            return
+        except DamagedFileError as error:
+            if error.url in redone or not (step := job.run.work.owner(Location(error.url))):
+                raise
+            warn(f"{error}. Redoing it.")
+            redone.add(error.url)
+            step.reopen()
+
+
+@contextmanager
+def _summarised(job: Job, inputs: Inputs) -> Iterator[None]:
+    """Leave a record of the run in RUN/runs, however it ends. One that is killed stays `running`."""
+    started = datetime.now(UTC)
+    file = job.run.folder / f"runs/{started:%Y%m%dT%H%M%S.%f}-{uuid.uuid4().hex[:6]}.json"
+    summary = job.summary = Summary(
+        started=started.isoformat(timespec="seconds"),
+        outcome="running",
+        settings=job.settings.model_dump(mode="json"),
+        inputs=[InputFile(file=source.label, bytes=source.size, stamp=source.stamp) for source in inputs.sources]
+        or [InputFile(file="a stream", bytes=0, stamp=None)],
+        other_inputs=[place.url for place in (*inputs.folders, *inputs.others)],
+        left_out=[
+            {"reason": why, "files": len(files), "first": files[0].url} for why, files in inputs.left_out.items()
+        ],
+    )
+    file.write_json(summary.model_dump())
+    try:
+        yield
+    except BaseException as error:
+        summary.error = str(error) if isinstance(error, DistcatError) else type(error).__name__
+        summary.outcome, summary.refused = "failed", isinstance(error, UserError)
+        raise
+    finally:
+        summary.work = sorted(job.used)
+        summary.seconds["total"] = round((datetime.now(UTC) - started).total_seconds(), 3)
+        with suppress(*[DistcatError] * bool(summary.error)):  # the first error is the one to show
+            file.write_json(summary.model_dump(exclude={"error", "refused"} if summary.error is None else None))
