@@ -31,6 +31,11 @@ class Source:
     def is_pipe(self) -> bool:
         return self.stamp is None
 
+    @property
+    def origin(self) -> Location | None:
+        """The file or the Delta table in which its text lies. That of any other pipe lies nowhere."""
+        return self.table if self.is_pipe else self.location
+
     def check_unchanged(self) -> None:
         if not self.is_pipe and not (
             (now := self.location.stat()) and (now.size, now.stamp) == (self.size, self.stamp)
