@@ -1,7 +1,7 @@
 """Names for array types, and the NumPy idioms for ragged arrays."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,7 +16,15 @@ UInt64s: TypeAlias = NDArray[np.uint64]
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Float32s: TypeAlias = NDArray[np.float32]
 Float64s: TypeAlias = NDArray[np.float64]
-Mapper: TypeAlias = Callable[[Any, Any], Iterable[Any]]  # `map`, or one that uses several threads
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+
+class Mapper(Protocol):
+    """`map`, or one that uses several threads."""
+
+    def __call__(self, task: Callable[[_Item], _Result], items: Iterable[_Item], /) -> Iterable[_Result]: ...
 
 
 def offsets_of(lengths: ArrayLike) -> Int64s:

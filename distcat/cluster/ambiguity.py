@@ -3,7 +3,7 @@
 import numpy as np
 import scipy.sparse as sp
 
-from distcat.arrays import Array, Mapper, rows_of
+from distcat.arrays import Bools, Float32s, Float64s, Int32s, Int64s, Ints, Mapper, rows_of
 from distcat.cluster.consensus import ballots
 from distcat.cluster.membership import falling, from_labels
 from distcat.cluster.shortlist import Shortlist
@@ -21,7 +21,7 @@ _LEAST_PART, _LEAST_SHAPE_SHARE = 0.1, 0.05
 _MIXTURE_ROUNDS, _MIXTURE_CELLS = 30, 10_000_000
 
 
-def find_alternatives(runs: list[Array], labels: Array, counts: Array, classes: int) -> sp.csr_array:
+def find_alternatives(runs: list[Ints], labels: Ints, counts: Int64s | Float64s, classes: int) -> sp.csr_array:
     """Item by category: the weights of the other categories that runs gave it.
 
     A run numbers its classes in its own way, so each class votes for the categories that its items ended in.
@@ -44,19 +44,18 @@ def find_alternatives(runs: list[Array], labels: Array, counts: Array, classes: 
 
 
 def soften(
-    shortlist: Shortlist, labels: Array, alternatives: sp.csr_array, best: int, fixed: Array, mapper: Mapper = map
+    shortlist: Shortlist, labels: Int32s, alternatives: sp.csr_array, best: int, fixed: Bools, mapper: Mapper = map
 ) -> sp.csr_array:
     """Each item's memberships in at most `best` categories. Those that the mask fixes keep one."""
     classes = alternatives.shape[1]
-    parts = np.interp(classes, _BROAD_AND_NARROW, _MIXTURE_WEIGHTS) * _second_categories(
-        shortlist, labels, classes, mapper
-    )
+    weight = np.interp(classes, _BROAD_AND_NARROW, _MIXTURE_WEIGHTS)
+    parts = weight * _second_categories(shortlist, labels, classes, mapper)
     parts.resize(alternatives.shape)
     others = sp.diags_array(1.0 - fixed) @ (alternatives + parts)
     return falling(from_labels(labels, classes) + others, _LEAST_WEIGHT, best)
 
 
-def _second_categories(shortlist: Shortlist, labels: Array, classes: int, mapper: Mapper) -> sp.csr_array:
+def _second_categories(shortlist: Shortlist, labels: Int32s, classes: int, mapper: Mapper) -> sp.csr_array:
     """For frequent words, the share of their tokens that look like each other category's, on both sides.
 
     A word that is a noun and a verb has two kinds of neighbours on each side. One that merely agrees with its
@@ -65,22 +64,18 @@ def _second_categories(shortlist: Shortlist, labels: Array, classes: int, mapper
     count = min(int(np.count_nonzero(shortlist.counts[: shortlist.words] >= _RARE_COUNT)), _MIXTURE_CELLS // classes**2)
     by_class = from_labels(np.append(labels, classes), classes + 1)
     to_class = by_class.T.tocsr()
-    after, before = mapper(
-        lambda pair: pair[0] @ pair[1], [(shortlist.bigrams, by_class), (to_class, shortlist.bigrams)]
-    )
+    after, before = mapper(lambda ab: ab[0] @ ab[1], [(shortlist.bigrams, by_class), (to_class, shortlist.bigrams)])
     pairs = (to_class @ after).toarray()
     sides = [(before[:, :count].T, pairs.T), (after[:count], pairs)]
     parts = np.minimum(*mapper(lambda side: _mixture(side[0].toarray(), side[1][:-1]), sides))
-    shapes = np.bincount(labels * SHAPES + shortlist.shapes, shortlist.counts, classes * SHAPES).reshape(
-        classes, SHAPES
-    )
+    shapes = np.bincount(labels * SHAPES + shortlist.shapes, shortlist.counts, classes * SHAPES).reshape(-1, SHAPES)
     is_usual = shapes > _LEAST_SHAPE_SHARE * shapes.sum(1, keepdims=True)
     parts[np.arange(count), labels[:count]] = 0
     return sp.csr_array(np.where(is_usual.T[shortlist.shapes[:count]] & (parts > _LEAST_PART), parts, 0))
 
 
-def _mixture(words: Array, categories: Array) -> Array:
-    """By EM, the blend of the categories' rows of counts that best explains each word's."""
+def _mixture(words: Float64s, categories: Float64s) -> Float32s:
+    """By EM, the blend of the categories' rows of counts that best explains each word's: (words, classes)."""
     observed = (words / np.maximum(words.sum(1, keepdims=True), 1)).astype(np.float32)
     expected = ((categories + 0.1) / (categories + 0.1).sum(1, keepdims=True)).astype(np.float32)
     blend = np.full((len(words), len(categories)), 1 / len(categories), np.float32)

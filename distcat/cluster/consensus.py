@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from distcat.arrays import Array, Mapper
+from distcat.arrays import Float32s, Float64s, Int32s, Int64s, Ints, Mapper
 from distcat.compiled import kernel
 
 _ROUNDS = 10
@@ -10,14 +10,14 @@ _STARTS = 6
 _MOST_CELLS_A_THREAD = 20_000_000
 
 
-def consensus(runs: list[Array], weights: Array, classes: int, mapper: Mapper = map) -> Array:
+def consensus(runs: list[Ints], weights: Int64s | Float64s, classes: int, mapper: Mapper = map) -> Int32s:
     """Weighted k-means over the items' labels in all runs, started from each of several runs."""
     if len(runs) == 1:
         return runs[0]
     votes, options = ballots(runs)
     weights = weights.astype(np.float64)
 
-    def settle(start: Array) -> tuple[float, Array]:
+    def settle(start: Ints) -> tuple[float, Int32s]:
         labels, agreement = start.astype(np.int32), 0.0
         for _ in range(_ROUNDS):
             centres, fit = np.zeros((options, classes), np.float32), np.zeros(classes, np.float32)
@@ -31,14 +31,14 @@ def consensus(runs: list[Array], weights: Array, classes: int, mapper: Mapper = 
     return max(mapper(settle, runs[:_STARTS]), key=lambda result: result[0])[1]
 
 
-def ballots(runs: list[Array]) -> tuple[Array, int]:
-    """Item by run: its class, numbered after those of the earlier runs. Also how many classes there are in all."""
+def ballots(runs: list[Ints]) -> tuple[Int32s, int]:
+    """Each class numbered after those of the earlier runs, (items, runs), and how many classes there are in all."""
     starts = np.cumsum([0, *(run.max() + 1 for run in runs)])
     return (np.stack(runs, 1) + starts[:-1]).astype(np.int32), int(starts[-1])
 
 
 @kernel
-def _add_votes(votes: Array, shares: Array, labels: Array, centres: Array) -> None:
+def _add_votes(votes: Int32s, shares: Float64s, labels: Int32s, centres: Float32s) -> None:
     for item in range(len(labels)):
         for run in range(votes.shape[1]):
             centres[votes[item, run], labels[item]] += shares[item]
@@ -46,9 +46,9 @@ def _add_votes(votes: Array, shares: Array, labels: Array, centres: Array) -> No
 
 @kernel
 def _reassign(
-    votes: Array, weights: Array, centres: Array, lengths: Array, fit: Array, labels: Array
+    votes: Int32s, weights: Float64s, centres: Float32s, lengths: Float32s, fit: Float32s, labels: Int32s
 ) -> tuple[float, int]:
-    """Give each item its nearest centre. Returns how closely they fit, and how many moved."""
+    """Give each item its nearest of `centres`, (options, classes). Returns how closely they fit, and how many moved."""
     agreement, moved = 0.0, 0
     for item in range(len(labels)):
         for c in range(len(fit)):

@@ -1,20 +1,19 @@
-"""Categories from many independent runs of exchange and joining, and their upkeep as the corpus grows."""
+"""Categories from many independent runs of exchange and joining, and their refinement as the corpus grows."""
 
 from dataclasses import dataclass
 from functools import partial
-from operator import call
+from typing import Any
 
 import numpy as np
 
-from distcat.arrays import Array, Mapper
+from distcat.arrays import Bools, Int32s, Int64s, Ints, Mapper
 from distcat.cluster.consensus import consensus
-from distcat.cluster.evidence import GRAINS, Evidence, class_pairs, gather_evidence
-from distcat.cluster.exchange import UNPLACED, exchange
+from distcat.cluster.evidence import GRAINS, Evidence, gather_evidence
+from distcat.cluster.exchange import UNPLACED, class_pairs, exchange
 from distcat.cluster.joining import Traits, gather_traits, join_alike
-from distcat.cluster.pooling import pool_shortlist
 from distcat.cluster.seeding import Seeds, claim_classes
 from distcat.cluster.settings import ClusterSettings
-from distcat.cluster.shortlist import Shortlist
+from distcat.cluster.shortlist import Shortlist, pool_shortlist
 
 _POOLINGS = ((8, 15), (3, 30), (20, 15))  # words seen this often or less are tied by a suffix with this support
 _MOST_POOLS = 2000
@@ -28,17 +27,12 @@ class Shared:
 
     classes: int
     settings: ClusterSettings
+    seed: int
     words: int
     traits: Traits
     whole: Evidence
-    poolings: list[tuple[Evidence, Array]]  # with the pooled item of each of the shortlist's items
+    poolings: list[tuple[Evidence, Int64s]]  # with the pooled item of each of the shortlist's items
     seeds: Seeds | None
-
-
-@dataclass(frozen=True)
-class Run:
-    seed: tuple[int, int]
-    pooling: int
 
 
 def staged_classes(classes: int) -> int:
@@ -51,30 +45,33 @@ def plan_runs(
     classes: int,
     settings: ClusterSettings,
     seed: int,
-    staged: Array | None,
+    staged: Ints | None,
     seeds: Seeds | None = None,
     mapper: Mapper = map,
-) -> tuple[Shared, list[Run]]:
-    def pooling(rare: int, support: int) -> tuple[Evidence | None, Array]:
+) -> tuple[Shared, list[int]]:
+    def pooling(rare: int, support: int) -> tuple[Evidence | None, Int64s]:
         words = min(int((shortlist.counts[: shortlist.words] > rare).sum()), settings.run_words)
         words = max(words, 6 * (classes + settings.extra_classes))
         pooled, item_of = pool_shortlist(shortlist, words, max(support, shortlist.counts[words:].sum() / _MOST_POOLS))
         return None if pooled is shortlist else gather_evidence(pooled, settings), item_of
 
-    tasks = [partial(gather_evidence, shortlist, settings), partial(gather_traits, shortlist, staged)]
-    whole, traits, *pooled = mapper(call, [*tasks, *(partial(pooling, *how) for how in _POOLINGS[: settings.runs])])
+    tasks: list[partial[Any]] = [
+        partial(gather_evidence, shortlist, settings),
+        partial(gather_traits, shortlist, staged),
+    ]
+    tasks += [partial(pooling, *how) for how in _POOLINGS[: settings.runs]]
+    whole, traits, *pooled = mapper(lambda task: task(), tasks)
     poolings = [(evidence or whole, item_of) for evidence, item_of in pooled]
-    runs = [Run((seed, number), number % len(poolings)) for number in range(settings.runs)]
-    return Shared(classes, settings, shortlist.words, traits, whole, poolings, seeds), runs
+    return Shared(classes, settings, seed, shortlist.words, traits, whole, poolings, seeds), list(range(settings.runs))
 
 
-def cluster_once(shared: Shared, run: Run) -> Array:
+def cluster_once(shared: Shared, run: int) -> Int32s:
     """One run's label of every item."""
-    evidence, item_of = shared.poolings[run.pooling]
+    evidence, item_of = shared.poolings[run % len(shared.poolings)]
     settings, classes = shared.settings, shared.classes
     fine = min(classes + settings.extra_classes, evidence.items)
     labels = np.full(evidence.items, UNPLACED)
-    starters = np.random.default_rng(run.seed).permutation(min(evidence.items, 2 * fine))
+    starters = np.random.default_rng((shared.seed, run)).permutation(min(evidence.items, 2 * fine))
     labels[starters] = np.arange(len(starters)) % fine  # the most frequent words in random pairs; the others wait
     labels = exchange(evidence, labels, fine, settings.sweeps)
     labels = exchange(shared.whole, labels[item_of], fine, max(settings.sweeps // 2, 1))
@@ -86,7 +83,7 @@ def cluster_once(shared: Shared, run: Run) -> Array:
     return join_alike(shared.traits, class_pairs(shared.whole, labels, fine), labels, classes, names)
 
 
-def combine(shared: Shared, results: list[Array], mapper: Mapper = map) -> Array:
+def combine(shared: Shared, results: list[Int32s], mapper: Mapper = map) -> Int32s:
     """The category of every item. Each category holds a word, if there are enough words."""
     labels, seeds = consensus(results, shared.traits.counts, shared.classes, mapper), shared.seeds
     if seeds:
@@ -95,8 +92,8 @@ def combine(shared: Shared, results: list[Array], mapper: Mapper = map) -> Array
 
 
 def refine(
-    shortlist: Shortlist, labels: Array, classes: int, settings: ClusterSettings, fixed: Array | None = None
-) -> Array:
+    shortlist: Shortlist, labels: Ints, classes: int, settings: ClusterSettings, fixed: Bools | None = None
+) -> Int32s:
     """Place the new items (label -1), and move an old one only if it clearly belongs elsewhere and is not fixed."""
     evidence = gather_evidence(shortlist, settings)
     fixed = np.zeros(shortlist.items, bool) if fixed is None else fixed & (labels != UNPLACED)
@@ -105,7 +102,7 @@ def refine(
     return _fill_classes(labels, classes, shortlist.words, fixed)
 
 
-def _fill_classes(labels: Array, classes: int, words: int, fixed: Array | None = None) -> Array:
+def _fill_classes(labels: Ints, classes: int, words: int, fixed: Bools | None = None) -> Int32s:
     """Give each class that holds no word the most frequent unplaced word, or else the rarest that can be spared."""
     labels = labels.astype(np.int32)
     own = labels[:words] if words >= classes else labels

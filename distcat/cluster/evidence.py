@@ -7,10 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from distcat.arrays import Array
+from distcat.arrays import Float32s, Int32s, Int64s, UInt8s
 from distcat.cluster.settings import ClusterSettings
 from distcat.cluster.shortlist import Shortlist
-from distcat.compiled import kernel
 from distcat.text.spelling import prefixes, suffixes
 
 SMOOTHING = 0.2  # added to the count of each spelling feature in each class
@@ -22,19 +21,15 @@ _MOST_MASS = 1e6  # a larger corpus is scaled down to this many damped tokens, o
 
 @dataclass(frozen=True)
 class Evidence:
-    neighbours: sp.csr_array  # a row for each item and the boundary: its right neighbours, then its left ones
-    mass: Array  # half of each row's sum
-    spelling: Array  # item by template: a feature's number, or -1 where it is unknown
-    weights: Array  # of each template
-    sizes: Array  # how many features each template has
+    neighbours: sp.csr_array  # int32, a row for each item and the boundary: its right neighbours, then its left ones
+    mass: Int32s  # half of each row's sum
+    spelling: Int32s  # (items, templates): a feature's number, or -1 where it is unknown
+    weights: Float32s  # of each template
+    sizes: Int64s  # how many features each template has
 
     @property
     def items(self) -> int:
         return len(self.spelling)
-
-    @property
-    def features(self) -> int:
-        return int(self.sizes.sum())
 
 
 def whole_words(forms: pa.Array, words: int) -> pa.Array:
@@ -46,14 +41,14 @@ def capped_lengths(forms: pa.Array) -> pa.Array:
     return pc.min_element_wise(pc.utf8_length(forms), _LONG_WORD, skip_nulls=False)
 
 
-def spelling_templates(forms: pa.Array, shapes: Array, words: int) -> list[pa.Array]:
+def spelling_templates(forms: pa.Array, shapes: UInt8s, words: int) -> list[pa.Array]:
     """Each template's value for lower-case forms, of which the first `words` are whole words and the rest suffixes."""
     whole = whole_words(forms, words)
     endings = [suffixes(forms, length) for length in (1, 2, 3)]
     return [pa.array(shapes, pa.uint8()), *endings, prefixes(whole, 2), capped_lengths(whole)]
 
 
-def template_weights(settings: ClusterSettings) -> Array:
+def template_weights(settings: ClusterSettings) -> Float32s:
     return (settings.spelling_weight * np.array([1.7, 0.4, 0.35, 0.25, 0.25, 0.4])).astype(np.float32)
 
 
@@ -61,9 +56,8 @@ def damp(bigrams: sp.csr_array, damping: float) -> sp.csr_array:
     """Counts raised to a power, in grains; their sum fits 32 bits."""
     damped = bigrams.data.astype(np.float32) ** np.float32(damping)
     damped *= np.float32(GRAINS * min(1.0, _MOST_MASS / max(damped.sum(dtype=np.float64), 1.0)))
-    return sp.csr_array(
-        (np.maximum(damped.round(), 1).astype(np.int32), bigrams.indices, bigrams.indptr), bigrams.shape
-    )
+    grains = np.maximum(damped.round(), 1).astype(np.int32)
+    return sp.csr_array((grains, bigrams.indices, bigrams.indptr), bigrams.shape)
 
 
 def gather_evidence(shortlist: Shortlist, settings: ClusterSettings) -> Evidence:
@@ -71,25 +65,9 @@ def gather_evidence(shortlist: Shortlist, settings: ClusterSettings) -> Evidence
     neighbours = sp.hstack([right, right.T.tocsr()], format="csr")
     neighbours.indices, neighbours.indptr = neighbours.indices.astype(np.int32), neighbours.indptr.astype(np.int32)
     mass = np.maximum(neighbours.sum(1) // 2, 1).astype(np.int32)
-    columns = [
-        values.dictionary_encode() for values in spelling_templates(shortlist.forms, shortlist.shapes, shortlist.words)
-    ]
+    templates = spelling_templates(shortlist.forms, shortlist.shapes, shortlist.words)
+    columns = [values.dictionary_encode() for values in templates]
     sizes = np.array([len(column.dictionary) for column in columns])
     values = np.stack([column.indices.fill_null(-1).to_numpy() for column in columns], 1)
     spelling = np.where(values < 0, -1, values + (np.cumsum(sizes) - sizes))
     return Evidence(neighbours, mass, spelling.astype(np.int32), template_weights(settings), sizes)
-
-
-def class_pairs(evidence: Evidence, labels: Array, classes: int) -> Array:
-    """Damped class-bigram counts, the boundary last."""
-    pairs, rows = np.zeros((classes + 1, classes + 1)), evidence.neighbours
-    _add_pairs(rows.indptr, rows.indices, rows.data, np.append(labels, classes).astype(np.int32), pairs)
-    return pairs / GRAINS
-
-
-@kernel
-def _add_pairs(offsets: Array, neighbours: Array, counts: Array, labels: Array, pairs: Array) -> None:
-    for item in range(len(labels)):
-        for j in range(offsets[item], offsets[item + 1]):
-            if neighbours[j] < len(labels):
-                pairs[labels[item], labels[neighbours[j]]] += counts[j]

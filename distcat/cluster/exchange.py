@@ -1,8 +1,9 @@
 """Exchange: move each item in turn to the class that best explains its neighbours and its spelling."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from distcat.arrays import Array
+from distcat.arrays import Float32s, Float64s, Int32s, Int64s, Ints
 from distcat.cluster.evidence import EMPHASIS, GRAINS, SMOOTHING, Evidence
 from distcat.compiled import kernel
 
@@ -11,32 +12,40 @@ _VECTOR_SIZE = 8  # class rows are padded to whole vectors
 _SETTLED = 200  # sweeps end when fewer than one item in this many moves
 
 
-def exchange(evidence: Evidence, labels: Array, classes: int, sweeps: int, inertia: Array | None = None) -> Array:
+def exchange(evidence: Evidence, labels: Ints, classes: int, sweeps: int, inertia: Float64s | None = None) -> Int32s:
     """Better labels. Unplaced items get a class, and no class loses its last item.
 
     An item leaves its class only for a gain above its `inertia`, in nats.
     """
-    items = evidence.items
-    boundary, waiting = classes, classes + 1
+    items, rows = evidence.items, evidence.neighbours
+    contexts, table, spelt = _tables(evidence, labels, classes)
+    width = table.shape[1]
+    totals = np.bincount(contexts[: items + 1], evidence.mass, width).astype(np.int32)
+    types = np.bincount(contexts[:items], minlength=width).astype(np.float32)
+    least_gains = np.zeros(items, np.float32) if inertia is None else inertia.astype(np.float32)
+    given = rows.indptr, rows.indices, rows.data, evidence.mass, evidence.spelling, evidence.weights, evidence.sizes
+    state = contexts, table, totals, spelt, types, np.zeros(items, np.int32)
+    scratch = np.zeros(2 * width, np.int32), np.zeros(2 * width + 1, np.uint32), np.zeros(width, np.float32)
+    for _ in range(sweeps):
+        if _sweep(classes, least_gains, *given, *state, *scratch) <= items // _SETTLED:
+            break
+    return contexts[:items].astype(np.int32)
+
+
+def class_pairs(evidence: Evidence, labels: Ints, classes: int) -> Float64s:
+    """Damped class-bigram counts, (classes + 1, classes + 1) with the boundary last."""
+    return _tables(evidence, labels, classes)[1][: classes + 1, : classes + 1].T.copy() / GRAINS
+
+
+def _tables(evidence: Evidence, labels: Ints, classes: int) -> tuple[NDArray[np.uint32], Int32s, Float32s]:
+    """The `contexts`, `table` and `spelt` of a sweep."""
+    boundary, waiting, rows = classes, classes + 1, evidence.neighbours
     width = -(-(classes + 2) // _VECTOR_SIZE) * _VECTOR_SIZE
     placed = np.append(np.where(labels == UNPLACED, waiting, labels), boundary)
     contexts = np.concatenate((placed, placed + width)).astype(np.uint32)
-    rows = evidence.neighbours
-    table = np.zeros((2 * width, width), np.int32)
-    spelt = np.zeros((evidence.features, width), np.float32)
+    table, spelt = np.zeros((2 * width, width), np.int32), np.zeros((evidence.sizes.sum(), width), np.float32)
     _tally(rows.indptr, rows.indices, rows.data, evidence.spelling, contexts, table, spelt)
-    totals = np.bincount(placed, evidence.mass, width).astype(np.int32)
-    types = np.bincount(placed[:items], minlength=width).astype(np.float32)
-    inertia = np.zeros(items, np.float32) if inertia is None else inertia.astype(np.float32)
-    rests = np.zeros(items, np.int32)
-    given: tuple[Array, ...] = (rows.indptr, rows.indices, rows.data, evidence.mass, evidence.spelling)
-    given += (evidence.weights, evidence.sizes)
-    state: tuple[Array, ...] = (contexts, table, totals, spelt, types, rests)
-    state += (np.zeros(2 * width, np.int32), np.zeros(2 * width + 1, np.uint32), np.zeros(width, np.float32))
-    for _ in range(sweeps):
-        if _sweep(classes, inertia, *given, *state) <= items // _SETTLED:
-            break
-    return contexts[:items].astype(np.int32)
+    return contexts, table, spelt
 
 
 @kernel
@@ -62,7 +71,13 @@ def _growth(x: np.float32, a: np.float32) -> np.float32:
 
 @kernel
 def _tally(
-    offsets: Array, neighbours: Array, counts: Array, spelling: Array, contexts: Array, table: Array, spelt: Array
+    offsets: Int32s,
+    neighbours: Int32s,
+    counts: Int32s,
+    spelling: Int32s,
+    contexts: NDArray[np.uint32],
+    table: Int32s,
+    spelt: Float32s,
 ) -> None:
     for item in range(len(offsets) - 1):
         own = contexts[item]
@@ -77,23 +92,23 @@ def _tally(
 @kernel
 def _sweep(
     classes: int,
-    inertia: Array,
-    offsets: Array,
-    neighbours: Array,
-    counts: Array,
-    mass: Array,
-    spelling: Array,
-    weights: Array,
-    sizes: Array,
-    contexts: Array,
-    table: Array,
-    totals: Array,
-    spelt: Array,
-    types: Array,
-    rests: Array,
-    seen: Array,
-    touched: Array,
-    gain: Array,
+    inertia: Float32s,
+    offsets: Int32s,
+    neighbours: Int32s,
+    counts: Int32s,
+    mass: Int32s,
+    spelling: Int32s,
+    weights: Float32s,
+    sizes: Int64s,
+    contexts: NDArray[np.uint32],  # of each column of `neighbours`
+    table: Int32s,  # (2 * width, width)
+    totals: Int32s,
+    spelt: Float32s,  # (features, width)
+    types: Float32s,
+    rests: Int32s,
+    seen: Int32s,
+    touched: NDArray[np.uint32],
+    gain: Float32s,
 ) -> int:
     """One pass over the items; returns how many moved.
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from distcat.arrays import Array
+from distcat.arrays import Float32s, UInt8s
 from distcat.text.sentences import numbers
 from distcat.text.spelling import endings, longest_ending
 
@@ -20,10 +20,10 @@ _MOST_CELLS = 400_000  # for each suffix length
 @dataclass(frozen=True)
 class Guesser:
     endings: pa.Array
-    table: Array  # a row of probabilities for each ending, and last a row for any word
+    table: Float32s  # probabilities, (endings + 1, classes); the last row is for any word
 
     @classmethod
-    def learn(cls, forms: pa.Array, flags: Array, memberships: sp.csr_array) -> "Guesser":
+    def learn(cls, forms: pa.Array, flags: UInt8s, memberships: sp.csr_array) -> "Guesser":
         classes = memberships.shape[1]
         overall = memberships.sum(axis=0) + 0.01
         table = (overall / overall.sum())[None].astype(np.float32)
@@ -43,6 +43,6 @@ class Guesser:
             keys.append(encoded.dictionary.take(kept))
         return cls(pa.concat_arrays(keys), np.roll(table, -1, axis=0))
 
-    def guess(self, forms: pa.Array, flags: Array) -> Array:
-        """A row of probabilities for each lower-case form."""
+    def guess(self, forms: pa.Array, flags: UInt8s) -> Float32s:
+        """Probabilities for lower-case forms, (forms, classes)."""
         return self.table[longest_ending(self.endings, forms, flags, _LONGEST_SUFFIX)]

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distcat.arrays import Array
+from distcat.arrays import Int32s, Int64s, UInt8s
 from distcat.text.sentences import BY_FREQUENCY, STRING, numbers, places_among
 from distcat.text.spelling import endings, longest_ending, shapes
 from distcat.text.strings import hash_words
@@ -27,7 +27,7 @@ class Items:
     def __len__(self) -> int:
         return len(self.words) + len(self.pools)
 
-    def of(self, words: pa.Array) -> Array:
+    def of(self, words: pa.Array) -> Int32s:
         """The item of each word. The sentence boundary comes after all the items."""
         items = places_among(words, self.words)
         items[numbers(pc.binary_length(words)) == 0] = len(self)
@@ -36,7 +36,7 @@ class Items:
         items[items < 0] = len(self.words) + np.maximum(pools, 0)
         return items
 
-    def spelling(self) -> tuple[pa.Array, Array]:
+    def spelling(self) -> tuple[pa.Array, UInt8s]:
         """Each item's lower-case form or suffix, and its shape."""
         forms = pa.concat_arrays([pc.utf8_lower(self.words), pc.utf8_slice_codeunits(self.pools, 1)])
         flags = np.array([ord(pool[0]) - ord("a") for pool in self.pools.to_pylist()], np.uint8)
@@ -44,7 +44,7 @@ class Items:
 
 
 def item_candidates(vocabulary: pa.Table, limit: int, required: pa.Array) -> pa.Table:
-    """The rows that `choose_items` can need. The shortlist of several candidates is that of all their rows."""
+    """The rows that `choose_items` can need. Those of several such tables are those of all their rows."""
     words, counts = vocabulary["word"].combine_chunks(), numbers(vocabulary["count"])
     is_kept = numbers(pc.is_in(words, required))
     is_kept[_sampled(words)] = True
@@ -53,7 +53,7 @@ def item_candidates(vocabulary: pa.Table, limit: int, required: pa.Array) -> pa.
     return vocabulary.filter(is_kept)
 
 
-def _sampled(words: pa.Array) -> Array:
+def _sampled(words: pa.Array) -> Int64s:
     if len(words) <= _SAMPLE_WORDS:
         return np.arange(len(words))
     return np.sort(np.argpartition(hash_words(words), _SAMPLE_WORDS)[:_SAMPLE_WORDS])

@@ -11,9 +11,10 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
-from distcat.arrays import Array
+from distcat.arrays import Float64s, Floats, Int32s, Int64s, Ints
 from distcat.cluster.evidence import capped_lengths, whole_words
 from distcat.cluster.shortlist import Shortlist
+from distcat.text.sentences import numbers
 from distcat.text.spelling import DIGIT, SYMBOLS, prefixes, suffixes
 
 _BROAD, _NARROW = 12, 45  # numbers of categories; between them the weights are interpolated
@@ -44,19 +45,19 @@ _SMALL_CORPUS = 150_000  # in a larger one, rarity is judged as in a sample of t
 class Traits:
     """Amounts that add up over the items of a class."""
 
-    counts: Array
-    rare: Array  # tokens, each discounted by its word's frequency
-    punctuation: Array
+    counts: Float64s
+    rare: Float64s  # tokens, each discounted by its word's frequency
+    punctuation: Float64s
     spreads: dict[str, sp.csr_array]  # item by value
 
 
-def gather_traits(shortlist: Shortlist, staged: Array | None) -> Traits:
+def gather_traits(shortlist: Shortlist, staged: Ints | None) -> Traits:
     counts = np.maximum(shortlist.counts, 1).astype(np.float64)
     each = counts / np.maximum(shortlist.types, 1)
 
     def spread(values: pa.Array, power: float) -> sp.csr_array:
         encoded = values.dictionary_encode()
-        known = np.flatnonzero(values.is_valid().to_numpy(zero_copy_only=False))
+        known = np.flatnonzero(numbers(values.is_valid()))
         cells = (known, encoded.indices.drop_null().to_numpy())
         return sp.csr_array(((counts * each ** (power - 1))[known], cells), (shortlist.items, len(encoded.dictionary)))
 
@@ -75,7 +76,7 @@ def gather_traits(shortlist: Shortlist, staged: Array | None) -> Traits:
     return Traits(counts, rare, counts * (shortlist.shapes & SYMBOLS > 0), spreads)
 
 
-def join_alike(traits: Traits, pairs: Array, labels: Array, classes: int, names: Array | None = None) -> Array:
+def join_alike(traits: Traits, pairs: Float64s, labels: Int32s, classes: int, names: Int64s | None = None) -> Int32s:
     """The labels after joining the classes of `pairs`, their bigram counts, until `classes` are left.
 
     Classes with the same name (-1 is none) always join, and take that number; those with different names never do.
@@ -85,12 +86,12 @@ def join_alike(traits: Traits, pairs: Array, labels: Array, classes: int, names:
         return float(np.interp(np.log(classes), np.log([_BROAD, _NARROW]), ends))
 
     odds = np.asarray(sum(weight(_WEIGHTS[name]) * cue for name, cue in _cues(traits, pairs, labels)))
-    shares = np.bincount(labels, traits.counts / traits.counts.sum())
+    shares = np.bincount(labels, traits.counts / traits.counts.sum()).astype(np.float64)
     names = np.full(len(shares), -1) if names is None else names.copy()
     return _average_linkage(odds, shares, names, classes, weight(_SIZE_ODDS), weight(_SIZE_COST))[labels]
 
 
-def _cues(traits: Traits, pairs: Array, labels: Array) -> Iterator[tuple[str, Array | float]]:
+def _cues(traits: Traits, pairs: Float64s, labels: Int32s) -> Iterator[tuple[str, Floats | float]]:
     """Each cue for every two classes. With thousands of classes, they would not all fit in memory at once."""
     classes = len(pairs) - 1
     members = sp.csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))), (classes, len(labels)))
@@ -120,13 +121,13 @@ def _cues(traits: Traits, pairs: Array, labels: Array) -> Iterator[tuple[str, Ar
     yield "constant", 1.0
 
 
-def _overlap(amounts: sp.csr_array) -> Array:
+def _overlap(amounts: sp.csr_array) -> Float64s:
     """The Bhattacharyya coefficient of every two rows."""
     roots = (sp.diags_array(1 / np.maximum(amounts.sum(1), 1e-9)) @ amounts).sqrt()
     return (roots @ roots.T).toarray()
 
 
-def _correlation(counts: Array) -> Array:
+def _correlation(counts: Floats) -> Floats:
     """The cosine between every two rows' departures from the average row, on a square-root scale."""
     departures = np.sqrt(counts / counts.sum(1)[:, None]) - np.sqrt(counts.sum(0) / counts.sum())
     departures /= np.linalg.norm(departures, axis=1)[:, None] + 1e-9
@@ -134,11 +135,11 @@ def _correlation(counts: Array) -> Array:
 
 
 def _average_linkage(
-    odds: Array, shares: Array, names: Array, classes: int, size_odds: float, size_cost: float
-) -> Array:
+    odds: Float64s, shares: Float64s, names: Int64s, classes: int, size_odds: float, size_cost: float
+) -> Int32s:
     """The group of each class, always joining the two least likely to misplace many tokens."""
 
-    def costs(row: int) -> Array:
+    def costs(row: int) -> Float64s:
         size = np.log(shares[row] * shares / (shares[row] + shares))
         cost = size_cost * size - np.logaddexp(0, odds[row] - size_odds * (size - _TYPICAL_SIZE))
         if names[row] >= 0:
@@ -156,6 +157,5 @@ def _average_linkage(
         names[kept] = max(names[kept], names[gone])
         cost[gone] = cost[:, gone] = np.inf
         cost[kept] = cost[:, kept] = costs(kept)
-    return np.unique(np.where(names[groups] >= 0, names[groups] - len(names), groups), return_inverse=True)[1].astype(
-        np.int32
-    )
+    keys = np.where(names[groups] >= 0, names[groups] - len(names), groups)
+    return np.unique(keys, return_inverse=True)[1].astype(np.int32)

@@ -3,25 +3,25 @@
 import numpy as np
 import scipy.sparse as sp
 
-from distcat.arrays import Array, offsets_of, rows_of
+from distcat.arrays import Floats, Int32s, Ints, offsets_of, rows_of
 
 _NO_DISTANCE = 1e-5  # rounding leaves a lone member about this far from its own centroid
 
 
-def from_columns(clusters: Array, weights: Array, size: int) -> sp.csr_array:
-    """From each row's clusters and their weights. Weights of zero are left out, and the order is kept."""
+def from_columns(clusters: Ints, weights: Floats, size: int) -> sp.csr_array:
+    """From clusters and their weights, both (rows, best). Weights of zero are left out, and the order is kept."""
     is_kept = weights > 0
     shares = weights / np.maximum(weights.sum(1, keepdims=True), 1e-300 if weights.dtype == np.float64 else 1e-30)
     content = shares[is_kept].astype(np.float64), clusters[is_kept].astype(np.int32), offsets_of(is_kept.sum(1))
     return sp.csr_array(content, (len(weights), size))
 
 
-def from_labels(labels: Array, size: int) -> sp.csr_array:
+def from_labels(labels: Ints, size: int) -> sp.csr_array:
     """A label of -1 gives an empty row."""
     return from_columns(labels[:, None], (labels[:, None] >= 0).astype(np.float64), size)
 
 
-def strongest(weights: Array, best: int, least_share: float = 0.0) -> sp.csr_array:
+def strongest(weights: Floats, best: int, least_share: float = 0.0) -> sp.csr_array:
     """Each row's `best` weights, falling, without those below a share of the row's largest."""
     rest, rows = weights.copy(), np.arange(len(weights))
     clusters = np.empty((len(weights), min(best, weights.shape[1])), np.int32)
@@ -44,20 +44,19 @@ def falling(memberships: sp.csr_array, least_share: float, best: int | None = No
     return from_columns(clusters, np.where(weights >= least_share * weights[:, :1], weights, 0), memberships.shape[1])
 
 
-def best_of(memberships: sp.csr_array) -> Array:
+def best_of(memberships: sp.csr_array) -> Int32s:
     """Each row's likeliest cluster, or -1 for an empty row."""
     ordered = falling(memberships, 1.0)
-    return np.where(np.diff(ordered.indptr) > 0, np.append(ordered.indices, -1)[ordered.indptr[:-1]], -1).astype(
-        np.int32
-    )
+    firsts = np.append(ordered.indices, -1)[ordered.indptr[:-1]]
+    return np.where(np.diff(ordered.indptr) > 0, firsts, -1).astype(np.int32)
 
 
-def smallest_distance(distances: Array) -> float:
+def smallest_distance(distances: Floats) -> float:
     """d₀: the smallest distance above zero."""
     return float(distances.min(initial=np.inf, where=distances > _NO_DISTANCE))
 
 
-def fuzzy_memberships(distances: Array, smallest: float, best: int) -> sp.csr_array:
+def fuzzy_memberships(distances: Floats, smallest: float, best: int) -> sp.csr_array:
     """Similarity is d₀ / (d + d₀); each word keeps its `best` clusters."""
     smallest = smallest if np.isfinite(smallest) else 1.0
     return strongest(smallest / (distances + smallest), best)

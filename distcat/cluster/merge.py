@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from distcat.arrays import Array
+from distcat.arrays import Float64s, Int32s, Int64s, Ints
 from distcat.compiled import kernel
 
 
-def merge_tree(pairs: Array) -> tuple[Array, Array]:
+def merge_tree(pairs: Int64s | Float64s) -> tuple[Int32s, Float64s]:
     """The joins down to one class, in SciPy's linkage numbering, and the bits of information at each number of classes.
 
-    `pairs` counts class bigrams, with the boundary last. A join updates only the losses of classes that
-    share one of its contexts.
+    `pairs` counts class bigrams, (classes + 1, classes + 1) with the boundary last; the joins are (classes - 1, 2).
+    A join updates only the losses of classes that share one of its contexts.
     """
     classes, total = len(pairs) - 1, max(float(pairs.sum()), 1.0)
     # Context by class, for the left and the right. The boundary comes first, so that the live classes follow it.
@@ -42,7 +42,7 @@ def merge_tree(pairs: Array) -> tuple[Array, Array]:
     return np.array(merges, np.int32).reshape(-1, 2), np.maximum(information, 0) / np.log(2)
 
 
-def tree_paths(merges: Array) -> list[str]:
+def tree_paths(merges: Ints) -> list[str]:
     """The Brown bit string of each class: its way down from the root."""
     classes = len(merges) + 1
     paths = [""] * (2 * classes - 1)
@@ -52,15 +52,15 @@ def tree_paths(merges: Array) -> list[str]:
     return paths[:classes]
 
 
-def _entropy_terms(x: Array) -> Array:
+def _entropy_terms(x: Float64s) -> Float64s:
     return x * np.log(x + 1e-300)
 
 
-def _mixing(x: Array, y: Array) -> Array:
+def _mixing(x: Float64s, y: Float64s) -> Float64s:
     return _entropy_terms(x + y) - _entropy_terms(x) - _entropy_terms(y)
 
 
-def _losses_with(sides: Array, totals: Array, a: int, others: int) -> Array:
+def _losses_with(sides: Float64s, totals: Float64s, a: int, others: int) -> Float64s:
     """The loss of joining class `a` to each class below `others`."""
     # The two sides would count the four cells within the pair twice.
     aa, ab, ba, bb = sides[0, a, a], sides[0, a, :others], sides[1, a, :others], sides[0].diagonal()[:others]
@@ -71,7 +71,7 @@ def _losses_with(sides: Array, totals: Array, a: int, others: int) -> Array:
     return losses
 
 
-def _count_contexts(losses: Array, contexts: Array, sign: float) -> None:
+def _count_contexts(losses: Float64s, contexts: Float64s, sign: float) -> None:
     """Count some contexts in the loss of every pair of classes, or stop counting them."""
     for counts in contexts:
         present = np.flatnonzero(counts)
@@ -92,7 +92,7 @@ def _xlogx(x: float) -> float:
 
 
 @kernel
-def _credit_shared(losses: Array, table: Array, own: Array) -> None:
+def _credit_shared(losses: Float64s, table: Float64s, own: Float64s) -> None:
     for context in range(len(own)):
         if own[context] > 0:
             x, term = own[context], _xlogx(own[context])
@@ -101,7 +101,9 @@ def _credit_shared(losses: Array, table: Array, own: Array) -> None:
 
 
 @kernel
-def _credit_pairs(losses: Array, classes: Array, counts: Array, terms: Array, scratch: Array, sign: float) -> None:
+def _credit_pairs(
+    losses: Float64s, classes: Int64s, counts: Float64s, terms: Float64s, scratch: Float64s, sign: float
+) -> None:
     for i in range(len(classes)):
         for j in range(i):  # apart from the scattered writes, so that it vectorises
             scratch[j] = _xlogx(counts[i] + counts[j]) - terms[i] - terms[j]
@@ -110,7 +112,7 @@ def _credit_pairs(losses: Array, classes: Array, counts: Array, terms: Array, sc
 
 
 @kernel
-def _cheapest(losses: Array, last: int) -> tuple[int, int]:
+def _cheapest(losses: Float64s, last: int) -> tuple[int, int]:
     low, high, least = 1, 2, np.inf
     for a in range(2, last + 1):
         for b in range(1, a):

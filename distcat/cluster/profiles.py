@@ -1,4 +1,4 @@
-"""A word's profile: how its left and its right neighbours spread over the bounds."""
+"""Profiles, which say how a word's left and right neighbours spread over the bounds, and how far apart they are."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from distcat.arrays import Array
+from distcat.arrays import Float32s, Float64s, Int32s, Int64s, Ints
 from distcat.cluster.settings import Profile
+from distcat.compiled import kernel
 
 _SHARES = 1024  # memberships count in whole shares, so that totals do not depend on the order of summing
 
@@ -23,7 +24,7 @@ class Sides(NamedTuple):
     def rows(self) -> int:
         return self.left.shape[0]
 
-    def take(self, rows: Array | slice) -> "Sides":
+    def take(self, rows: Int64s | slice) -> "Sides":
         return Sides(self.left[rows], self.right[rows])
 
     def over(self, bounds: sp.csr_array) -> "Sides":
@@ -37,24 +38,14 @@ class Sides(NamedTuple):
 
 def bounds_from(memberships: sp.csr_array, items: int) -> sp.csr_array:
     """Item by bound. Items without memberships count for nothing; the sentence boundary is the last bound."""
-    shares = whole_shares(memberships)
+    shares = memberships.copy()
+    shares.data = np.rint(shares.data * _SHARES).astype(np.int64)
+    shares.eliminate_zeros()
     shares.resize((items, shares.shape[1]))
     return sp.csr_array(sp.block_diag([shares, sp.csr_array([[_SHARES]])], "csr", np.int64))
 
 
-def whole_shares(memberships: sp.csr_array) -> sp.csr_array:
-    shares = memberships.copy()
-    shares.data = np.rint(shares.data * _SHARES).astype(np.int64)
-    shares.eliminate_zeros()
-    return shares
-
-
-def summed_counts(counts: Sides, memberships: sp.csr_array) -> Sides:
-    """Pseudo-targets: each cluster's members' counts, weighted by membership and summed."""
-    return Sides(*((memberships.T @ side).tocsr().ceil().astype(np.int64) for side in counts))
-
-
-def _row_shares(matrix: sp.csr_array) -> Array:
+def _row_shares(matrix: sp.csr_array) -> Float64s:
     """Each entry over its row's sum; 0 in a row that sums to 0."""
     totals = np.repeat(matrix.sum(axis=1), np.diff(matrix.indptr))
     return matrix.data / np.where(totals > 0, totals, 1)
@@ -62,10 +53,10 @@ def _row_shares(matrix: sp.csr_array) -> Array:
 
 @dataclass(frozen=True)
 class Totals:
-    """All that one row's profile needs to know of the other rows of its stage. Each array is side by bound."""
+    """All that one row's profile needs to know of the other rows of its stage. Each array is (2 sides, bounds)."""
 
-    counts: Array
-    least_shares: Array  # the smallest P(bound | word) among the pairs that were seen
+    counts: Int64s
+    least_shares: Float64s  # the smallest P(bound | word) among the pairs that were seen
 
     @classmethod
     def of(cls, counts: Sides) -> "Totals":
@@ -97,16 +88,68 @@ def profiles_of(counts: Sides, totals: Totals, kind: Profile) -> Sides:
     return Sides(*halves)
 
 
-def dense(profiles: Sides) -> Array:
-    """The left half followed by the right."""
+def dense(profiles: Sides) -> Float32s:
+    """The left half followed by the right: (rows, 2 * bounds)."""
     halves = [side.toarray() for side in profiles]
     return np.hstack([half + (half.sum(1, keepdims=True) == 0) / np.float32(half.shape[1]) for half in halves])
 
 
-def centroids_of(profiles: Sides, labels: Array, clusters: int) -> Array:
-    """The mean of each cluster's profiles."""
+def centroids_of(profiles: Sides, labels: Ints, clusters: int) -> Float32s:
+    """The mean of each cluster's profiles: (clusters, 2 * bounds)."""
     sizes = np.bincount(labels, minlength=clusters)
     mean = sp.csr_array((1 / sizes[labels], (labels, np.arange(len(labels)))), (clusters, len(labels)))
     uniform = [(mean @ (np.diff(side.indptr) == 0))[:, None] / side.shape[1] for side in profiles]
     halves = [(mean @ side).toarray() + share for side, share in zip(profiles, uniform, strict=True)]
     return np.hstack(halves).astype(np.float32)
+
+
+def distances_to(profiles: Sides, centres: Float32s, kind: Profile) -> Float32s:
+    """(profiles, centres): Spearman's for conditional probabilities, and otherwise L1. The centres are dense."""
+    if kind == "conditional":
+        return np.maximum(1 - _standard_ranks(dense(profiles)) @ _standard_ranks(centres).T, 0).astype(np.float32)
+    distances = np.zeros((profiles.rows, len(centres)), np.float32)
+    for side, half in zip(profiles, np.hsplit(centres, 2), strict=True):
+        is_empty = np.diff(side.indptr) == 0
+        starts = np.stack([half.sum(1), np.abs(half - 1 / half.shape[1]).sum(1)]).astype(np.float32)
+        distances += starts[is_empty.astype(np.intp)]
+        by_bound = np.ascontiguousarray(half.T, np.float32)
+        _add_l1(side.indptr.astype(np.int64), side.indices.astype(np.int32), side.data.copy(), by_bound, distances)
+    return np.maximum(distances, 0)
+
+
+@kernel
+def _add_l1(offsets: Int64s, bounds: Int32s, values: Float32s, centres: Float32s, distances: Float32s) -> None:
+    """Correct the distance of an all-zero profile by the entries that are not zero."""
+    for row in range(len(distances)):
+        own = distances[row]
+        for j in range(offsets[row], offsets[row + 1]):
+            value, column = values[j], centres[bounds[j]]
+            for c in range(len(own)):
+                own[c] += abs(value - column[c]) - column[c]
+
+
+def _standard_ranks(rows: Float32s) -> Float64s:
+    from scipy.stats import rankdata  # slow to import, and seldom needed
+
+    ranks = rankdata(rows, axis=1) - (rows.shape[1] + 1) / 2
+    return ranks / np.maximum(np.linalg.norm(ranks, axis=1, keepdims=True), 1e-12)
+
+
+def agglomerate(profiles: Sides, clusters: int, kind: Profile, linkage: str, sizes: Float64s | None = None) -> Int64s:
+    """The cluster of each row, numbered in order of first member. `sizes` says how many words each row stands for."""
+    from scipy.cluster import hierarchy
+    from scipy.spatial.distance import squareform
+
+    rows = profiles.rows
+    if rows <= clusters:
+        return np.arange(rows)
+    distances = distances_to(profiles, dense(profiles), kind)
+    if sizes is not None:
+        distances *= 2 / (1 / sizes[:, None] + 1 / sizes)  # Ward's factor, which is 1 for two single words
+    tree = hierarchy.linkage(squareform(distances, checks=False), linkage)
+    # SciPy's own cuts go by height, and so find too few clusters where heights tie.
+    root = np.arange(2 * rows - clusters)
+    for node, children in reversed(list(enumerate(tree[: rows - clusters, :2].astype(int), rows))):
+        root[children] = root[node]
+    _, firsts, labels = np.unique(root[:rows], return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(firsts))[labels]

@@ -1,28 +1,27 @@
 """Seeds: a few words whose categories the user knows."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from distcat.arrays import Array
+from distcat.arrays import Bools, Float64s, Int32s, Int64s, Ints
 
 
 @dataclass(frozen=True)
 class Seeds:
     names: dict[str, int]  # each name's category
-    items: Array
-    categories: Array  # of those items
+    items: Ints
+    categories: Int64s  # of those items
 
     @property
-    def identity(self) -> Any:
+    def identity(self) -> tuple[dict[str, int], list[int], list[int]]:
         return self.names, self.items.tolist(), self.categories.tolist()
 
-    def mask(self, items: int) -> Array:
+    def mask(self, items: int) -> Bools:
         return np.isin(np.arange(items), self.items)
 
 
-def claim_classes(seeds: Seeds, labels: Array, counts: Array, classes: int) -> tuple[Array, Array]:
+def claim_classes(seeds: Seeds, labels: Ints, counts: Float64s, classes: int) -> tuple[Int32s, Int64s]:
     """A class goes with most of its seeds, and a name that wins none gets a new class of its seeds alone.
 
     Where that would leave too few for the categories without a name, the classes that are least made of seeds stay

@@ -6,11 +6,10 @@ from typing import Protocol
 import numpy as np
 import scipy.sparse as sp
 
-from distcat.arrays import Array, Mapper
-from distcat.cluster.distances import agglomerate, distances_to
+from distcat.arrays import Bools, Float32s, Float64s, Int64s, Mapper
 from distcat.cluster.guesser import Guesser
 from distcat.cluster.membership import best_of, from_labels, fuzzy_memberships, smallest_distance, strongest
-from distcat.cluster.profiles import Sides, Totals, bounds_from, centroids_of, profiles_of, summed_counts
+from distcat.cluster.profiles import Sides, Totals, agglomerate, bounds_from, centroids_of, distances_to, profiles_of
 from distcat.cluster.settings import Profile, StageSettings
 from distcat.cluster.shortlist import Shortlist
 
@@ -60,7 +59,8 @@ class Stages:
         bounds = bounds_from(old, shortlist.items)
         counts = self._counts(slice(old.shape[0]), bounds)
         reclusters = settings.newcomers == "recluster"
-        counts = summed_counts(counts, old) if reclusters else counts
+        if reclusters:  # pseudo-targets: each cluster's members' counts, weighted by membership and summed
+            counts = Sides(*((old.T @ side).tocsr().ceil().astype(np.int64) for side in counts))
         totals = Totals.of(counts) + targets.totals(bounds)
         known, new = profiles_of(counts, totals, settings.profile), targets.profiles(bounds, totals, settings.profile)
         if not reclusters:
@@ -76,7 +76,7 @@ class Stages:
         new = self._with_pools(new, old.shape[0], bounds, totals)
         return self._with_guesses(sp.vstack([old, self._attach(new, centroids)], format="csr"))
 
-    def extend(self, labels: Array, targets: Targets) -> Array:
+    def extend(self, labels: Int64s, targets: Targets) -> Int64s:
         """A rerun's only stage: the last categories are the bounds, and items without one join the nearest."""
         bounds = bounds_from(from_labels(labels, self._clusters), self._shortlist.items)
         totals = targets.totals(bounds)
@@ -93,16 +93,16 @@ class Stages:
         pools = self._counts(slice(self._shortlist.words, self._shortlist.items), bounds)
         return Sides.stack([new, profiles_of(pools, totals, self._settings.profile)])
 
-    def _agglomerate(self, profiles: Sides, sizes: Array | None = None) -> tuple[Array, Array]:
+    def _agglomerate(self, profiles: Sides, sizes: Float64s | None = None) -> tuple[Int64s, Float32s]:
         labels = agglomerate(profiles, self._clusters, self._settings.profile, self._settings.linkage, sizes)
         return labels, centroids_of(profiles, labels, self._clusters)
 
-    def _attach(self, profiles: Sides, centroids: Array) -> sp.csr_array:
+    def _attach(self, profiles: Sides, centroids: Float32s) -> sp.csr_array:
         """A word with no clustered neighbour gets an empty row."""
         size = max(1, _CELLS_AT_ONCE // centroids.shape[1])
         is_unused = centroids.sum(1) == 0
 
-        def measure(start: int) -> Array:
+        def measure(start: int) -> Float32s:
             block = profiles.take(slice(start, start + size))
             rows = distances_to(block, centroids, self._settings.profile)
             rows[_is_empty(block)] = rows[:, is_unused] = np.inf
@@ -123,7 +123,7 @@ class Stages:
         return sp.vstack([memberships[placed], guesses], format="csr")[np.argsort(np.concatenate((placed, empty)))]
 
 
-def _is_empty(profiles: Sides) -> Array:
+def _is_empty(profiles: Sides) -> Bools:
     return np.diff(profiles.left.indptr) + np.diff(profiles.right.indptr) == 0
 
 

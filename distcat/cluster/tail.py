@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from distcat.arrays import Array
+from distcat.arrays import Float32s, Int32s, Int64s
 from distcat.cluster.evidence import EMPHASIS, GRAINS, SMOOTHING, damp, spelling_templates, template_weights
 from distcat.cluster.settings import ClusterSettings
 from distcat.cluster.shortlist import Shortlist
@@ -21,15 +21,15 @@ _CONTEXT_SMOOTHING = 0.4
 class NaiveBayes:
     """Naive Bayes tables of log probabilities, with a column for each class."""
 
-    labels: Array  # of the items, and the boundary's last
-    contexts: Array  # a row for each class on the left, then for each on the right
+    labels: Int32s  # of the items, and the boundary's last
+    contexts: Float32s  # (2 * (classes + 1), classes): the neighbour's class on the left, then on the right
     values: list[pa.Array]  # of each spelling template
-    spelling: Array  # a row for each template's values, each template ending in a row for all other values
-    prior: Array
+    spelling: Float32s  # a row for each template's values, each template ending in a row for all other values
+    prior: Float32s
     damping: float
 
 
-def fit_naive_bayes(shortlist: Shortlist, labels: Array, classes: int, settings: ClusterSettings) -> NaiveBayes:
+def fit_naive_bayes(shortlist: Shortlist, labels: Int32s, classes: int, settings: ClusterSettings) -> NaiveBayes:
     with_boundary = np.append(labels, classes).astype(np.int32)
     bigrams = shortlist.bigrams
     damped = damp(bigrams, settings.damping).data / GRAINS
@@ -49,16 +49,14 @@ def fit_naive_bayes(shortlist: Shortlist, labels: Array, classes: int, settings:
         shares = (spelt + SMOOTHING) / (spelt.sum(0) + SMOOTHING * size)
         values.append(encoded.dictionary)
         tables.append(weight * np.log(shares.astype(np.float32)))
-    prior = np.log(types + 0.5).astype(np.float32)
-    return NaiveBayes(
-        with_boundary, contexts.astype(np.float32), values, np.concatenate(tables), prior, settings.damping
-    )
+    prior, spelling = np.log(types + 0.5).astype(np.float32), np.concatenate(tables)
+    return NaiveBayes(with_boundary, contexts.astype(np.float32), values, spelling, prior, settings.damping)
 
 
 def score_words(
     classifier: NaiveBayes, words: pa.Array, left: sp.csr_array, right: sp.csr_array, best: int
-) -> tuple[Array, Array]:
-    """Each word's `best` classes (all, if there are fewer), falling, and their probabilities.
+) -> tuple[Int32s, Float32s]:
+    """Each word's `best` classes (all, if there are fewer), falling, and their probabilities: both (words, best).
 
     `left` and `right` count its neighbours, word by item, with the boundary last.
     """
@@ -69,42 +67,30 @@ def score_words(
         start += len(known) + 1
     best = min(best, len(classifier.prior))
     top, probabilities = np.zeros((len(words), best), np.int32), np.zeros((len(words), best), np.float32)
-    both, contexts = sp.hstack([left, right], format="csr"), len(classifier.contexts)
-    _score(
-        *(both.indptr.astype(np.int64), both.indices.astype(np.int32, copy=False)),
-        both.data.astype(np.float32) ** np.float32(classifier.damping),
-        np.concatenate((classifier.labels, classifier.labels + np.int32(len(classifier.prior) + 1))),
-        *(
-            classifier.contexts,
-            np.stack(rows, 1).astype(np.int32),
-            classifier.spelling,
-            classifier.prior,
-            top,
-            probabilities,
-        ),
-        *(np.zeros_like(classifier.prior), np.zeros(best), np.zeros(contexts), np.zeros(contexts + 1, np.int64)),
-    )
+    both = sp.hstack([left, right], format="csr")
+    context_of = np.concatenate((classifier.labels, classifier.labels + np.int32(len(classifier.prior) + 1)))
+    damped = both.data.astype(np.float32) ** np.float32(classifier.damping)
+    given = both.indptr.astype(np.int64), both.indices.astype(np.int32, copy=False), damped, context_of
+    tables = classifier.contexts, classifier.spelling, classifier.prior
+    _score(*given, np.stack(rows, 1).astype(np.int32), tables, top, probabilities)
     return top, probabilities
 
 
 @kernel
 def _score(
-    offsets: Array,
-    neighbours: Array,
-    counts: Array,
-    context_of: Array,
-    contexts: Array,
-    features: Array,
-    spelling: Array,
-    prior: Array,
-    top: Array,
-    probabilities: Array,
-    scores: Array,
-    kept: Array,
-    seen: Array,
-    touched: Array,
+    offsets: Int64s,
+    neighbours: Int32s,
+    counts: Float32s,
+    context_of: Int32s,
+    features: Int32s,  # (words, templates)
+    tables: tuple[Float32s, Float32s, Float32s],
+    top: Int32s,
+    probabilities: Float32s,
 ) -> None:
+    contexts, spelling, prior = tables
     classes, best = len(prior), top.shape[1]
+    scores, kept = np.empty(classes, np.float32), np.empty(best)
+    seen, touched = np.zeros(len(contexts)), np.empty(len(contexts) + 1, np.int64)
     for word in range(len(top)):
         found, mass = 0, 0.0
         for j in range(offsets[word], offsets[word + 1]):

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import scipy.sparse as sp
 
-from distcat.arrays import Array
+from distcat.arrays import Float64s, Int64s
 from distcat.learn.lbfgs import Minimiser, Point
 
 _LEAST_COUNT = 1e-9  # keeps every logarithm finite
@@ -16,15 +16,15 @@ _LEAST_COUNT = 1e-9  # keeps every logarithm finite
 class Distribution:
     """A table of probabilities in which each group of consecutive rows sums to one.
 
-    With `columns`, the table is two-dimensional: every column has its own weights and is normalised apart, but all
+    With `columns`, the table is (rows, columns): every column has its own weights and is normalised apart, but all
     share one feature matrix. That is how an HMM's states share the features of words.
     """
 
-    groups: Array  # the row at which each group starts, then the number of rows; no group is empty
+    groups: Int64s  # the row at which each group starts, then the number of rows; no group is empty
     features: sp.csr_array | None = None  # row by feature; None gives each row a weight of its own
     penalty: float = 0.0  # κ in κ‖weights‖²
     columns: int | None = None
-    base: Array | None = None  # fixed scores, added to the features'
+    base: Float64s | None = None  # fixed scores, added to the features'
     smoothing: float = 0.0  # added to each count, as a Dirichlet prior would
 
     @property
@@ -32,13 +32,13 @@ class Distribution:
         rows = int(self.groups[-1]) if self.features is None else self.features.shape[1]
         return (rows,) if self.columns is None else (rows, self.columns)
 
-    def _over_groups(self, operation: np.ufunc, table: Array) -> Array:
+    def _over_groups(self, operation: np.ufunc, table: Float64s) -> Float64s:
         """Reduce each group, and give the result to each of its rows."""
         if len(self.groups) == 2:
             return operation.reduce(table, axis=0, keepdims=True)
         return np.repeat(operation.reduceat(table, self.groups[:-1], axis=0), np.diff(self.groups), axis=0)
 
-    def _normalise(self, weights: Array) -> tuple[Array, Array]:
+    def _normalise(self, weights: Float64s) -> tuple[Float64s, Float64s]:
         """The probabilities and their logarithms."""
         scores = weights.copy() if self.features is None else self.features @ weights
         if self.base is not None:
@@ -50,37 +50,33 @@ class Distribution:
         scores -= np.log(totals)
         return probabilities, scores
 
-    def probabilities(self, weights: Array) -> Array:
+    def probabilities(self, weights: Float64s) -> Float64s:
         return self._normalise(weights)[0]
 
-    def log_prior(self, weights: Array, probabilities: Array) -> float:
+    def log_prior(self, weights: Float64s, probabilities: Float64s) -> float:
         """What the penalty and the smoothing add to the objective."""
         smoothed = self.smoothing * np.log(np.maximum(probabilities, 1e-300)).sum() if self.smoothing else 0.0
         return float(smoothed - self.penalty * np.vdot(weights, weights))
 
-    def gradient(self, weights: Array, probabilities: Array, counts: Array) -> Array:
+    def gradient(self, weights: Float64s, probabilities: Float64s, counts: Float64s) -> Float64s:
         """Of the log prior plus the expected log-likelihood; where the counts are the weights' own, the marginal."""
         counts = counts + self.smoothing if self.smoothing else counts
         surplus = counts - self._over_groups(np.add, counts) * probabilities
         return (surplus if self.features is None else self.features.T @ surplus) - 2 * self.penalty * weights
-
-    def weights_for(self, counts: Array) -> Array:
-        """Without features: the weights whose probabilities are the counts, divided."""
-        logarithms = np.log(counts + (self.smoothing + _LEAST_COUNT))
-        return logarithms if self.base is None else logarithms - self.base
 
     @cached_property
     def _squared_features(self) -> sp.csc_array:
         assert self.features is not None
         return self.features.power(2).T
 
-    def maximise(self, weights: Array, counts: Array, steps: int) -> Array:
+    def maximise(self, weights: Float64s, counts: Float64s, steps: int) -> Float64s:
         """The M-step: weights that fit the counts at least as well as the given ones."""
-        if self.features is None:
-            return self.weights_for(counts)
+        if self.features is None:  # the probabilities are the counts, divided
+            logarithms = np.log(counts + (self.smoothing + _LEAST_COUNT))
+            return logarithms if self.base is None else logarithms - self.base
         smoothed = counts + self.smoothing
 
-        def loss(position: Array) -> Point:
+        def loss(position: Float64s) -> Point:
             trial = position.reshape(weights.shape)
             probabilities, logarithms = self._normalise(trial)
             value = np.vdot(smoothed, logarithms) - self.penalty * (position @ position)

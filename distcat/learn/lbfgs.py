@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from distcat.arrays import Array
+from distcat.arrays import Float32s, Float64s
 
 MEMORY = 10
 _TRIALS = 20
@@ -15,20 +15,20 @@ _ENOUGH_DECREASE, _ENOUGH_FLATTENING = 1e-4, 0.9
 
 
 class Point(NamedTuple):
-    position: Array
+    position: Float64s
     value: float
-    gradient: Array
+    gradient: Float64s
 
 
-Objective = Callable[[Array], Point]
+Objective = Callable[[Float64s], Point]
 
 
 class Minimiser:
-    def __init__(self, start: Point, inverse_curvature: Array | None = None) -> None:
+    def __init__(self, start: Point, inverse_curvature: Float32s | None = None) -> None:
         """`inverse_curvature` is a diagonal preconditioner."""
         self.point = start
         self._diagonal = inverse_curvature
-        self._changes: deque[tuple[Array, Array, float]] = deque(maxlen=MEMORY)
+        self._changes: deque[tuple[Float32s, Float32s, float]] = deque(maxlen=MEMORY)
 
     def move_to(self, point: Point) -> None:
         step = (point.position - self.point.position).astype(np.float32)
@@ -36,7 +36,7 @@ class Minimiser:
         self._changes.append((step, turn, float(step @ turn)))
         self.point = point
 
-    def _direction(self) -> Array:
+    def _direction(self) -> Float64s:
         changes = [change for change in self._changes if change[2] > _LEAST_CURVATURE]
         direction = -self.point.gradient.astype(np.float32)
         shares = []

@@ -4,23 +4,24 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
-from distcat.arrays import Array
+from distcat.arrays import Array, Float64s, Int64s
 from distcat.learn.distribution import Distribution
+from distcat.store.location import Location
 
 # Expected counts and log-likelihoods are whole numbers of 1/UNIT, so sums do not depend on their order.
 # A count of 10^12 still fits in an int64.
 UNIT = 1 << 22
 
-Batch = tuple[Any, ...]
+Batch = tuple[Array, ...]
 
 
 class Expectation(Protocol):
     """The half of a model that runs on the workers. It is pickled and sent to each of them once."""
 
-    def prepare(self, shard: Any) -> list[Batch]:
+    def prepare(self, shard: Location) -> list[Batch]:
         """Read a shard into tuples of arrays, cut by the data alone. Threads share the batches out."""
 
-    def expect(self, batch: Any, probabilities: Mapping[str, Array], hard: bool, counts: dict[str, Array]) -> int:
+    def expect(self, batch: Any, probabilities: Mapping[str, Float64s], hard: bool, counts: dict[str, Int64s]) -> int:
         """Add the batch's expected counts to `counts` and return its log-likelihood, both in UNITs.
 
         With `hard`, both are those of the best analysis only. `counts` has the shapes of `probabilities`.
@@ -28,7 +29,7 @@ class Expectation(Protocol):
 
 
 class Expected(NamedTuple):
-    counts: dict[str, Array]
+    counts: dict[str, Int64s]
     likelihood: int
 
 
@@ -39,7 +40,7 @@ def total(parts: Iterable[Expected]) -> Expected:
 
 
 class ShardPool(Protocol):
-    def expect(self, probabilities: Mapping[str, Array], hard: bool) -> Expected:
+    def expect(self, probabilities: Mapping[str, Float64s], hard: bool) -> Expected:
         """One E-step over every shard, each counted exactly once."""
 
 
@@ -48,12 +49,12 @@ class Model:
     """The half that stays on the driver, with the other."""
 
     distributions: Mapping[str, Distribution]
-    start: Mapping[str, Array]  # each distribution's first weights
+    start: Mapping[str, Float64s]  # each distribution's first weights
     expectation: Expectation
 
-    def probabilities(self, weights: Mapping[str, Array]) -> dict[str, Array]:
+    def probabilities(self, weights: Mapping[str, Float64s]) -> dict[str, Float64s]:
         return {name: table.probabilities(weights[name]) for name, table in self.distributions.items()}
 
-    def adjust(self, counts: dict[str, Array]) -> dict[str, Array]:
+    def adjust(self, counts: dict[str, Float64s]) -> dict[str, Float64s]:
         """A subclass may change the expected counts before EM's M-step, and so give up its rising likelihood."""
         return counts

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from distcat.arrays import Array, offsets_of
+from distcat.arrays import Float64s, offsets_of
 from distcat.errors import DistcatError
 from distcat.learn.lbfgs import MEMORY, Minimiser, Point
 from distcat.learn.model import UNIT, Model, ShardPool
@@ -14,7 +14,8 @@ from distcat.learn.settings import TrainingSettings
 from distcat.progress import activity, notice
 from distcat.store.work import Checkpoints
 
-Weights = dict[str, Array]
+Weights = dict[str, Float64s]
+_Round = dict[str, Any]  # what a checkpoint keeps: a Point's fields, less the gradient under EM
 # L-BFGS can crawl for a round and then pick up, so one small change does not show convergence.
 _CALM_ROUNDS = {"em": 1, "hard-em": 1, "gradient": 3}
 
@@ -33,10 +34,10 @@ class _Layout:
         self._shapes = {name: table.weight_shape for name, table in model.distributions.items()}
         self._cuts = offsets_of([np.prod(shape) for shape in self._shapes.values()])[1:-1]
 
-    def join(self, weights: Mapping[str, Array]) -> Array:
+    def join(self, weights: Mapping[str, Float64s]) -> Float64s:
         return np.concatenate([weights[name].ravel() for name in self._shapes], dtype=np.float64)
 
-    def split(self, position: Array) -> Weights:
+    def split(self, position: Float64s) -> Weights:
         parts = zip(self._shapes.items(), np.split(position, self._cuts), strict=True)
         return {name: part.reshape(shape) for (name, shape), part in parts}
 
@@ -54,7 +55,7 @@ def _expect(model: Model, pool: ShardPool, weights: Weights, hard: bool) -> tupl
     return likelihood / UNIT + float(prior), probabilities, {name: table / UNIT for name, table in counts.items()}
 
 
-def marginal_loss(model: Model, pool: ShardPool, position: Array) -> Point:
+def marginal_loss(model: Model, pool: ShardPool, position: Float64s) -> Point:
     """The negated objective and its gradient, from one E-step."""
     layout = _Layout(model)
     weights = layout.split(position)
@@ -66,7 +67,7 @@ def marginal_loss(model: Model, pool: ShardPool, position: Array) -> Point:
     return Point(position, -objective, -layout.join(gradients))
 
 
-def _em_rounds(model: Model, pool: ShardPool, settings: TrainingSettings, position: Array) -> Iterator[dict[str, Any]]:
+def _em_rounds(model: Model, pool: ShardPool, settings: TrainingSettings, position: Float64s) -> Iterator[_Round]:
     # Dividing counts knows no penalty, so the objective must not have one for such a table.
     tables = {
         name: replace(table, penalty=0.0) if table.features is None else table
@@ -83,7 +84,7 @@ def _em_rounds(model: Model, pool: ShardPool, settings: TrainingSettings, positi
         yield {"position": position, "value": -objective}
 
 
-def _gradient_rounds(model: Model, pool: ShardPool, position: Array, past: list[Point]) -> Iterator[dict[str, Any]]:
+def _gradient_rounds(model: Model, pool: ShardPool, position: Float64s, past: list[Point]) -> Iterator[_Round]:
     if not past:
         past = [marginal_loss(model, pool, position)]
         yield past[0]._asdict()
@@ -107,7 +108,7 @@ def train(
     checkpoints: Checkpoints | None = None,
     title: str = "Training",
 ) -> Training:
-    """Train from the model's start, or from where the checkpoints ends."""
+    """Train from the model's start, or from where the checkpoints end."""
     layout, is_gradient = _Layout(model), settings.trainer == "gradient"
     needed = MEMORY + 1 if is_gradient else 1
     past = checkpoints.latest(needed) if checkpoints else []
@@ -116,7 +117,8 @@ def train(
     if past:
         notice(f"{title}: resuming after round {len(objectives)}.")
     if is_gradient:
-        rounds = _gradient_rounds(model, pool, position, [Point(*map(state.get, Point._fields)) for state in past])  # type: ignore[arg-type]
+        points = [Point(state["position"], state["value"], state["gradient"]) for state in past]
+        rounds = _gradient_rounds(model, pool, position, points)
     else:
         rounds = _em_rounds(model, pool, settings, position)
 

@@ -1,6 +1,6 @@
 """Counts of word pairs, to be cut into ranges of the first word and summed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
-from distcat.arrays import Array, offsets_of, rows_of
-from distcat.text.sentences import STRING, Sentences, in_order, numbers
+from distcat.arrays import Int32s, offsets_of, rows_of
+from distcat.text.sentences import STRING, Sentences, in_order, in_use, numbers, unified
 from distcat.text.strings import search_sorted
 
 BOUNDARY = ""  # stands before and after each sentence; no word is empty, and it sorts first
@@ -33,10 +33,7 @@ class Counts:
         rows, matrix = pa.concat_arrays([self.rows[start:stop]]), self.matrix[start:stop]
         if self.columns is None:
             return Counts(rows, None, matrix)
-        is_used = np.zeros(len(self.columns), bool)
-        is_used[matrix.indices] = True
-        renumbered = (np.cumsum(is_used, dtype=np.int32) - 1)[matrix.indices]
-        columns = self.columns.filter(is_used)
+        columns, renumbered = in_use(self.columns, matrix.indices)
         return Counts(rows, columns, sp.csr_array((matrix.data, renumbered, matrix.indptr), (len(rows), len(columns))))
 
     def to_table(self) -> pa.Table:
@@ -80,30 +77,22 @@ def add_counts(parts: Iterable[Counts]) -> Counts:
     return _add(waiting)
 
 
-def _unify(dictionaries: Sequence[pa.Array], sort: bool) -> tuple[pa.Array, list[Array]]:
-    encoded = pa.concat_arrays(dictionaries).dictionary_encode()
-    words, ids = encoded.dictionary, numbers(encoded.indices)
-    if sort:
-        words, rank = in_order(words)
-        ids = rank[ids]
-    return words, np.split(ids, np.cumsum([len(dictionary) for dictionary in dictionaries[:-1]]))
-
-
 def _add(parts: list[Counts]) -> Counts:
     if len(parts) == 1:
         return parts[0]
-    rows, row_ids = _unify([part.rows for part in parts], sort=True)
+    rows, row_ids = unified([part.rows for part in parts])
+    rows, rank = in_order(rows)
     columns, indices, width = None, [part.matrix.indices for part in parts], parts[0].matrix.shape[1]
     if parts[0].columns is not None:
-        columns, column_ids = _unify([part.columns for part in parts], sort=False)
+        columns, column_ids = unified([part.columns for part in parts])
         indices, width = [new[old] for new, old in zip(column_ids, indices, strict=True)], len(columns)
     offsets = offsets_of(np.concatenate([np.diff(part.matrix.indptr) for part in parts])).astype(np.int32)
     content = np.concatenate([part.matrix.data for part in parts]), np.concatenate(indices), offsets
     stacked = sp.csr_array(content, (len(offsets) - 1, width))
-    return Counts(rows, columns, gathering(np.concatenate(row_ids), len(rows)) @ stacked)
+    return Counts(rows, columns, gathering(rank[np.concatenate(row_ids)], len(rows)) @ stacked)
 
 
-def gathering(targets: Array, size: int) -> sp.csr_array:
+def gathering(targets: Int32s, size: int) -> sp.csr_array:
     """The matrix that, from the left, adds each row of another to its target row."""
     ones, each = np.ones(len(targets), np.int64), np.arange(len(targets) + 1, dtype=np.int32)
     return sp.csc_array((ones, targets.astype(np.int32), each), (size, len(targets))).tocsr()

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distcat.arrays import Array, offsets_of, take_rows
+from distcat.arrays import Array, Bools, Int32s, Int64s, Ints, offsets_of, take_rows
 from distcat.errors import UserError
 
 STRING = pa.large_string()
@@ -26,11 +26,11 @@ def numbers(column: pa.Array | pa.ChunkedArray) -> Array:
     return whole.to_numpy(zero_copy_only=False, writable=True)
 
 
-def grouped(values: pa.Array | Array, offsets: Array) -> pa.Array:
+def grouped(values: pa.Array | Ints, offsets: Int64s) -> pa.Array:
     return pa.LargeListArray.from_arrays(offsets, values)
 
 
-def joined(strings: pa.Array, offsets: Array, separator: str) -> pa.Array:
+def joined(strings: pa.Array, offsets: Int64s, separator: str) -> pa.Array:
     """Each row of a ragged array of strings as one string."""
     return pc.binary_join(grouped(strings.cast(STRING), offsets), text(separator))
 
@@ -40,12 +40,12 @@ def as_lines(strings: pa.Array) -> bytes:
     return joined(strings, np.array([0, len(strings)]), "\n")[0].as_buffer().to_pybytes() + b"\n" * bool(len(strings))
 
 
-def places_among(words: pa.Array, known: pa.Array) -> Array:
-    """Each word's index among the known ones, or -1."""
-    return numbers(pc.index_in(words, known).fill_null(-1))
+def places_among(words: pa.Array, known: pa.Array, missing: int = -1) -> Int32s:
+    """Each word's index among the known ones, or `missing`."""
+    return numbers(pc.index_in(words, known).fill_null(missing))
 
 
-def in_order(words: pa.Array) -> tuple[pa.Array, Array]:
+def in_order(words: pa.Array) -> tuple[pa.Array, Int32s]:
     """The words in code point order, and where each went."""
     order = numbers(pc.sort_indices(words))
     rank = np.empty(len(order), np.int32)
@@ -53,13 +53,28 @@ def in_order(words: pa.Array) -> tuple[pa.Array, Array]:
     return words.take(order), rank
 
 
+def unified(dictionaries: Sequence[pa.Array]) -> tuple[pa.Array, list[Int32s]]:
+    """One dictionary for several, and where the words of each went."""
+    encoded = pa.concat_arrays(dictionaries).dictionary_encode()
+    return encoded.dictionary, np.split(
+        numbers(encoded.indices), np.cumsum([len(words) for words in dictionaries[:-1]])
+    )
+
+
+def in_use(words: pa.Array, ids: Int32s) -> tuple[pa.Array, Int32s]:
+    """Only the words that the ids name, and the ids into those."""
+    is_used = np.zeros(len(words), bool)
+    is_used[ids] = True
+    return (words, ids) if is_used.all() else (words.filter(is_used), (np.cumsum(is_used, dtype=np.int32) - 1)[ids])
+
+
 @dataclass(frozen=True)
 class Sentences:
     """A sentence may be empty; a word never is."""
 
     words: pa.Array  # distinct
-    ids: Array  # int32, into `words`
-    offsets: Array  # int64
+    ids: Ints  # into `words`
+    offsets: Int64s
 
     @classmethod
     def from_lists(cls, lists: pa.Array) -> "Sentences":
@@ -84,16 +99,15 @@ class Sentences:
     def join(cls, parts: Sequence["Sentences"]) -> "Sentences":
         if len(parts) == 1:
             return parts[0]
-        encoded = pa.concat_arrays([part.words for part in parts]).dictionary_encode()
-        renumbering = np.split(numbers(encoded.indices), np.cumsum([len(part.words) for part in parts]))
-        ids = np.concatenate([new[part.ids] for new, part in zip(renumbering, parts, strict=False)])
-        return cls(encoded.dictionary, ids, offsets_of(np.concatenate([part.lengths for part in parts])))
+        words, renumbering = unified([part.words for part in parts])
+        ids = np.concatenate([new[part.ids] for new, part in zip(renumbering, parts, strict=True)])
+        return cls(words, ids, offsets_of(np.concatenate([part.lengths for part in parts])))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
     @property
-    def lengths(self) -> Array:
+    def lengths(self) -> Int64s:
         return np.diff(self.offsets)
 
     def tokens(self) -> pa.Array:
@@ -102,11 +116,11 @@ class Sentences:
     def to_lists(self) -> list[list[str]]:
         return grouped(self.tokens(), self.offsets).to_pylist()
 
-    def take(self, rows: Array) -> "Sentences":
+    def take(self, rows: Int64s) -> "Sentences":
         offsets, positions = take_rows(self.offsets, rows)
         return Sentences(self.words, self.ids[positions], offsets)
 
-    def keep_tokens(self, kept: Array) -> "Sentences":
+    def keep_tokens(self, kept: Bools) -> "Sentences":
         dropped = np.flatnonzero(~kept)
         return Sentences(self.words, self.ids[kept], self.offsets - np.searchsorted(dropped, self.offsets))
 
@@ -126,11 +140,7 @@ class Sentences:
 
     def compacted(self) -> "Sentences":
         """With only the words in use in the dictionary."""
-        is_used = np.zeros(len(self.words), bool)
-        is_used[self.ids] = True
-        if is_used.all():
-            return self
-        return Sentences(self.words.filter(is_used), (np.cumsum(is_used, dtype=np.int32) - 1)[self.ids], self.offsets)
+        return Sentences(*in_use(self.words, self.ids), self.offsets)
 
     def sorted(self) -> "Sentences":
         """Compacted, and with the dictionary in code point order."""

@@ -3,12 +3,12 @@
 import numpy as np
 import pyarrow as pa
 
-from distcat.arrays import Array
+from distcat.arrays import Bools, Int32s, Int64s, UInt8s, UInt64s
 from distcat.compiled import kernel
 from distcat.text.sentences import STRING, Sentences
 
 
-def _buffers(words: pa.Array) -> tuple[Array, Array]:
+def _buffers(words: pa.Array) -> tuple[Int64s, UInt8s]:
     _, offsets, content = words.cast(STRING).buffers()
     starts = np.frombuffer(offsets or bytes(8), np.int64)[words.offset : words.offset + len(words) + 1]
     letters = np.frombuffer(content or b"", np.uint8)
@@ -16,14 +16,14 @@ def _buffers(words: pa.Array) -> tuple[Array, Array]:
     return starts, letters
 
 
-def hash_words(words: pa.Array) -> Array:
+def hash_words(words: pa.Array) -> UInt64s:
     """Uniform numbers in [0, 2^64), the same on every machine."""
     offsets, content = _buffers(words)
     values = np.arange(256, dtype=np.uint64)
     return _hash_rows(offsets.copy(), content.astype(np.int32), values)
 
 
-def hash_sentences(sentences: Sentences) -> Array:
+def hash_sentences(sentences: Sentences) -> UInt64s:
     return _hash_rows(sentences.offsets, sentences.ids, hash_words(sentences.words))
 
 
@@ -35,7 +35,7 @@ def sample_sentences(sentences: Sentences, share: float) -> Sentences:
 
 
 @kernel
-def _hash_rows(offsets: Array, ids: Array, values: Array) -> Array:
+def _hash_rows(offsets: Int64s, ids: Int32s, values: UInt64s) -> UInt64s:
     hashes = np.empty(len(offsets) - 1, np.uint64)
     for row in range(len(hashes)):
         state = np.uint64(0x243F6A8885A308D3)
@@ -46,7 +46,7 @@ def _hash_rows(offsets: Array, ids: Array, values: Array) -> Array:
     return hashes
 
 
-def search_sorted(ordered: pa.Array, words: pa.Array) -> tuple[Array, Array]:
+def search_sorted(ordered: pa.Array, words: pa.Array) -> tuple[Int64s, Bools]:
     """Where each word would go among the ordered ones, and whether it is already there."""
     places, found = np.empty(len(words), np.int64), np.zeros(len(words), np.bool_)
     _search(*_buffers(ordered), *_buffers(words), places, found)
@@ -55,7 +55,7 @@ def search_sorted(ordered: pa.Array, words: pa.Array) -> tuple[Array, Array]:
 
 @kernel
 def _search(
-    starts: Array, letters: Array, word_starts: Array, word_letters: Array, places: Array, found: Array
+    starts: Int64s, letters: UInt8s, word_starts: Int64s, word_letters: UInt8s, places: Int64s, found: Bools
 ) -> None:
     for word in range(len(places)):
         start, length = word_starts[word], word_starts[word + 1] - word_starts[word]

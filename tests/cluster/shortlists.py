@@ -1,4 +1,4 @@
-"""Heads for tests."""
+"""Shortlists for tests."""
 
 from collections import Counter
 
@@ -16,7 +16,7 @@ ENDINGS = ("a", "ik", "on", "et", "ux")
 QUICK = ClusterSettings(runs=3, extra_classes=8)
 
 
-def head_of(sentences):
+def shortlist_of(sentences):
     """The shortlist of all the words, and the words as written."""
     counts = Counter(word for sentence in sentences for word in sentence)
     words = sorted(counts, key=lambda word: (-counts[word], word))

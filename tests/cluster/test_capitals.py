@@ -6,7 +6,7 @@ from distcat import Lexicon, induce
 from distcat.cluster.capitals import tie_capitals
 from distcat.cluster.items import Items
 from distcat.text.sentences import STRING
-from tests.cluster.shortlists import head_of
+from tests.cluster.shortlists import shortlist_of
 from tests.toy import CLASSES, toy_sentences
 
 SENTENCES = (
@@ -17,7 +17,7 @@ SENTENCES = (
 
 
 def tied(sentences, spared=(), least_words=2):
-    shortlist, words = head_of(sentences)
+    shortlist, words = shortlist_of(sentences)
     nothing = pa.array([], STRING)
     items = Items(pa.array(words, STRING), nothing, nothing)
     return tie_capitals(shortlist, items, np.array([words.index(word) for word in spared], int), least_words)
@@ -25,7 +25,7 @@ def tied(sentences, spared=(), least_words=2):
 
 def test_tying_gives_the_counts_of_text_with_those_words_in_lower_case():
     shortlist, ties = tied(SENTENCES)
-    expected, words = head_of([[word.replace("The", "the") for word in sentence] for sentence in SENTENCES])
+    expected, words = shortlist_of([[word.replace("The", "the") for word in sentence] for sentence in SENTENCES])
     order = ties.of(pa.array(words, STRING))
     assert sorted(ties.words.to_pylist()) == sorted(words)
     assert shortlist.counts[order].tolist() == expected.counts.tolist() == shortlist.counts.tolist()

@@ -5,30 +5,30 @@ import numpy as np
 import pytest
 
 from distcat.cluster.ensemble import cluster_once, plan_runs, refine
-from distcat.cluster.pooling import pool_shortlist
 from distcat.cluster.settings import ClusterSettings
-from tests.cluster.shortlists import ENDINGS, QUICK, cluster, head_of, planted_sentences, purity
+from distcat.cluster.shortlist import pool_shortlist
+from tests.cluster.shortlists import ENDINGS, QUICK, cluster, planted_sentences, purity, shortlist_of
 
 CLASSES = len(ENDINGS)
 SENTENCES = planted_sentences(1100)
-HEAD, WORDS = head_of(SENTENCES)
+SHORTLIST, WORDS = shortlist_of(SENTENCES)
 
 
 @pytest.mark.parametrize(
     "settings", [ClusterSettings(), ClusterSettings(spelling_weight=0), ClusterSettings(runs=1, run_words=1)]
 )
 def test_planted_categories_are_found(settings):
-    assert purity(HEAD, WORDS, cluster(HEAD, CLASSES, settings)) > 0.95
+    assert purity(SHORTLIST, WORDS, cluster(SHORTLIST, CLASSES, settings)) > 0.95
 
 
 def test_a_trillion_tokens_overflow_nothing():
-    scale = 10**12 // HEAD.counts.sum()
-    huge = replace(HEAD, counts=HEAD.counts * scale, bigrams=HEAD.bigrams * scale)
-    assert purity(HEAD, WORDS, cluster(huge, CLASSES)) > 0.95
+    scale = 10**12 // SHORTLIST.counts.sum()
+    huge = replace(SHORTLIST, counts=SHORTLIST.counts * scale, bigrams=SHORTLIST.bigrams * scale)
+    assert purity(SHORTLIST, WORDS, cluster(huge, CLASSES)) > 0.95
 
 
 def test_runs_depend_on_neither_their_order_nor_their_process():
-    shared, runs = plan_runs(HEAD, CLASSES, QUICK, 7, np.arange(HEAD.items) % 9)
+    shared, runs = plan_runs(SHORTLIST, CLASSES, QUICK, 7, np.arange(SHORTLIST.items) % 9)
     before = pickle.dumps(shared)
     results = [cluster_once(shared, run) for run in runs]
     again = [cluster_once(*pickle.loads(pickle.dumps((shared, run)))) for run in reversed(runs)]
@@ -37,7 +37,7 @@ def test_runs_depend_on_neither_their_order_nor_their_process():
 
 
 def test_staged_clusters_decide_between_equal_joins():
-    shortlist, words = head_of([[word] for word in ("aa", "bb", "cc", "dd")] * 5)
+    shortlist, words = shortlist_of([[word] for word in ("aa", "bb", "cc", "dd")] * 5)
     for staged in ([0, 0, 1, 1], [0, 1, 0, 1], [0, 1, 1, 0]):
         labels = cluster(shortlist, 2, staged=np.array(staged))
         assert len(set(zip(labels, staged, strict=True))) == 2, words
@@ -45,7 +45,7 @@ def test_staged_clusters_decide_between_equal_joins():
 
 @pytest.mark.parametrize("sentences", [[["a", "b"]], [["a"], ["."]], [["a", "a", "A", "b", "1"]], SENTENCES[:20]])
 def test_tiny_corpora_fill_every_class(sentences):
-    shortlist = head_of(sentences)[0]
+    shortlist = shortlist_of(sentences)[0]
     for classes in (2, shortlist.words):
         labels = cluster(shortlist, classes, ClusterSettings())
         assert labels.dtype == np.int32
@@ -54,30 +54,30 @@ def test_tiny_corpora_fill_every_class(sentences):
 
 
 def test_no_class_holds_only_pools():
-    shortlist = pool_shortlist(HEAD, 12, 5)[0]
+    shortlist = pool_shortlist(SHORTLIST, 12, 5)[0]
     assert set(cluster(shortlist, 12)[:12]) == set(range(12))
 
 
 def test_a_rerun_places_new_words_and_keeps_the_old():
-    old_head, old_words = head_of(SENTENCES[:1000])
+    old_head, old_words = shortlist_of(SENTENCES[:1000])
     known = dict(zip(old_words, cluster(old_head, CLASSES), strict=True))
     start = np.array([known.get(word, -1) for word in WORDS])
     labels = start
     for _ in range(30):
-        labels = refine(HEAD, labels, CLASSES, QUICK)
+        labels = refine(SHORTLIST, labels, CLASSES, QUICK)
     assert (start < 0).any()
-    assert np.average((labels == start)[start >= 0], weights=HEAD.counts[start >= 0]) >= 0.95
-    assert purity(HEAD, WORDS, labels) > 0.97
+    assert np.average((labels == start)[start >= 0], weights=SHORTLIST.counts[start >= 0]) >= 0.95
+    assert purity(SHORTLIST, WORDS, labels) > 0.97
 
 
 def test_a_misplaced_word_moves_unless_it_is_fixed():
-    good = cluster(HEAD, CLASSES)
+    good = cluster(SHORTLIST, CLASSES)
     bad = good.copy()
     bad[40] = (good[40] + 1) % CLASSES
-    assert refine(HEAD, bad, CLASSES, QUICK)[40] == good[40]
-    assert refine(HEAD, bad, CLASSES, QUICK, np.arange(HEAD.items) == 40)[40] == bad[40]
+    assert refine(SHORTLIST, bad, CLASSES, QUICK)[40] == good[40]
+    assert refine(SHORTLIST, bad, CLASSES, QUICK, np.arange(SHORTLIST.items) == 40)[40] == bad[40]
 
 
 def test_a_rerun_refills_a_class_whose_words_are_gone():
-    labels = cluster(HEAD, CLASSES)
-    assert set(refine(HEAD, labels, CLASSES + 1, QUICK)) == set(range(CLASSES + 1))
+    labels = cluster(SHORTLIST, CLASSES)
+    assert set(refine(SHORTLIST, labels, CLASSES + 1, QUICK)) == set(range(CLASSES + 1))

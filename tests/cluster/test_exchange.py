@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy.special import xlogy
 
-from distcat.cluster.evidence import EMPHASIS, GRAINS, SMOOTHING, class_pairs, gather_evidence
-from distcat.cluster.exchange import UNPLACED, _growth, exchange
-from distcat.cluster.pooling import pool_shortlist
-from tests.cluster.shortlists import QUICK, head_of, planted_sentences
+from distcat.cluster.evidence import EMPHASIS, GRAINS, SMOOTHING, gather_evidence
+from distcat.cluster.exchange import UNPLACED, _growth, class_pairs, exchange
+from distcat.cluster.shortlist import pool_shortlist
+from tests.cluster.shortlists import QUICK, planted_sentences, shortlist_of
 
 CLASSES = 4
 
@@ -14,7 +14,7 @@ def random_head(seed):
     """A dozen words in any order, so that many follow themselves or have one class on both sides."""
     rng = np.random.default_rng(seed)
     words = ["a", "the", "The", "cat", "cats", "mat", "sat", "runs", "42", "x-ray", ",", "."]
-    return head_of([list(rng.choice(words, 6, p=np.arange(1, 13) / 78)) for _ in range(30)])[0]
+    return shortlist_of([list(rng.choice(words, 6, p=np.arange(1, 13) / 78)) for _ in range(30)])[0]
 
 
 def objective(evidence, labels, item):
@@ -59,13 +59,13 @@ def test_growth_keeps_its_precision_at_any_size(cell, added):
 
 
 def test_unplaced_items_get_a_class_and_none_is_emptied():
-    evidence = gather_evidence(head_of(planted_sentences(200))[0], QUICK)
+    evidence = gather_evidence(shortlist_of(planted_sentences(200))[0], QUICK)
     labels = np.where(np.arange(evidence.items) < 30, np.arange(evidence.items), UNPLACED)
     assert set(exchange(evidence, labels, 30, 5)) == set(range(30))
 
 
 def test_pooling_keeps_every_count():
-    shortlist = head_of(planted_sentences(300))[0]
+    shortlist = shortlist_of(planted_sentences(300))[0]
     pooled, item_of = pool_shortlist(shortlist, 20, 10)
     members = np.eye(pooled.items + 1)[np.append(item_of, pooled.items)]
     assert pooled.words == 20 < pooled.items < shortlist.items

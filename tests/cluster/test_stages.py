@@ -9,9 +9,8 @@ from scipy.spatial.distance import cdist
 from scipy.stats import spearmanr
 
 import distcat
-from distcat.cluster.distances import agglomerate, distances_to
 from distcat.cluster.membership import fuzzy_memberships, smallest_distance
-from distcat.cluster.profiles import Sides, Totals, bounds_from, dense, profiles_of
+from distcat.cluster.profiles import Sides, Totals, agglomerate, bounds_from, dense, distances_to, profiles_of
 from distcat.cluster.stages import stage_ends
 from tests.toy import CLASSES, toy_conllu, toy_sentences
 

@@ -6,23 +6,23 @@ import pytest
 import scipy.sparse as sp
 
 from distcat.cluster.tail import fit_naive_bayes, score_words
-from tests.cluster.shortlists import ENDINGS, QUICK, head_of, planted_sentences
+from tests.cluster.shortlists import ENDINGS, QUICK, planted_sentences, shortlist_of
 
-HEAD, WORDS = head_of(planted_sentences(1000))
+SHORTLIST, WORDS = shortlist_of(planted_sentences(1000))
 LABELS = np.array([ENDINGS.index(word[2:]) for word in WORDS], np.int32)
-FROZEN = pickle.loads(pickle.dumps(fit_naive_bayes(HEAD, LABELS, len(ENDINGS), QUICK)))
-LEFT, RIGHT = HEAD.bigrams.T.tocsr()[:-1], HEAD.bigrams[:-1]
+FROZEN = pickle.loads(pickle.dumps(fit_naive_bayes(SHORTLIST, LABELS, len(ENDINGS), QUICK)))
+LEFT, RIGHT = SHORTLIST.bigrams.T.tocsr()[:-1], SHORTLIST.bigrams[:-1]
 
 
 def no_contexts(words):
-    return [sp.csr_array((words, HEAD.items + 1), dtype=np.int64)] * 2
+    return [sp.csr_array((words, SHORTLIST.items + 1), dtype=np.int64)] * 2
 
 
 @pytest.mark.parametrize("scale", [1, 10**9])
-def test_head_words_get_their_own_class_first(scale):
+def test_shortlist_words_get_their_own_class_first(scale):
     top, probabilities = score_words(FROZEN, pa.array(WORDS), LEFT * scale, RIGHT * scale, 3)
     assert (top.dtype, probabilities.dtype) == (np.int32, np.float32)
-    assert np.average(top[:, 0] == LABELS, weights=HEAD.counts) > 0.95
+    assert np.average(top[:, 0] == LABELS, weights=SHORTLIST.counts) > 0.95
     assert probabilities.sum(1) == pytest.approx(1, abs=1e-6)
     assert (np.diff(probabilities) <= 0).all()
 

@@ -40,14 +40,14 @@ def tagger(tmp_path_factory):
     items = choose_items([vocabulary], 1000, pa.array([], STRING))
     by_item = gathering(items.of(counts.rows), len(items) + 1)
     bigrams = by_item @ counts.matrix @ by_item.T
-    head = Shortlist(len(items), *items.spelling(), bigrams.sum(axis=1)[:-1], np.ones(len(items)), bigrams)
+    shortlist = Shortlist(len(items), *items.spelling(), bigrams.sum(axis=1)[:-1], np.ones(len(items)), bigrams)
 
     def build(form, **training):
         overrides = {"classes": 4, "hmm.sharpen": 1, "train": {"kappa": 200, "rounds": 12} | training} | FORMS[form]
         settings = load_settings(CategorySettings, None, overrides)
         start = None if form == "dense" else strongest(np.random.default_rng(0).random((len(items), 4)), 3)
-        features = feature_matrix(Spelt(items.words, head.forms, head.shapes), ["word", "ngrams"], {})
-        model = build_hmm(head, Ties.none(items), start, features if settings.train.features else None, settings)
+        features = feature_matrix(Spelt(items.words, shortlist.forms, shortlist.shapes), ["word", "ngrams"], {})
+        model = build_hmm(shortlist, Ties.none(items), start, features if settings.train.features else None, settings)
         with LocalEngine(1).pool(model.expectation, [shard]) as pool:
             return model, pool, settings.train
 

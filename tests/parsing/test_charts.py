@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from distcat.learn.model import UNIT
-from distcat.parsing.model.charts import choose_heads, count_decisions
-from distcat.parsing.model.grammar import Factors
+from distcat.parsing.model.charts import Factors, choose_heads, count_decisions
 from tests.parsing.trees import is_projective_tree, projective_trees
 
 TAGS = 3
@@ -39,7 +38,7 @@ def generate(tags, heads, factors):
 
 def counted(tags, factors, hard, repeats=1):
     counts = no_counts(np.int64)
-    likelihood = count_decisions(tags, np.array([0, len(tags)]), np.array([repeats]), *factors, hard, UNIT, *counts)
+    likelihood = count_decisions(tags, np.array([0, len(tags)]), np.array([repeats]), factors, hard, tuple(counts))
     return likelihood / UNIT, np.concatenate([table.ravel() for table in counts]) / UNIT
 
 
@@ -62,7 +61,7 @@ def test_charts_match_enumeration(length):
 
         right = (np.array(trees)[:, None] == np.array(trees)).sum(axis=2) @ posterior
         for by_posterior, merits in ((False, weights), (True, right)):
-            chosen = choose_heads(tags, np.array([0, length]), *factors, by_posterior)
+            chosen = choose_heads(tags, np.array([0, length]), factors, by_posterior)
             assert merits[trees.index(tuple(chosen))] == pytest.approx(merits.max(), rel=1e-9, abs=0)
 
 
@@ -80,4 +79,4 @@ def test_the_best_tree_stands_in_when_the_sum_underflows(scale):
     likelihood, counts = counted(tags, factors, hard=False)
     assert -1e5 < likelihood < -1000
     assert (counts == counted(tags, factors, hard=True)[1]).all()
-    assert is_projective_tree(choose_heads(tags, np.array([0, 12]), *factors, True).tolist())
+    assert is_projective_tree(choose_heads(tags, np.array([0, 12]), factors, True).tolist())

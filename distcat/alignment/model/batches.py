@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from distcat.alignment.bitext import Bitext
-from distcat.arrays import Array, offsets_of
+from distcat.arrays import Int32s, Int64s, offsets_of
 from distcat.text.sentences import Sentences
 
 _CELLS = 1 << 16
@@ -16,31 +16,31 @@ _CELLS = 1 << 16
 class Batch(NamedTuple):
     """No sentence is empty."""
 
-    lines: Array  # each pair's place in its block
-    sources: Array
-    source_offsets: Array
-    targets: Array
-    target_offsets: Array
+    lines: Int64s  # each pair's place in its block
+    sources: Int32s
+    source_offsets: Int64s
+    targets: Int32s
+    target_offsets: Int64s
 
     @property
-    def ids(self) -> tuple[Array, Array]:
+    def ids(self) -> tuple[Int32s, Int32s]:
         return self.sources, self.targets
 
     @property
-    def offsets(self) -> tuple[Array, Array]:
+    def offsets(self) -> tuple[Int64s, Int64s]:
         return self.source_offsets, self.target_offsets
 
     @property
-    def cell_offsets(self) -> Array:
+    def cell_offsets(self) -> Int64s:
         return offsets_of(np.diff(self.source_offsets) * np.diff(self.target_offsets))
 
-    def locate(self, cells: Array) -> tuple[Array, Array, Array]:
+    def locate(self, cells: Int64s) -> tuple[Int64s, Int64s, Int64s]:
         """Each cell's pair, and its source and target positions in that pair."""
         starts = self.cell_offsets
         pairs = np.searchsorted(starts, cells, side="right") - 1
         return pairs, *np.divmod(cells - starts[pairs], np.diff(self.target_offsets)[pairs])
 
-    def renumbered(self, ids: Sequence[Array]) -> "Batch":
+    def renumbered(self, ids: Sequence[Int32s]) -> "Batch":
         """`ids` has the new id of each old one, for each side."""
         return self._replace(sources=ids[0][self.sources], targets=ids[1][self.targets])
 
@@ -51,7 +51,7 @@ def batches_of(block: Bitext) -> Iterator[Batch]:
     lines = np.flatnonzero(cells)
     starts = np.flatnonzero(np.diff(np.cumsum(cells[lines]) // _CELLS, prepend=-1))
 
-    def part(side: Sentences, rows: Array) -> tuple[Array, Array]:
+    def part(side: Sentences, rows: Int64s) -> tuple[Int32s, Int64s]:
         taken = side.take(rows)
         return taken.ids, taken.offsets
 

@@ -11,8 +11,9 @@ the cells. Jumps that leave the sentence are lost, not renormalised, which keeps
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from distcat.arrays import Array
+from distcat.arrays import Float64s, Int32s, Int64s
 from distcat.compiled import kernel
 from distcat.learn.model import UNIT
 
@@ -27,12 +28,12 @@ EDGE = 0  # the jump context of the place before a sentence, and of the step aft
 class Lattice(NamedTuple):
     """A batch, as one direction sees it. No sentence is empty."""
 
-    emissions: Array  # for each cell, including the probability of not choosing the null word
-    nulls: Array  # for each generated word, including the probability of choosing it
-    given_offsets: Array
-    generated_offsets: Array
-    given_contexts: Array  # for each word, its row of the jump table
-    generated_contexts: Array
+    emissions: Float64s  # for each cell, including the probability of not choosing the null word
+    nulls: Float64s  # for each generated word, including the probability of choosing it
+    given_offsets: Int64s
+    generated_offsets: Int64s
+    given_contexts: Int32s  # for each word, its row of the jump table
+    generated_contexts: Int32s
     is_reverse: bool  # the given words are the target's
 
 
@@ -46,7 +47,7 @@ def _measure(lattice: Lattice, pair: int) -> tuple[int, int, int, int, int]:
 
 
 @kernel
-def _place_contexts(lattice: Lattice, pair: int) -> Array:
+def _place_contexts(lattice: Lattice, pair: int) -> NDArray[np.uint32]:
     start = lattice.given_offsets[pair]
     contexts = np.full(lattice.given_offsets[pair + 1] - start + 1, EDGE, np.uint32)
     for place in range(1, len(contexts)):
@@ -55,7 +56,7 @@ def _place_contexts(lattice: Lattice, pair: int) -> Array:
 
 
 @kernel
-def model1(lattice: Lattice, hard: bool, links: Array, unlinked: Array) -> int:
+def model1(lattice: Lattice, hard: bool, links: Float64s, unlinked: Float64s) -> int:
     """Fill in the posteriors of each cell and of each word's null link. Returns the log-likelihood in UNITs."""
     emissions, start, total = lattice.emissions, 0, 0
     for pair in range(len(lattice.given_offsets) - 1):
@@ -79,7 +80,9 @@ def model1(lattice: Lattice, hard: bool, links: Array, unlinked: Array) -> int:
 
 
 @kernel
-def forward_backward(lattice: Lattice, jumps: Array, links: Array, unlinked: Array, jump_counts: Array) -> int:
+def forward_backward(
+    lattice: Lattice, jumps: Float64s, links: Float64s, unlinked: Float64s, jump_counts: Int64s
+) -> int:
     """As `model1`, and add the expected jumps in UNITs to `jump_counts`, unless it is empty.
 
     `jumps` is indexed by the context of the word to generate, that of the given word to leave, and the bucket.
@@ -160,7 +163,7 @@ def forward_backward(lattice: Lattice, jumps: Array, links: Array, unlinked: Arr
 
 
 @kernel
-def viterbi(lattice: Lattice, jumps: Array, links: Array, unlinked: Array, jump_counts: Array) -> int:
+def viterbi(lattice: Lattice, jumps: Float64s, links: Float64s, unlinked: Float64s, jump_counts: Int64s) -> int:
     """As `forward_backward`, for the best alignment alone. It always counts, and its outputs must start at zero."""
     emissions, start, total = lattice.emissions, 0, 0
     for pair in range(len(lattice.given_offsets) - 1):

@@ -6,22 +6,19 @@ import numpy as np
 import scipy.sparse as sp
 
 from distcat.alignment.model.support import Vocabulary
-from distcat.arrays import Array, rows_of
+from distcat.arrays import Float64s, Int32s, rows_of
 from distcat.store.location import Location
 from distcat.text.bigrams import Counts, add_counts
 from distcat.text.shards import read_shard
 
 Vocabularies = tuple[Vocabulary, Vocabulary]
-ScoredPairs = tuple[Array, Array]  # as in Support.pairs, and how strongly each is associated
+ScoredPairs = tuple[Int32s, Float64s]  # as in Support.pairs, and how strongly each is associated
 
 
 def count_words(shard: Location) -> Counts:
     """A column for each side."""
-    sides = read_shard(shard).values()
-    parts = [
-        (side.words, np.outer(np.bincount(side.ids), column))
-        for side, column in zip(sides, ((1, 0), (0, 1)), strict=True)
-    ]
+    sides = zip(read_shard(shard).values(), ((1, 0), (0, 1)), strict=True)
+    parts = [(side.words, np.outer(np.bincount(side.ids), column)) for side, column in sides]
     return add_counts(Counts(words, None, sp.csr_array(counts)) for words, counts in parts)
 
 
@@ -33,14 +30,13 @@ def vocabularies_of(parts: Iterable[Counts]) -> Vocabularies:
 
 def split_pairs(vocabularies: Vocabularies, partitions: int, shard: Location) -> list[sp.csr_array]:
     """In how many sentence pairs each two words meet. Source words are dealt out to the partitions in turn."""
-    holders = []
+    incidence = []
     for vocabulary, side in zip(vocabularies, read_shard(shard).values(), strict=True):
         places = rows_of(side.offsets).astype(np.int32), vocabulary.ids_of(side.words)[side.ids]
-        holders.append(
-            sp.csr_array((np.ones(len(side.ids), bool), places), (len(side), vocabulary.size)).astype(np.int64)
-        )
-    sentences_of_source = holders[0].T.tocsr()
-    return [sentences_of_source[partition::partitions] @ holders[1] for partition in range(partitions)]
+        has = sp.csr_array((np.ones(len(side.ids), bool), places), (len(side), vocabulary.size))
+        incidence.append(has.astype(np.int64))
+    sentences_of_source = incidence[0].T.tocsr()
+    return [sentences_of_source[partition::partitions] @ incidence[1] for partition in range(partitions)]
 
 
 def merge_pairs(
@@ -50,13 +46,11 @@ def merge_pairs(
     meetings = sum(remaining, next(remaining))
     pairs = np.stack([rows_of(meetings.indptr) * partitions + partition, meetings.indices], dtype=np.int32)
     # The Dice coefficient alone would rank two words that met once above most true pairs.
-    scores = meetings.data.astype(np.float64) ** 2 / (
-        vocabularies[0].counts[pairs[0]] + vocabularies[1].counts[pairs[1]]
-    )
-    return _strongest([(pairs, scores)], most)
+    counts = vocabularies[0].counts[pairs[0]] + vocabularies[1].counts[pairs[1]]
+    return _strongest([(pairs, meetings.data.astype(np.float64) ** 2 / counts)], most)
 
 
-def strongest_pairs(parts: Iterable[ScoredPairs], most: int) -> Array:
+def strongest_pairs(parts: Iterable[ScoredPairs], most: int) -> Int32s:
     """Sorted by source, then target. The choice does not depend on how the pairs were partitioned."""
     held: list[ScoredPairs] = []
     for part in parts:

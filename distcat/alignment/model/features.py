@@ -13,7 +13,7 @@ from rapidfuzz.process import cpdist
 
 from distcat.alignment.model.support import Support
 from distcat.alignment.settings import AlignmentSettings
-from distcat.arrays import Array, rows_of, take_rows
+from distcat.arrays import Bools, Float64s, Int32s, Int64s, rows_of, take_rows
 from distcat.text.sentences import Sentences
 from distcat.text.spelling import prefixes
 
@@ -30,7 +30,7 @@ _MOST_CHARACTERS = 6
 _LEAST_TENTHS_ALIKE = 3
 
 
-def pair_features(support: Support, settings: AlignmentSettings, in_dictionary: Array) -> list[sp.csr_array]:
+def pair_features(support: Support, settings: AlignmentSettings, in_dictionary: Bools) -> list[sp.csr_array]:
     """For each direction, a matrix of pair by feature."""
     languages = settings.source_language, settings.target_language
     spellings = [pc.utf8_lower(prefixes(side.words, _LONGEST_SPELLING)) for side in support.vocabularies]
@@ -43,10 +43,10 @@ def pair_features(support: Support, settings: AlignmentSettings, in_dictionary: 
         return Sentences.of(_view(spellings[side].to_pylist(), name, languages[side]))
 
     @cache
-    def joined(source_view: str, target_view: str) -> tuple[sp.csr_array, Array]:
+    def joined(source_view: str, target_view: str) -> tuple[sp.csr_array, Float64s | Int64s]:
         return _join(support.pairs, view(0, source_view), view(1, target_view))
 
-    common = [_likeness(support.pairs, spellings)] if "distance" in settings.templates else []
+    common = [_edit_distances(support.pairs, spellings)] if "distance" in settings.templates else []
     if "dictionary" in settings.templates:
         common.append(sp.csr_array(in_dictionary[:, None].astype(np.float64)))
     matrices = []
@@ -72,7 +72,7 @@ def _view(words: list[str], name: str, language: str | None) -> list[list[str]]:
     return [list(dict.fromkeys(_HAN.findall(word)))[:_MOST_CHARACTERS] or [word[:length]] for word in words]
 
 
-def _join(pairs: Array, source: Sentences, target: Sentences) -> tuple[sp.csr_array, Array]:
+def _join(pairs: Int32s, source: Sentences, target: Sentences) -> tuple[sp.csr_array, Float64s | Int64s]:
     """The features that several pairs share, and each pair's sum of squares of the others. Together they make 1."""
     offsets, source_places = take_rows(source.offsets, pairs[0])
     rows = rows_of(offsets)
@@ -87,7 +87,7 @@ def _join(pairs: Array, source: Sentences, target: Sentences) -> tuple[sp.csr_ar
     return shared, np.bincount(rows[~is_shared], squares[~is_shared], count)
 
 
-def _likeness(pairs: Array, spellings: list[pa.Array]) -> sp.csr_array:
+def _edit_distances(pairs: Int32s, spellings: list[pa.Array]) -> sp.csr_array:
     """Edit distance as a share of the longer word, in tenths: a feature for each, unless the words are quite unlike."""
     words = [side.to_numpy(zero_copy_only=False)[ids] for side, ids in zip(spellings, pairs, strict=True)]
     tenths = (10 * cpdist(words[0], words[1], scorer=Levenshtein.normalized_similarity) + 1e-4).astype(np.int32)

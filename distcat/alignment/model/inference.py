@@ -2,21 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from distcat.alignment.model import chain
 from distcat.alignment.model.batches import Batch, batches_of
 from distcat.alignment.model.support import DIRECTIONS, PairIndex, Support, Vocabulary, look_up
-from distcat.arrays import Array
+from distcat.arrays import Float64s, Int32s, Int64s, Ints
 from distcat.compiled import kernel
 from distcat.learn.model import UNIT
 from distcat.store.location import Location
 from distcat.text.shards import read_shard
 
 # Each direction has three tables: "forward.words", "forward.null" and, in the HMM, "forward.jumps".
-Tables = Mapping[str, Array]
+Tables = Mapping[str, Float64s]
 
 # The bare product of the two posteriors settles on its first guesses too soon.
 _AGREEMENT_POWER = 0.7
@@ -25,8 +25,8 @@ _LEAST_EMISSION = 1e-30
 
 
 class Posterior(NamedTuple):
-    links: Array  # for each cell
-    unlinked: Array  # for each generated word
+    links: Float64s  # for each cell
+    unlinked: Float64s  # for each generated word
     likelihood: int
 
 
@@ -34,7 +34,7 @@ class Posterior(NamedTuple):
 class Inference:
     vocabularies: tuple[Vocabulary, Vocabulary]
     index: PairIndex
-    contexts: list[Array]  # for each side, each word's row of the jump table
+    contexts: list[Int32s]  # for each side, each word's row of the jump table
     null: float
     agreement: bool = False
 
@@ -46,8 +46,8 @@ class Inference:
     def jump_shape(self, direction: int) -> tuple[int, int, int]:
         return int(self.contexts[1 - direction].max()) + 1, int(self.contexts[direction].max()) + 1, chain.BUCKETS
 
-    def emissions(self, batch: Batch, tables: Tables) -> tuple[Array, Array]:
-        """For each direction and cell, the translation table's row and the probability."""
+    def emissions(self, batch: Batch, tables: Tables) -> tuple[Int32s, Float64s]:
+        """The translation table's row and the probability, both (2 directions, cells)."""
         rows, emissions = look_up(self.index, *batch[1:], batch.cell_offsets[-1])
         for direction, name in enumerate(DIRECTIONS):
             emissions[direction] *= tables[f"{name}.words"].take(rows[direction])
@@ -57,9 +57,9 @@ class Inference:
         self,
         batch: Batch,
         direction: int,
-        emissions: Array,
+        emissions: Float64s,
         tables: Tables,
-        counts: Tables | None = None,
+        counts: Mapping[str, Int64s] | None = None,
         hard: bool = False,
     ) -> Posterior:
         """The HMM's, if the tables have jumps; else Model 1's. Jumps are added to `counts`, if given."""
@@ -80,14 +80,12 @@ class Inference:
         jump_counts = counts[f"{name}.jumps"].reshape(shape) if counts else np.zeros((0, 0, 0), np.int64)
         return Posterior(links, unlinked, run(lattice, jumps.reshape(shape), links, unlinked, jump_counts))
 
-    def prepare(self, shard: Location) -> list[Any]:
+    def prepare(self, shard: Location) -> list[tuple[Ints, ...]]:
         source, target = read_shard(shard).values()
-        ids = [
-            vocabulary.ids_of(side.words) for vocabulary, side in zip(self.vocabularies, (source, target), strict=True)
-        ]
+        ids = self.vocabularies[0].ids_of(source.words), self.vocabularies[1].ids_of(target.words)
         return [batch.renumbered(ids) for batch in batches_of((source, target))]
 
-    def expect(self, batch: Batch, probabilities: Tables, hard: bool, counts: dict[str, Array]) -> int:
+    def expect(self, batch: Batch, probabilities: Tables, hard: bool, counts: dict[str, Int64s]) -> int:
         rows, emissions = self.emissions(batch, probabilities)
         forward, reverse = posteriors = [
             self.posterior(batch, direction, emissions[direction], probabilities, counts, hard) for direction in (0, 1)
@@ -100,7 +98,7 @@ class Inference:
 
 
 @kernel
-def _agree(forward: Array, reverse: Array) -> Array:
+def _agree(forward: Float64s, reverse: Float64s) -> Float64s:
     agreed = np.zeros(len(forward))
     for cell in range(len(forward)):
         product = forward[cell] * reverse[cell]
@@ -110,7 +108,7 @@ def _agree(forward: Array, reverse: Array) -> Array:
 
 
 @kernel
-def _add_counts(counts: Array, rows: Array, posteriors: Array) -> None:
+def _add_counts(counts: Int64s, rows: Int32s, posteriors: Float64s) -> None:
     """Each is rounded by itself, so the sums are the same however the text is cut."""
     for k in range(len(rows)):
         amount = int(posteriors[k] * UNIT + 0.5)

@@ -4,7 +4,7 @@ import numpy as np
 
 from distcat.alignment.model.batches import Batch
 from distcat.alignment.model.inference import Inference, Tables
-from distcat.arrays import Array
+from distcat.arrays import Bools, Float64s, Int64s
 from distcat.compiled import kernel
 
 MODES = ("posterior", "forward", "reverse", "intersection", "union", "grow-diag-final-and")
@@ -14,14 +14,14 @@ _BENEFIT_OF_DOUBT = 0.05  # what is left of a link that the other direction rule
 _NEIGHBOURS = np.array([(-1, 0), (0, -1), (1, 0), (0, 1), (-1, -1), (-1, 1), (1, -1), (1, 1)])
 
 
-def linked_cells(inference: Inference, tables: Tables, batch: Batch, emissions: Array, mode: str) -> Array:
+def linked_cells(inference: Inference, tables: Tables, batch: Batch, emissions: Float64s, mode: str) -> Bools:
     """Whether each cell is a link."""
     first = [inference.posterior(batch, direction, emissions[direction], tables) for direction in (0, 1)]
     if mode == "posterior":
         # Each direction looks again, now favouring the links that the other one found.
         advised = [emissions[direction] * (first[1 - direction].links + _BENEFIT_OF_DOUBT) for direction in (0, 1)]
-        forward, reverse = (inference.posterior(batch, d, advised[d], tables).links for d in (0, 1))
-        return forward + reverse > 2 * _THRESHOLD
+        second = [inference.posterior(batch, d, advised[d], tables).links for d in (0, 1)]
+        return second[0] + second[1] > 2 * _THRESHOLD
     forward, reverse = (_likeliest(own.links, own.unlinked, *batch.offsets, bool(d)) for d, own in enumerate(first))
     if mode == "grow-diag-final-and":
         return grow_diag_final_and(forward, reverse, *batch.offsets)
@@ -29,7 +29,9 @@ def linked_cells(inference: Inference, tables: Tables, batch: Batch, emissions: 
 
 
 @kernel
-def _likeliest(links: Array, unlinked: Array, source_offsets: Array, target_offsets: Array, is_reverse: bool) -> Array:
+def _likeliest(
+    links: Float64s, unlinked: Float64s, source_offsets: Int64s, target_offsets: Int64s, is_reverse: bool
+) -> Bools:
     """Each generated word's most probable link, unless the null word is more probable still."""
     chosen, start = np.zeros(len(links), np.bool_), 0
     for pair in range(len(source_offsets) - 1):
@@ -49,7 +51,7 @@ def _likeliest(links: Array, unlinked: Array, source_offsets: Array, target_offs
 
 
 @kernel
-def grow_diag_final_and(forward: Array, reverse: Array, source_offsets: Array, target_offsets: Array) -> Array:
+def grow_diag_final_and(forward: Bools, reverse: Bools, source_offsets: Int64s, target_offsets: Int64s) -> Bools:
     """To the intersection, add links of the union that touch it and bring in a word, then any that bring in two."""
     chosen, start = np.zeros(len(forward), np.bool_), 0
     for pair in range(len(source_offsets) - 1):
@@ -66,11 +68,8 @@ def grow_diag_final_and(forward: Array, reverse: Array, source_offsets: Array, t
             for step in range(len(_NEIGHBOURS)):
                 i, j = queue[done] // targets + _NEIGHBOURS[step, 0], queue[done] % targets + _NEIGHBOURS[step, 1]
                 cell, is_inside = i * targets + j, 0 <= i < sources and 0 <= j < targets
-                if (
-                    is_inside
-                    and (forward[start + cell] or reverse[start + cell])
-                    and not (has_source[i] and has_target[j])
-                ):
+                is_in_union = is_inside and (forward[start + cell] or reverse[start + cell])
+                if is_in_union and not (has_source[i] and has_target[j]):
                     chosen[start + cell] = has_source[i] = has_target[j] = True
                     queue[queued], queued = cell, queued + 1
             done += 1

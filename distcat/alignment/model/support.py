@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from distcat.arrays import Array, offsets_of
+from distcat.arrays import Bools, Float64s, Floats, Int32s, Int64s, Ints, offsets_of
 from distcat.compiled import kernel
-from distcat.text.sentences import numbers
+from distcat.text.sentences import places_among
 
 DIRECTIONS = ("forward", "reverse")  # direction d is given side d, and generates side 1 - d
 
@@ -21,7 +20,7 @@ class Vocabulary:
     """Words in code point order. One more id, the last, stands for every unknown word."""
 
     words: pa.Array
-    counts: Array
+    counts: Int64s
 
     @classmethod
     def of(cls, arrays: Mapping[str, Any], side: str) -> "Vocabulary":
@@ -35,13 +34,13 @@ class Vocabulary:
         return len(self.words) + 1
 
     @cached_property
-    def shares(self) -> Array:
+    def shares(self) -> Float64s:
         return np.append(self.counts, 1) / (self.counts.sum() + 1)
 
-    def ids_of(self, words: pa.Array) -> Array:
-        return numbers(pc.index_in(words, self.words).fill_null(len(self.words)))
+    def ids_of(self, words: pa.Array) -> Int32s:
+        return places_among(words, self.words, missing=len(self.words))
 
-    def contexts(self, frequent: int) -> Array:
+    def contexts(self, frequent: int) -> Int32s:
         """Each id's jump context: 1, or from 2 on for the most frequent words."""
         contexts = np.ones(self.size, np.int32)
         top = np.argsort(-self.counts, kind="stable")[:frequent]
@@ -52,10 +51,10 @@ class Vocabulary:
 class Layout(NamedTuple):
     """One direction's translation table. Each given word's rows are one for all its unlisted pairs, then its pairs."""
 
-    groups: Array
-    rows: Array  # of each pair
+    groups: Int64s
+    rows: Int32s  # of each pair
 
-    def table(self, of_pairs: Array, of_unlisted: Array | float) -> Array:
+    def table(self, of_pairs: Floats | Ints, of_unlisted: Floats | float) -> Float64s:
         table = np.empty(self.groups[-1])
         table[self.rows], table[self.groups[:-1]] = of_pairs, of_unlisted
         return table
@@ -64,26 +63,26 @@ class Layout(NamedTuple):
 class PairIndex(NamedTuple):
     """A small open-addressed hash table for each source word, so that those of frequent words stay in the cache."""
 
-    regions: Array
-    slots: Array  # target word (-1 if free), forward row, reverse row
-    forward_groups: Array
-    reverse_groups: Array
-    source_shares: Array
-    target_shares: Array
+    regions: Int64s
+    slots: Int32s  # (slots, 3): target word (-1 if free), forward row, reverse row
+    forward_groups: Int64s
+    reverse_groups: Int64s
+    source_shares: Float64s
+    target_shares: Float64s
 
 
 @dataclass(frozen=True)
 class Support:
     vocabularies: tuple[Vocabulary, Vocabulary]
-    pairs: Array  # int32: a row of source ids and a row of target ids
+    pairs: Int32s  # (2, pairs): source ids, then target ids
 
-    def find(self, sources: pa.Array, targets: pa.Array) -> Array:
+    def find(self, sources: pa.Array, targets: pa.Array) -> Bools:
         """For each pair, whether it is among those given."""
         source, target = self.vocabularies
         wanted = source.ids_of(sources).astype(np.int64) * target.size + target.ids_of(targets)
         return np.isin(self.pairs[0].astype(np.int64) * target.size + self.pairs[1], wanted)
 
-    def keep(self, kept: Array) -> "Support":
+    def keep(self, kept: Bools) -> "Support":
         return Support(self.vocabularies, self.pairs.compress(kept, axis=1))
 
     @cached_property
@@ -104,7 +103,7 @@ class Support:
 
 
 @kernel
-def _number_rows(given: Array, groups: Array) -> Array:
+def _number_rows(given: Int32s, groups: Int64s) -> Int32s:
     last, rows = groups.copy(), np.empty(len(given), np.int32)
     for pair in range(len(given)):
         last[given[pair]] += 1
@@ -113,7 +112,7 @@ def _number_rows(given: Array, groups: Array) -> Array:
 
 
 @kernel
-def _find_slot(slots: Array, first: int, end: int, target: int) -> int:
+def _find_slot(slots: Int32s, first: int, end: int, target: int) -> int:
     slot = first + (((target * 0x9E3779B1) & 0xFFFFFFFF) * (end - first) >> 32)
     while slots[slot, 0] != target and slots[slot, 0] >= 0:
         slot = slot + 1 if slot + 1 < end else first
@@ -121,7 +120,7 @@ def _find_slot(slots: Array, first: int, end: int, target: int) -> int:
 
 
 @kernel
-def _fill_slots(pairs: Array, forward_rows: Array, reverse_rows: Array, regions: Array, slots: Array) -> None:
+def _fill_slots(pairs: Int32s, forward_rows: Int32s, reverse_rows: Int32s, regions: Int64s, slots: Int32s) -> None:
     for pair in range(pairs.shape[1]):
         source, target = pairs[0, pair], pairs[1, pair]
         slot = _find_slot(slots, regions[source], regions[source + 1], target)
@@ -130,9 +129,9 @@ def _fill_slots(pairs: Array, forward_rows: Array, reverse_rows: Array, regions:
 
 @kernel
 def look_up(
-    index: PairIndex, sources: Array, source_offsets: Array, targets: Array, target_offsets: Array, cells: int
-) -> tuple[Array, Array]:
-    """For each direction and cell, the table's row and the cell's share of it. Unlisted words share by frequency."""
+    index: PairIndex, sources: Int32s, source_offsets: Int64s, targets: Int32s, target_offsets: Int64s, cells: int
+) -> tuple[Int32s, Float64s]:
+    """The table's row and the cell's share of it, both (2 directions, cells). Unlisted words share by frequency."""
     rows, shares = np.empty((2, cells), np.int32), np.ones((2, cells))
     slots, cell = index.slots, 0
     for pair in range(len(source_offsets) - 1):

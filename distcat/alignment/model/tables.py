@@ -10,7 +10,7 @@ from distcat.alignment.model.features import pair_features
 from distcat.alignment.model.inference import Inference, Tables
 from distcat.alignment.model.support import DIRECTIONS, Layout, Support
 from distcat.alignment.settings import AlignmentSettings
-from distcat.arrays import Array, offsets_of
+from distcat.arrays import Bools, Float64s, offsets_of
 from distcat.learn.distribution import Distribution
 from distcat.learn.model import Model
 
@@ -33,7 +33,7 @@ def warm_up_model(support: Support, settings: AlignmentSettings) -> Model:
 
 
 def final_tables(
-    support: Support, settings: AlignmentSettings, in_dictionary: Array
+    support: Support, settings: AlignmentSettings, in_dictionary: Bools
 ) -> tuple[dict[str, Distribution], Inference]:
     train = settings.train
     # The product of two posteriors is no gradient, and that of two best alignments leaves too little to learn from.
@@ -47,9 +47,8 @@ def final_tables(
             # With no weights a word translates as any other, by frequency: rare words cannot soak up links.
             shares = support.vocabularies[1 - direction].shares[support.pairs[1 - direction]]
             base = layout.table(np.log(shares), 0.0)
-            tables[f"{name}.words"] = Distribution(
-                layout.groups, _in_rows(features[direction], layout), penalty, base=base
-            )
+            rows = _in_rows(features[direction], layout)
+            tables[f"{name}.words"] = Distribution(layout.groups, rows, penalty, base=base)
         else:
             tables[f"{name}.words"] = Distribution(layout.groups)
         if settings.model == "hmm":
@@ -57,20 +56,19 @@ def final_tables(
     return tables, inference
 
 
-def fit_start(tables: Mapping[str, Distribution], counts: Tables) -> dict[str, Array]:
+def fit_start(tables: Mapping[str, Distribution], counts: Tables) -> dict[str, Float64s]:
     """Weights that fit another model's expected counts. A table that it lacks starts from its prior."""
     start = {name: np.zeros(table.weight_shape) for name, table in tables.items()}
     return start | {name: tables[name].maximise(start[name], counts[name], _FIRST_FIT_STEPS) for name in counts}
 
 
-def pair_counts(support: Support, counts: Tables) -> Array:
-    """For each direction, each pair's expected links."""
-    return np.stack(
-        [counts[f"{name}.words"][layout.rows] for name, layout in zip(DIRECTIONS, support.layouts, strict=True)]
-    )
+def pair_counts(support: Support, counts: Tables) -> Float64s:
+    """Expected links, (2 directions, pairs)."""
+    layouts = zip(DIRECTIONS, support.layouts, strict=True)
+    return np.stack([counts[f"{name}.words"][layout.rows] for name, layout in layouts])
 
 
-def counts_after_pruning(support: Support, pruned: Support, kept: Array, counts: Tables) -> dict[str, Array]:
+def counts_after_pruning(support: Support, pruned: Support, kept: Bools, counts: Tables) -> dict[str, Float64s]:
     """The counts of dropped pairs go to the row of their word's unlisted pairs."""
     moved, links = dict(counts), pair_counts(support, counts)
     for direction, name in enumerate(DIRECTIONS):

@@ -8,7 +8,7 @@ from rapidfuzz.distance import Prefix
 from distcat.alignment.bitext import Bitext
 from distcat.alignment.model.batches import Batch
 from distcat.alignment.model.support import Vocabulary
-from distcat.arrays import Array, rows_of, take_rows
+from distcat.arrays import Bools, Int32s, Int64s, rows_of, take_rows
 from distcat.text.sentences import places_among
 from distcat.text.strings import search_sorted
 
@@ -16,7 +16,7 @@ COPY_PROBABILITY = 0.5  # that an unseen word, such as a name or a number, is sp
 _LEAST_SHARED_BYTES = 3  # three Latin letters, or one Han character
 
 
-def ids_with_stand_ins(vocabulary: Vocabulary, words: pa.Array) -> tuple[Array, Array]:
+def ids_with_stand_ins(vocabulary: Vocabulary, words: pa.Array) -> tuple[Int32s, Bools]:
     """Each word's id, and whether it is known. Others take that of their lower case, or of a word that starts alike."""
     ids, unknown = vocabulary.ids_of(words), len(vocabulary.words)
     is_known = ids != unknown
@@ -32,13 +32,13 @@ def ids_with_stand_ins(vocabulary: Vocabulary, words: pa.Array) -> tuple[Array, 
     return ids, is_known
 
 
-def unseen_twins(block: Bitext, is_known: list[Array]) -> Array:
+def unseen_twins(block: Bitext, is_known: list[Bools]) -> Int32s:
     """For each source word, the target word that is spelt the same, if either is unseen; else -1."""
     twins = places_among(block[0].words, block[1].words)
     return np.where(is_known[0] & np.append(is_known[1], True)[twins], -1, twins)
 
 
-def copied_cells(batch: Batch, twins: Array) -> Array:
+def copied_cells(batch: Batch, twins: Int32s) -> Int64s:
     """The cells of twins, in a batch that still has its block's ids."""
     tokens = np.flatnonzero(twins[batch.sources] >= 0)
     pairs = np.searchsorted(batch.source_offsets, tokens, side="right") - 1

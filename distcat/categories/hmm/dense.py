@@ -1,11 +1,11 @@
 """Forward-backward where any word may take any category: many sentences to each matrix product, in float32.
 
-Tables are flat, in rows of `width`: the number of states, padded with zeros to whole lanes.
+Tables are flat, in rows of `width`: the number of states, padded with zeros to whole vectors.
 """
 
 import numpy as np
 
-from distcat.arrays import Array
+from distcat.arrays import Float32s, Float64s, Int32s, Int64s
 from distcat.categories.hmm.simd import VECTOR_SIZE, larger, load, load_one, spread, store, total
 from distcat.compiled import kernel
 from distcat.learn.model import UNIT
@@ -15,10 +15,13 @@ _SENTENCES_AT_ONCE = 4 * _TILE
 _FLOOR = np.float32(1e-15)  # products of two such numbers are still normal floats, so arithmetic stays fast
 
 
-def expect(ids: Array, offsets: Array, emissions: Array, transitions: Array, emitted: Array, moved: Array) -> int:
-    """Add expected counts to `emitted` (word by state) and `moved`, and return the log-likelihood, in UNITs.
+def expect(
+    ids: Int32s, offsets: Int64s, emissions: Float64s, transitions: Float64s, emitted: Int64s, moved: Int64s
+) -> int:
+    """Add expected counts to `emitted` and `moved`, and return the log-likelihood, in UNITs.
 
-    `transitions` has the sentence boundary as its last row and column. No sentence is empty.
+    Emissions are (words, states), and transitions (states + 1, states + 1) with the sentence boundary last.
+    No sentence is empty.
     """
     states = emissions.shape[1]
     width, floored = -(-states // VECTOR_SIZE) * VECTOR_SIZE, np.maximum(transitions, _FLOOR)
@@ -40,13 +43,10 @@ def expect(ids: Array, offsets: Array, emissions: Array, transitions: Array, emi
 
 
 @kernel
-def _gather(ids: Array, emissions: Array, width: int) -> tuple[Array, Array, Array]:
+def _gather(ids: Int32s, emissions: Float64s, width: int) -> tuple[Int32s, Int32s, Float32s]:
     """The batch's own words, its tokens as indices into them, and their emissions."""
-    places, words, own_ids = (
-        np.zeros(len(emissions), np.int32),
-        np.empty(len(ids), np.int32),
-        np.empty(len(ids), np.int32),
-    )
+    places = np.zeros(len(emissions), np.int32)
+    words, own_ids = np.empty(len(ids), np.int32), np.empty(len(ids), np.int32)
     found = 0
     for token in range(len(ids)):
         if not places[ids[token]]:
@@ -63,7 +63,7 @@ def _gather(ids: Array, emissions: Array, width: int) -> tuple[Array, Array, Arr
 
 
 @kernel
-def _scatter(words: Array, counts: Array, emitted: Array) -> None:
+def _scatter(words: Int32s, counts: Float32s, emitted: Int64s) -> None:
     for place in range(len(words)):
         row = emitted[words[place]]
         for k in range(len(row)):
@@ -72,13 +72,13 @@ def _scatter(words: Array, counts: Array, emitted: Array) -> None:
 
 @kernel
 def _multiply(
-    left: Array,
+    left: Float32s,
     left_at: int,
     down: int,
     along: int,
-    right: Array,
+    right: Float32s,
     right_at: int,
-    out: Array,
+    out: Float32s,
     out_at: int,
     rows: int,
     depth: int,
@@ -114,19 +114,19 @@ def _multiply(
 
 @kernel
 def _run(
-    ids: Array,
-    begins: Array,
-    lengths: Array,
-    emissions: Array,
-    inner: Array,
-    transposed: Array,
-    edges: Array,
-    forward: Array,
-    scaled: Array,
-    backward: Array,
-    counts: Array,
-    pairs: Array,
-    at_edges: Array,
+    ids: Int32s,
+    begins: Int64s,
+    lengths: Int64s,
+    emissions: Float32s,
+    inner: Float32s,
+    transposed: Float32s,
+    edges: Float32s,
+    forward: Float32s,
+    scaled: Float32s,
+    backward: Float32s,
+    counts: Float32s,
+    pairs: Float64s,
+    at_edges: Float64s,
 ) -> float:
     """Rows are tokens, by position and then by sentence; sentences are longest first, so each position is one block."""
     width, floor = len(inner), spread(_FLOOR)

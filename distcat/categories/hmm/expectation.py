@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from distcat.arrays import Array, take_rows
+from distcat.arrays import Float64s, Int32s, Int64s, Ints, take_rows
 from distcat.categories.hmm import dense, lattice
 from distcat.cluster.capitals import Ties
 from distcat.learn.model import Batch
@@ -22,29 +22,29 @@ _LONGEST_SENTENCE = 1000  # a longer one is learnt from in pieces, which bounds 
 class Candidates:
     """The categories that each item may take."""
 
-    starts: Array
-    categories: Array
-    slots: Array  # where each candidate lies in the table of emissions
+    starts: Int64s
+    categories: Int64s
+    slots: Int32s  # where each candidate lies in the table of emissions
 
 
 @dataclass(frozen=True)
 class HmmExpectation:
     items: Ties
     classes: int
-    candidates: Candidates | None  # None allows every category, and emissions are then item by category
+    candidates: Candidates | None  # None allows every category, and emissions are then (items, classes)
     sample_share: float = 1.0
 
     def prepare(self, shard: Location) -> list[Batch]:
         sentences = sample_sentences(read_shard(shard)["words"], self.sample_share).compacted()
         return cut_batches(self.items.of(sentences.words)[sentences.ids], sentences.offsets)
 
-    def expect(self, batch: Batch, probabilities: Mapping[str, Array], hard: bool, counts: dict[str, Array]) -> int:
+    def expect(self, batch: Batch, probabilities: Mapping[str, Float64s], hard: bool, counts: dict[str, Int64s]) -> int:
         ids, offsets = batch
         emissions, transitions, width = probabilities["emissions"], probabilities["transitions"], self.classes + 1
         moved = counts["transitions"].reshape(-1, width)
         if self.candidates is None and not hard:
             return dense.expect(ids, offsets, emissions, transitions.reshape(-1, width), counts["emissions"], moved)
-        slots: Array | slice = slice(None)
+        slots: Int32s | slice = slice(None)
         if self.candidates is None:
             starts = np.arange(len(emissions) + 1) * self.classes
             categories = np.tile(np.arange(self.classes), len(emissions))
@@ -57,7 +57,7 @@ class HmmExpectation:
         return likelihood
 
 
-def cut_batches(ids: Array, offsets: Array) -> list[Batch]:
+def cut_batches(ids: Ints, offsets: Int64s) -> list[Batch]:
     """Batches of sentences of like length, none of them empty or very long."""
     long = np.flatnonzero(np.diff(offsets) > _LONGEST_SENTENCE)
     extra = [np.arange(offsets[row], offsets[row + 1], _LONGEST_SENTENCE) for row in long]

@@ -2,15 +2,16 @@
 
 import runpy
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from distcat.arrays import Array, offsets_of, rows_of
+from distcat.arrays import Int64s, Ints, UInt8s, offsets_of, rows_of
 from distcat.errors import UserError
 from distcat.store.work import digest
 from distcat.text.sentences import STRING, numbers, text
@@ -24,26 +25,23 @@ class Spelt(NamedTuple):
 
     words: pa.Array
     forms: pa.Array
-    shapes: Array
+    shapes: UInt8s
 
 
 class Firings(NamedTuple):
     """Which item has which feature."""
 
-    items: Array
+    items: Int64s
     names: pa.Array
 
 
-def _each(names: pa.Array | Array) -> Firings:
+def _each(names: pa.Array | Ints | UInt8s) -> Firings:
     return Firings(np.arange(len(names)), pa.array(names))
 
 
-def _flag(flag: int) -> Callable[[Spelt], Iterator[Firings]]:
-    def fire(spelt: Spelt) -> Iterator[Firings]:
-        items = np.flatnonzero(spelt.shapes & flag)
-        yield Firings(items, pa.array(np.zeros(len(items), np.int8)))
-
-    return fire
+def _flag(flag: int, spelt: Spelt) -> Iterator[Firings]:
+    items = np.flatnonzero(spelt.shapes & flag)
+    yield Firings(items, pa.array(np.zeros(len(items), np.int8)))
 
 
 def _affixes(spelt: Spelt) -> Iterator[Firings]:
@@ -72,9 +70,9 @@ _BUILT_IN: dict[str, Callable[[Spelt], Iterable[Firings]]] = {
     "word": lambda spelt: [_each(np.arange(len(spelt.forms)))],
     "lower": lambda spelt: [_each(spelt.forms[: len(spelt.words)])],
     "shape": lambda spelt: [_each(spelt.shapes % SHAPES)],
-    "capital": _flag(CAPITAL),
-    "digit": _flag(DIGIT),
-    "hyphen": _flag(HYPHEN),
+    "capital": partial(_flag, CAPITAL),
+    "digit": partial(_flag, DIGIT),
+    "hyphen": partial(_flag, HYPHEN),
     "affixes": _affixes,
     "edge-ngrams": _edge_ngrams,
     "ngrams": _ngrams,
@@ -101,7 +99,7 @@ def import_template(name: str) -> Template:
     if not place:
         raise UserError(f"setting hmm.templates: {name!r} is neither module:function nor one of {', '.join(_BUILT_IN)}")
     try:
-        names: Mapping[str, Any] = runpy.run_path(place) if place.endswith(".py") else vars(import_module(place))
+        names: Mapping[str, object] = runpy.run_path(place) if place.endswith(".py") else vars(import_module(place))
     except Exception as error:
         raise UserError(f"cannot load the template {name}: {type(error).__name__}: {error}") from error
     if not callable(template := names.get(function)):
@@ -135,9 +133,8 @@ def feature_matrix(spelt: Spelt, names: Sequence[str], users: Mapping[str, Templ
     """Item by feature. Every state shares it."""
     blocks = [sp.csr_array((len(spelt.forms), 0))]
     for name in names:
-        for firings in (
-            _BUILT_IN[name](spelt) if name in _BUILT_IN else [apply_template(name, users[name], spelt.words)]
-        ):
+        fired = _BUILT_IN[name](spelt) if name in _BUILT_IN else [apply_template(name, users[name], spelt.words)]
+        for firings in fired:
             block = indicator(firings, len(spelt.forms))[0]
             if name == "lower":  # a form that only one word has would just repeat that word's own feature
                 block = block[:, np.flatnonzero(block.sum(axis=0) > 1)]

@@ -8,19 +8,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from distcat.arrays import Array
+from distcat.arrays import Float64s, Int32s, Int64s, Ints
 from distcat.compiled import kernel
 from distcat.learn.model import UNIT
 
+_Room = tuple[Int64s, Int64s, Int64s]  # what `_lay_out` fills in
+
 
 class Lattice(NamedTuple):
-    starts: Array  # int64: where each word's candidates start
-    categories: Array  # int32: of each candidate
-    emissions: Array  # float64: of each candidate
-    transitions: Array  # float64: history by next category; a second-order history is earlier * width + later
+    starts: Int64s  # where each word's candidates start
+    categories: Int32s  # of each candidate
+    emissions: Float64s  # of each candidate
+    transitions: Float64s  # (histories, width); a second-order history is earlier * width + later
 
     @classmethod
-    def of(cls, starts: Array, categories: Array, emissions: Array, transitions: Array, width: int) -> "Lattice":
+    def of(cls, starts: Ints, categories: Ints, emissions: Float64s, transitions: Float64s, width: int) -> "Lattice":
         """Adds the boundary after the given words. `width` counts the categories and the boundary."""
         return cls(
             np.append(starts, starts[-1] + 1).astype(np.int64),
@@ -31,10 +33,9 @@ class Lattice(NamedTuple):
 
 
 @kernel
-def _lay_out(
-    ids: Array, begin: int, end: int, starts: Array, second: bool, first: Array, sizes: Array, cells: Array
-) -> int:
+def _lay_out(ids: Ints, begin: int, end: int, starts: Int64s, second: bool, room: _Room) -> int:
     """For each position of a padded sentence: its first candidate, how many it has, and where its states start."""
+    first, sizes, cells = room
     length = end - begin + 3
     cells[0] = 0
     for t in range(length):
@@ -44,38 +45,28 @@ def _lay_out(
     return length
 
 
-def _room(offsets: Array) -> tuple[Array, Array, Array]:
+def _room(offsets: Int64s) -> _Room:
     longest = int(np.diff(offsets).max(initial=0)) + 4
     return np.zeros(longest, np.int64), np.zeros(longest, np.int64), np.zeros(longest, np.int64)
 
 
-def expect(ids: Array, offsets: Array, lattice: Lattice) -> tuple[Array, Array, int]:
+def expect(ids: Int32s, offsets: Int64s, lattice: Lattice) -> tuple[Int64s, Int64s, int]:
     """Expected counts of candidates (the boundary's last) and of transitions, and the log-likelihood, in UNITs."""
     emitted, moved = np.zeros(len(lattice.emissions), np.int64), np.zeros(lattice.transitions.shape, np.int64)
-    return emitted, moved, _forward_backward(ids, offsets, *lattice, *_room(offsets), emitted, moved)
+    return emitted, moved, _forward_backward(ids, offsets, lattice, _room(offsets), emitted, moved)
 
 
 @kernel
-def _forward_backward(
-    ids: Array,
-    offsets: Array,
-    starts: Array,
-    categories: Array,
-    emissions: Array,
-    transitions: Array,
-    first: Array,
-    sizes: Array,
-    cells: Array,
-    emitted: Array,
-    moved: Array,
-) -> int:
+def _forward_backward(ids: Ints, offsets: Int64s, lattice: Lattice, room: _Room, emitted: Int64s, moved: Int64s) -> int:
+    starts, categories, emissions, transitions = lattice
+    first, sizes, cells = room
     width = transitions.shape[1]
     second = transitions.shape[0] > width
     stride = width if second else 0
     forward, backward, scales = np.empty(0), np.empty(0), np.empty(len(first))
     likelihood = 0
     for sentence in range(len(offsets) - 1):
-        length = _lay_out(ids, offsets[sentence], offsets[sentence + 1], starts, second, first, sizes, cells)
+        length = _lay_out(ids, offsets[sentence], offsets[sentence + 1], starts, second, room)
         if cells[length] > len(forward):
             forward, backward = np.empty(2 * cells[length]), np.empty(2 * cells[length])
         for cell in range(cells[length]):
@@ -111,10 +102,8 @@ def _forward_backward(
                     target = cells[t] + (b * sizes[t] if second else 0)
                     total, weight = 0.0, forward[source] * UNIT
                     for c in range(sizes[t]):
-                        category = categories[first[t] + c]
-                        flow = (
-                            transitions[history, category] * emissions[first[t] + c] * backward[target + c] * scales[t]
-                        )
+                        category, emission = categories[first[t] + c], emissions[first[t] + c]
+                        flow = transitions[history, category] * emission * backward[target + c] * scales[t]
                         total += flow
                         count = int(weight * flow + 0.5)
                         moved[history, category] += count
@@ -123,32 +112,23 @@ def _forward_backward(
     return likelihood
 
 
-def decode(ids: Array, offsets: Array, lattice: Lattice) -> Array:
+def decode(ids: Int32s, offsets: Int64s, lattice: Lattice) -> Int64s:
     """Each token's candidate on its sentence's likeliest path."""
     chosen = np.empty(len(ids), np.int64)
-    _viterbi(ids, offsets, *lattice, *_room(offsets), chosen)
+    _viterbi(ids, offsets, lattice, _room(offsets), chosen)
     return chosen
 
 
 @kernel
-def _viterbi(
-    ids: Array,
-    offsets: Array,
-    starts: Array,
-    categories: Array,
-    emissions: Array,
-    transitions: Array,
-    first: Array,
-    sizes: Array,
-    cells: Array,
-    chosen: Array,
-) -> None:
+def _viterbi(ids: Ints, offsets: Int64s, lattice: Lattice, room: _Room, chosen: Int64s) -> None:
+    starts, categories, emissions, transitions = lattice
+    first, sizes, cells = room
     width = transitions.shape[1]
     second = transitions.shape[0] > width
     stride = width if second else 0
     scores, sources = np.empty(0), np.empty(0, np.int32)
     for sentence in range(len(offsets) - 1):
-        length = _lay_out(ids, offsets[sentence], offsets[sentence + 1], starts, second, first, sizes, cells)
+        length = _lay_out(ids, offsets[sentence], offsets[sentence + 1], starts, second, room)
         if cells[length] > len(scores):
             scores, sources = np.empty(2 * cells[length]), np.empty(2 * cells[length], np.int32)
         for cell in range(cells[length]):
@@ -174,7 +154,7 @@ def _viterbi(
             chosen[offsets[sentence] + t - 3] = first[t - 1] + state % sizes[t - 1]
 
 
-def expect_best(ids: Array, offsets: Array, lattice: Lattice) -> tuple[Array, Array, int]:
+def expect_best(ids: Int32s, offsets: Int64s, lattice: Lattice) -> tuple[Int64s, Int64s, int]:
     """As `expect`, from the likeliest path alone."""
     chosen, (histories, width) = decode(ids, offsets, lattice), lattice.transitions.shape
     path = np.insert(lattice.categories[chosen].astype(np.int64), offsets, width - 1)

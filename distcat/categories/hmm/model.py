@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
-from distcat.arrays import Array, offsets_of, rows_of
+from distcat.arrays import Float64s, offsets_of, rows_of
 from distcat.categories.hmm.expectation import Candidates, HmmExpectation
 from distcat.categories.settings import CategorySettings
 from distcat.cluster.capitals import Ties
@@ -27,7 +27,7 @@ class Hmm(Model):
     expectation: HmmExpectation
     sharpen: float
 
-    def adjust(self, counts: dict[str, Array]) -> dict[str, Array]:
+    def adjust(self, counts: dict[str, Float64s]) -> dict[str, Float64s]:
         emitted = self._sharpened(counts["emissions"])
         table, share = self.distributions["emissions"], self.expectation.sample_share
         if share < 1 and table.features is None and table.base is not None:
@@ -35,7 +35,7 @@ class Hmm(Model):
             emitted = np.where(emitted > 0, emitted, _UNSAMPLED * share * np.exp(table.base))
         return counts | {"emissions": emitted}
 
-    def _sharpened(self, emitted: Array) -> Array:
+    def _sharpened(self, emitted: Float64s) -> Float64s:
         """Most words belong to one category, but likelihood would rather spread them: push back."""
         if self.sharpen == 1:
             return emitted
@@ -49,8 +49,8 @@ class Hmm(Model):
             scale = (np.bincount(item, emitted) / np.maximum(np.bincount(item, raised), 1e-300))[item]
         return raised * scale
 
-    def learnt(self, weights: Mapping[str, Array]) -> tuple[sp.csr_array, Array]:
-        """Each item's p(category | item), falling, and the transitions, history by next category."""
+    def learnt(self, weights: Mapping[str, Float64s]) -> tuple[sp.csr_array, Float64s]:
+        """Each item's p(category | item), falling, and the transitions, (histories, classes + 1)."""
         probabilities, candidates = self.probabilities(weights), self.expectation.candidates
         classes, emissions = self.expectation.classes, probabilities["emissions"]
         transitions = probabilities["transitions"].reshape(-1, classes + 1)
@@ -62,7 +62,7 @@ class Hmm(Model):
         return falling(by_item, LEAST_SHARE), transitions
 
 
-def _long_run_shares(transitions: Array) -> Array:
+def _long_run_shares(transitions: Float64s) -> Float64s:
     """How often the chain visits each category, sentence after sentence."""
     histories, width = transitions.shape
     visits = np.zeros(histories)
@@ -77,13 +77,13 @@ def _long_run_shares(transitions: Array) -> Array:
     return visits.reshape(-1, width).sum(0) + 1e-12
 
 
-def class_bigrams(shortlist: Shortlist, memberships: sp.csr_array) -> Array:
-    """Bigram counts weighted by membership, with the boundary last."""
+def class_bigrams(shortlist: Shortlist, memberships: sp.csr_array) -> Float64s:
+    """Bigram counts weighted by membership, (classes + 1, classes + 1) with the boundary last."""
     with_boundary = sp.csr_array(sp.block_diag([memberships, sp.csr_array([[1.0]])], "csr"))
     return (with_boundary.T @ (shortlist.bigrams @ with_boundary)).toarray()
 
 
-def smoothed_transitions(pairs: Array) -> Array:
+def smoothed_transitions(pairs: Float64s) -> Float64s:
     smoothed = pairs + _SMOOTHING
     return smoothed / smoothed.sum(1, keepdims=True)
 
@@ -138,7 +138,7 @@ def _sparse_emissions(
     return Distribution(groups, features, penalty, base=base), Candidates(start.indptr, start.indices, slots)
 
 
-def _transitions(pairs: Array | None, settings: CategorySettings, penalty: float) -> Distribution:
+def _transitions(pairs: Float64s | None, settings: CategorySettings, penalty: float) -> Distribution:
     width, order = settings.classes + 1, settings.hmm_order
     groups = np.arange(width**order + 1) * width
     base = None if pairs is None else np.tile(np.log(smoothed_transitions(pairs)).ravel(), width ** (order - 1))

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from distcat.arrays import Array, offsets_of
+from distcat.arrays import Float32s, Float64s, offsets_of
 from distcat.categories.hmm.features import Template, apply_template, indicator
 from distcat.cluster.guesser import Guesser
 from distcat.text.sentences import STRING, numbers
@@ -30,17 +30,17 @@ def memberships_of(lexicon: pa.Table, classes: int) -> sp.csr_array:
 @dataclass(frozen=True)
 class StoredTagger:
     text: dict[str, Any]  # the TextSettings
-    transitions: Array  # history by next category, with the boundary last
-    tokens: Array  # expected tokens of each category
-    singletons: Array  # how many of those are words seen once, which estimates how many will be unseen
+    transitions: Float64s  # (histories, classes + 1), with the boundary last
+    tokens: Float64s  # expected tokens of each category
+    singletons: Float64s  # how many of those are words seen once, which estimates how many will be unseen
     endings: pa.Array
-    ending_table: Array
+    ending_table: Float32s  # (endings + 1, classes)
     templates: list[str]  # the user's own
     features: pa.Array  # theirs
-    feature_table: Array  # the log of what each multiplies a guess by
+    feature_table: Float32s  # (features, classes): the log of what each multiplies a guess by
 
-    def guess(self, words: pa.Array, templates: Mapping[str, Template]) -> Array:
-        """A row of probabilities for each unseen word, from its spelling."""
+    def guess(self, words: pa.Array, templates: Mapping[str, Template]) -> Float64s:
+        """Probabilities for unseen words from their spelling, (words, classes)."""
         guesses = Guesser(self.endings, self.ending_table).guess(pc.utf8_lower(words), shapes(words))
         evidence = np.zeros(guesses.shape)
         for name, template in templates.items():

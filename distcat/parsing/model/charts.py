@@ -1,9 +1,7 @@
 """Dynamic programs over projective trees with one root, in cubic time, and the kernels that run them on sentences.
 
 A head takes its dependents on each side from the nearest outwards, then stops. Side 0 is the left; valence is 0
-until a side has a dependent, then 1. The factors of a tree are indexed by tag:
-
-    root[tag]    stop[head, side, valence]    arc[head, side, valence, dependent]    reach[distance]
+until a side has a dependent, then 1.
 
 Three tables of half-trees make a chart. `growing[side, h, end]` holds h with dependents that cover the words up to
 `end`; `stopped` is the same once h has stopped; `linked[h, d]` has just taken d, and lacks d's far side.
@@ -12,18 +10,31 @@ A result is `used[valence, h, d]`, how much each arc is used, with the root's sh
 The kernels share this file because they call one another, and the compiler's cache only watches a kernel's own.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from distcat.arrays import Array
+from distcat.arrays import Float64s, Int32s, Int64s
 from distcat.compiled import kernel
+from distcat.learn.model import UNIT
 
 _LEAST = 1e-290  # a sum below this has lost its precision
 _LONGEST_SUM = 200  # the sum over a longer sentence's trees would not be worth trying
 
 
+class Factors(NamedTuple):
+    """Of a tree's score. Heads and dependents are tags here."""
+
+    root: Float64s  # [tag]
+    stop: Float64s  # [head, side, valence]
+    arc: Float64s  # [head, side, valence, dependent]
+    reach: Float64s  # [distance]
+
+
 @kernel
-def _lay_out(tags: Array, root: Array, stop: Array, arc: Array, reach: Array, arcs: Array, stops: Array) -> None:
+def _lay_out(tags: Int32s, factors: Factors, arcs: Float64s, stops: Float64s) -> None:
     """One sentence's factors, by position."""
+    root, stop, arc, reach = factors
     for h in range(len(tags)):
         for valence in range(2):
             for d in range(len(tags)):
@@ -34,7 +45,7 @@ def _lay_out(tags: Array, root: Array, stop: Array, arc: Array, reach: Array, ar
 
 
 @kernel
-def _take_logarithms(n: int, arcs: Array, stops: Array) -> None:
+def _take_logarithms(n: int, arcs: Float64s, stops: Float64s) -> None:
     for valence in range(2):
         for h in range(n):
             for d in range(n):
@@ -44,7 +55,7 @@ def _take_logarithms(n: int, arcs: Array, stops: Array) -> None:
 
 
 @kernel
-def _all_trees(n: int, arcs: Array, stops: Array, chart: Array, used: Array) -> float:
+def _all_trees(n: int, arcs: Float64s, stops: Float64s, chart: Float64s, used: Float64s) -> float:
     """Inside-outside. The sum over trees; 0, with `used` undefined, if that is too small to hold."""
     growing, stopped, linked = chart[0], chart[1], chart[2, 0]
     for h in range(n):
@@ -108,7 +119,7 @@ def _all_trees(n: int, arcs: Array, stops: Array, chart: Array, used: Array) -> 
 
 
 @kernel
-def _best_tree(n: int, arcs: Array, stops: Array, chart: Array, used: Array) -> float:
+def _best_tree(n: int, arcs: Float64s, stops: Float64s, chart: Float64s, used: Float64s) -> float:
     """The greatest sum of scores that a tree has."""
     growing, stopped, linked = chart[0], chart[1], chart[2, 0]
     last_dependent, inner_edge = chart[3, 0], chart[3, 1]
@@ -163,7 +174,7 @@ def _best_tree(n: int, arcs: Array, stops: Array, chart: Array, used: Array) -> 
 
 
 @kernel
-def _workspace(offsets: Array) -> tuple[Array, Array, Array, Array]:
+def _workspace(offsets: Int64s) -> tuple[Float64s, Float64s, Float64s, Float64s]:
     n = 2
     for sentence in range(len(offsets) - 1):
         n = max(n, offsets[sentence + 1] - offsets[sentence])
@@ -172,46 +183,36 @@ def _workspace(offsets: Array) -> tuple[Array, Array, Array, Array]:
 
 @kernel
 def count_decisions(
-    tags: Array,
-    offsets: Array,
-    repeats: Array,
-    root: Array,
-    stop: Array,
-    arc: Array,
-    reach: Array,
-    hard: bool,
-    unit: int,
-    root_counts: Array,
-    stop_counts: Array,
-    attach_counts: Array,
+    tags: Int32s, offsets: Int64s, repeats: Int64s, factors: Factors, hard: bool, counts: tuple[Int64s, Int64s, Int64s]
 ) -> int:
-    """Add expected counts, and return the log-likelihood, in 1/unit. Each sentence is rounded by itself.
+    """Add expected counts, and return the log-likelihood, in UNITs. Each sentence is rounded by itself.
 
     The counts are `stop_counts[head, side, valence, goes on]` and `attach_counts[head, side, dependent]`.
     """
+    root_counts, stop_counts, attach_counts = counts
     arcs, stops, chart, used = _workspace(offsets)
     likelihood = 0
     for sentence in range(len(repeats)):
         words, times = tags[offsets[sentence] : offsets[sentence + 1]], repeats[sentence]
         n = len(words)
-        _lay_out(words, root, stop, arc, reach, arcs, stops)
+        _lay_out(words, factors, arcs, stops)
         total = 0.0 if hard else _all_trees(n, arcs, stops, chart, used)
         if total == 0.0:  # the best tree also stands in for a sum that has underflowed
             _take_logarithms(n, arcs, stops)
             score = _best_tree(n, arcs, stops, chart, used)
         else:
             score = np.log(total)
-        likelihood += times * int(np.rint(score * unit))
+        likelihood += times * int(np.rint(score * UNIT))
         for h in range(n):
-            root_counts[words[h]] += times * int(used[0, h, h] * unit + 0.5)
+            root_counts[words[h]] += times * int(used[0, h, h] * UNIT + 0.5)
             for side in range(2):
                 firsts = laters = 0
                 for d in range(side * (h + 1), n if side else h):
-                    first, later = int(used[0, h, d] * unit + 0.5), int(used[1, h, d] * unit + 0.5)
+                    first, later = int(used[0, h, d] * UNIT + 0.5), int(used[1, h, d] * UNIT + 0.5)
                     attach_counts[words[h], side, words[d]] += times * (first + later)
                     firsts += first
                     laters += later
-                stop_counts[words[h], side, 0, 0] += times * max(unit - firsts, 0)
+                stop_counts[words[h], side, 0, 0] += times * max(UNIT - firsts, 0)
                 stop_counts[words[h], side, 0, 1] += times * firsts
                 stop_counts[words[h], side, 1, 0] += times * firsts
                 stop_counts[words[h], side, 1, 1] += times * laters
@@ -219,9 +220,7 @@ def count_decisions(
 
 
 @kernel
-def choose_heads(
-    tags: Array, offsets: Array, root: Array, stop: Array, arc: Array, reach: Array, by_posterior: bool
-) -> Array:
+def choose_heads(tags: Int32s, offsets: Int64s, factors: Factors, by_posterior: bool) -> Int64s:
     """Each word's head, counted from 1 in its sentence, or 0 for the root.
 
     The tree is the most probable one or, `by_posterior`, the one with the most heads expected to be right.
@@ -232,7 +231,7 @@ def choose_heads(
         start, n = offsets[sentence], offsets[sentence + 1] - offsets[sentence]
         if n < 2:
             continue
-        _lay_out(tags[start : start + n], root, stop, arc, reach, arcs, stops)
+        _lay_out(tags[start : start + n], factors, arcs, stops)
         if by_posterior and n <= _LONGEST_SUM and _all_trees(n, arcs, stops, chart, used) > 0.0:
             for h in range(n):
                 stops[0, 0, h] = stops[0, 1, h] = stops[1, 0, h] = stops[1, 1, h] = 0.0

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import Any, NamedTuple
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from distcat.arrays import Array
-from distcat.parsing.model.charts import choose_heads
+from distcat.arrays import Bools, Float64s, Int32s, Int64s
+from distcat.parsing.model.charts import Factors, choose_heads
 from distcat.parsing.model.tagsets import GROUPS, Groups
 from distcat.parsing.settings import BiasSettings
 from distcat.text.sentences import Sentences
@@ -18,6 +19,7 @@ LEFT, RIGHT = 0, 1
 
 _DEPENDENTS_SHOWN = 5
 _SIDES = ("left", "right")
+_Number = TypeVar("_Number", np.float64, np.int64)  # probabilities or counts
 
 
 @dataclass(frozen=True)
@@ -30,13 +32,13 @@ class Inventory:
     def __len__(self) -> int:
         return len(self.tags)
 
-    def is_in(self, group: str) -> Array:
+    def is_in(self, group: str) -> Bools:
         return np.isin(self.tags, self.groups[group])
 
     def groups_of(self, tag: str) -> tuple[str, ...]:
         return tuple(group for group in GROUPS if tag in self.groups[group])
 
-    def encode(self, tags: Sentences) -> Array:
+    def encode(self, tags: Sentences) -> Int32s:
         """Each token's tag by number. The commonest tag of the same groups stands in for an unknown one."""
         own = {tag: number for number, tag in enumerate(self.tags)}
         stand_ins = {self.groups_of(tag): number for tag, number in reversed(own.items())}
@@ -44,16 +46,7 @@ class Inventory:
         return np.array(numbers, np.int32)[tags.ids]
 
 
-class Factors(NamedTuple):
-    """As the charts take them."""
-
-    root: Array
-    stop: Array
-    arc: Array
-    reach: Array
-
-
-def shaped(tables: Mapping[str, Array]) -> tuple[Array, Array, Array]:
+def shaped(tables: Mapping[str, NDArray[_Number]]) -> tuple[NDArray[_Number], NDArray[_Number], NDArray[_Number]]:
     """Views of the flat tables: root[tag], stop[head, side, valence, goes on] and attach[head, side, dependent]."""
     tags = len(tables["root"])
     return tables["root"], tables["stop"].reshape(tags, 2, 2, 2), tables["attach"].reshape(tags, 2, tags)
@@ -63,7 +56,7 @@ def shaped(tables: Mapping[str, Array]) -> tuple[Array, Array, Array]:
 class Biases:
     """Fixed factors on trees. No weight changes them, so the M-step and the gradient need not know of them."""
 
-    decisions: Array  # shaped as the stop table
+    decisions: Float64s  # (tags, 2, 2, 2), as the stop table
     length: float
 
     @classmethod
@@ -76,18 +69,18 @@ class Biases:
         decisions[inventory.is_in("adposition")] = one_object
         return cls(decisions, settings.length)
 
-    def factors(self, probabilities: Mapping[str, Array]) -> Factors:
+    def factors(self, probabilities: Mapping[str, Float64s]) -> Factors:
         root, stop, attach = shaped(probabilities)
         stop, reach = stop * self.decisions, np.exp(-self.length * np.arange(LONGEST_SENTENCE))
         return Factors(root, stop[..., 0].copy(), stop[..., 1, None] * attach[:, :, None], reach)
 
 
 class Grammar:
-    def __init__(self, inventory: Inventory, biases: Biases, probabilities: Mapping[str, Array]) -> None:
+    def __init__(self, inventory: Inventory, biases: Biases, probabilities: Mapping[str, Float64s]) -> None:
         self.inventory, self.biases, self.probabilities = inventory, biases, probabilities
         self._factors = biases.factors(probabilities)
 
-    def to_arrays(self) -> dict[str, Any]:
+    def to_arrays(self) -> dict[str, object]:
         return {"inventory": asdict(self.inventory), **asdict(self.biases), **self.probabilities}
 
     @classmethod
@@ -95,9 +88,9 @@ class Grammar:
         probabilities = {name: arrays[name] for name in ("root", "stop", "attach")}
         return cls(Inventory(**arrays["inventory"]), Biases(arrays["decisions"], arrays["length"]), probabilities)
 
-    def heads(self, tags: Sentences, by_posterior: bool) -> Array:
+    def heads(self, tags: Sentences, by_posterior: bool) -> Int64s:
         """For sentences without punctuation, none longer than LONGEST_SENTENCE."""
-        return choose_heads(self.inventory.encode(tags), tags.offsets, *self._factors, by_posterior)
+        return choose_heads(self.inventory.encode(tags), tags.offsets, self._factors, by_posterior)
 
     def lexicon(self) -> pa.Table:
         """A row for each tag, for people to read."""

@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 from scipy.special import xlogy
 
-from distcat.arrays import Array, rows_of
+from distcat.arrays import Bools, Int64s, rows_of
 from distcat.parsing.model.tagsets import Groups
 from distcat.text.sentences import Sentences, numbers
 from distcat.text.spelling import SYMBOLS, shapes
 
 
-def closed_categories(lexicon: Iterable[pa.RecordBatch], classes: int) -> Array:
+def closed_categories(lexicon: Iterable[pa.RecordBatch], classes: int) -> Bools:
     """Whether each category's choice of words has less entropy than the average token's category has."""
     tokens, concentration = np.zeros(classes), np.zeros(classes)
     for rows in lexicon:
@@ -27,16 +27,16 @@ def closed_categories(lexicon: Iterable[pa.RecordBatch], classes: int) -> Array:
 class Usage(NamedTuple):
     """Counts for each category. Those of shards add up."""
 
-    tokens: Array
-    companions: Array  # for each of its tokens, the other words of the sentence
-    alike: Array  # those among them of the same category
-    first: Array  # in a sentence
-    last: Array
-    before_closed: Array
-    after_closed: Array
+    tokens: Int64s
+    companions: Int64s  # for each of its tokens, the other words of the sentence
+    alike: Int64s  # those among them of the same category
+    first: Int64s  # in a sentence
+    last: Int64s
+    before_closed: Int64s
+    after_closed: Int64s
 
 
-def count_usage(sentences: Sentences, is_closed: Array) -> Usage:
+def count_usage(sentences: Sentences, is_closed: Bools) -> Usage:
     """The sentences' tokens are category numbers."""
     classes, rows = len(is_closed), rows_of(sentences.offsets)
     categories = numbers(sentences.words.cast(pa.int64()))[sentences.ids]
@@ -54,7 +54,7 @@ def count_usage(sentences: Sentences, is_closed: Array) -> Usage:
     return Usage(*(np.bincount(categories, weight, classes).astype(np.int64) for weight in weights))
 
 
-def guess_groups(usage: Usage, is_closed: Array) -> Groups:
+def guess_groups(usage: Usage, is_closed: Bools) -> Groups:
     """A sentence needs about one verb however long it is, so verbs favour short sentences and avoid one another.
 
     Of the other categories, the open ones that can end a sentence are nouns and the closed ones function words, or

@@ -6,7 +6,7 @@ from itertools import chain
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distcat.arrays import Array
+from distcat.arrays import Bools
 from distcat.parsing.settings import GroupSettings
 from distcat.text.sentences import STRING, Sentences, numbers
 from distcat.text.spelling import SYMBOLS, shapes
@@ -64,10 +64,10 @@ def with_given(groups: Groups, given: GroupSettings) -> Groups:
     }
 
 
-def is_punctuation(words: Sentences, tags: Sentences, given: GroupSettings) -> Array:
+def is_punctuation(words: Sentences, tags: Sentences, given: GroupSettings) -> Bools:
     """For each token. A known tag decides; under any other, punctuation is what has no letter and no digit."""
 
-    def has_tag_in(some: set[str]) -> Array:
+    def has_tag_in(some: set[str]) -> Bools:
         return numbers(pc.is_in(tags.words, pa.array(sorted(some), STRING)))[tags.ids]
 
     of_words = {tag for group in GROUPS for tag in getattr(given, group)}

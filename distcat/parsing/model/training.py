@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from distcat.arrays import Array, offsets_of
+from distcat.arrays import Float64s, Int64s, offsets_of
 from distcat.learn.distribution import Distribution
 from distcat.learn.model import UNIT, Batch, Expected
 from distcat.parsing.model.charts import count_decisions
@@ -37,11 +37,10 @@ class TreeExpectation:
             batches += zip(np.split(np.ascontiguousarray(rows), cuts), np.split(repeats, cuts), strict=True)
         return batches
 
-    def expect(self, batch: Batch, probabilities: Mapping[str, Array], hard: bool, counts: dict[str, Array]) -> int:
+    def expect(self, batch: Batch, probabilities: Mapping[str, Float64s], hard: bool, counts: dict[str, Int64s]) -> int:
         rows, repeats = batch
         offsets = offsets_of(np.full(len(rows), rows.shape[1]))
-        factors = self.biases.factors(probabilities)
-        return count_decisions(rows.ravel(), offsets, repeats, *factors, hard, UNIT, *shaped(counts))
+        return count_decisions(rows.ravel(), offsets, repeats, self.biases.factors(probabilities), hard, shaped(counts))
 
     def harmonic_counts(self, shard: Location) -> Expected:
         """Counts as if any word were the root, and every other word chose its head in proportion to 1/distance."""
@@ -60,7 +59,7 @@ class TreeExpectation:
 
 def start_weights(
     tables: Mapping[str, Distribution], harmonic: Expected, inventory: Inventory, verb_root: float
-) -> dict[str, Array]:
+) -> dict[str, Float64s]:
     """Weights fitted to the harmonic counts. Stopping starts at even odds."""
     weights = {name: np.zeros(table.weight_shape) for name, table in tables.items()}
     counts = {name: table / UNIT for name, table in harmonic.counts.items()}

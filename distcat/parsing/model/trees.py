@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distcat.arrays import Array, rows_of
+from distcat.arrays import Bools, Int64s, rows_of
 from distcat.compiled import kernel
 from distcat.io.conllu import Conllu
 from distcat.text.sentences import SPACE, STRING, Sentences, joined, text
@@ -16,7 +16,7 @@ NO_HEAD = -1  # throughout a sentence that was not parsed
 
 
 @kernel
-def with_punctuation(word_heads: Array, is_punctuation: Array, offsets: Array) -> Array:
+def with_punctuation(word_heads: Int64s, is_punctuation: Bools, offsets: Int64s) -> Int64s:
     """Heads for all tokens, from those of the words alone. The tree stays projective.
 
     A mark between two words hangs from the lowest word that is, or is above, both. Any other hangs from the root.
@@ -51,19 +51,19 @@ def with_punctuation(word_heads: Array, is_punctuation: Array, offsets: Array) -
     return heads
 
 
-def without_tokens(heads: Array, dropped: Array, offsets: Array) -> Array:
+def without_tokens(heads: Int64s, dropped: Bools, offsets: Int64s) -> Int64s:
     """The heads of the tokens that stay, renumbered. An orphan takes its nearest ancestor left; in a cycle, NO_HEAD."""
     starts = offsets[rows_of(offsets)]
     above = np.where(heads > 0, starts + heads - 1, -1)
     for _ in range(int(np.diff(offsets).max(initial=0)).bit_length()):  # each pass doubles the distance climbed
         above = np.where((above >= 0) & dropped[above], above[above], above)
-    kept_before = np.cumsum(~dropped) - ~dropped
+    kept_before: Int64s = np.cumsum(~dropped) - ~dropped
     renumbered = np.where(dropped[above], NO_HEAD, kept_before[above] - kept_before[starts] + 1)
     return np.where(above >= 0, renumbered, np.minimum(heads, 0))[~dropped]
 
 
 @kernel
-def _bracket_counts(heads: Array, offsets: Array) -> tuple[Array, Array]:
+def _bracket_counts(heads: Int64s, offsets: Int64s) -> tuple[Int64s, Int64s]:
     """How many phrases open before each token, and close after it."""
     opens, closes = np.zeros(len(heads), np.int64), np.zeros(len(heads), np.int64)
     firsts, lasts = np.arange(len(heads)), np.arange(len(heads))
@@ -81,7 +81,7 @@ def _bracket_counts(heads: Array, offsets: Array) -> tuple[Array, Array]:
     return opens, closes
 
 
-def bracketed(words: Sentences, heads: Array) -> pa.Array:
+def bracketed(words: Sentences, heads: Int64s) -> pa.Array:
     """Each sentence with brackets around every word that has dependents, and all below it."""
     forms = pc.replace_substring_regex(words.words, SPACE, "_")
     forms = pc.replace_substring(pc.replace_substring(forms, "(", "-LRB-"), ")", "-RRB-")
@@ -90,7 +90,7 @@ def bracketed(words: Sentences, heads: Array) -> pa.Array:
     return joined(pc.binary_join_element_wise(*parts, text("")), words.offsets, " ")
 
 
-def with_heads(conllu: Conllu, heads: Array, is_punctuation: Array, others: Mapping[str, pa.Array]) -> bytes:
+def with_heads(conllu: Conllu, heads: Int64s, is_punctuation: Bools, others: Mapping[str, pa.Array]) -> bytes:
     """CoNLL-U with new trees. The old relations go, and so does the enhanced graph, on empty nodes too."""
     relation = np.select([heads == NO_HEAD, heads == 0, is_punctuation], [0, 1, 2], 3)
     tree = {

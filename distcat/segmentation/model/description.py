@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, gammaln
 
-from distcat.arrays import Array
+from distcat.arrays import Float64s, Int32s, Int64s
 from distcat.segmentation.model.unigram import Decoder
 from distcat.text.sentences import Sentences
 
@@ -27,7 +27,7 @@ def describe(decoder: Decoder, lines: Sentences) -> Description:
     return Description(*((spelling + code_length(text, order)) / len(lines.ids) for order in (1, 2)))
 
 
-def code_length(items: Array, order: int) -> float:
+def code_length(items: Int32s, order: int) -> float:
     """Of an adaptive n-gram code. An item that is new in its context is coded again in the next shorter one."""
     items = items.astype(np.int64)
     contexts = [np.zeros(len(items), np.int64)]
@@ -41,13 +41,13 @@ def code_length(items: Array, order: int) -> float:
     return nats
 
 
-def _pitman_yor_length(contexts: Array, counts: Array) -> float:
+def _pitman_yor_length(contexts: Int64s, counts: Int64s) -> float:
     """Of the pattern of repeats in every context, under the strength and discount that make it shortest."""
     shapes = np.column_stack((np.bincount(contexts, counts), np.bincount(contexts)))
     shapes, alike = np.unique(shapes, axis=0, return_counts=True)
     (tokens, types), (repeats, equally_often) = shapes.T, np.unique(counts, return_counts=True)
 
-    def length(parameters: Array) -> float:
+    def length(parameters: Float64s) -> float:
         strength, discount = np.exp(parameters[0]), expit(parameters[1])
         new = types * np.log(discount) + gammaln(strength / discount + types) - gammaln(strength / discount)
         old = gammaln(repeats - discount) - gammaln(1 - discount)

@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from distcat.arrays import Array, offsets_of
+from distcat.arrays import Bools, Float64s, Int64s, offsets_of
 from distcat.segmentation.model.substrings import Substrings
 from distcat.segmentation.settings import WordSettings
 
 
 class SymbolClasses(NamedTuple):
-    classes: Array  # of each symbol in the alphabet
-    is_vowel: Array  # all false for a script that has no vowel symbols
+    classes: Int64s  # of each symbol in the alphabet
+    is_vowel: Bools  # all false for a script that has no vowel symbols
 
 
 def feature_matrix(substrings: Substrings, symbols: SymbolClasses, settings: WordSettings) -> sp.csr_array:
@@ -36,7 +36,9 @@ def feature_matrix(substrings: Substrings, symbols: SymbolClasses, settings: Wor
     return sp.csr_array((np.ones(len(columns)), columns, rows), (len(substrings), firsts[-1]))
 
 
-def penalties(substrings: Substrings, symbols: SymbolClasses | None, settings: WordSettings, strength: float) -> Array:
+def penalties(
+    substrings: Substrings, symbols: SymbolClasses | None, settings: WordSettings, strength: float
+) -> Float64s:
     """The nats that each substring loses whenever it is a word."""
     # Every segmentation of a line has the same total length, so taking that off changes only the range of the numbers.
     nats = strength * (substrings.lengths**settings.length_exponent - substrings.lengths)

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from distcat.arrays import Array
+from distcat.arrays import Int64s
 from distcat.segmentation.model.description import Description
 
 _NOTCHES_TO_DOUBLE = 4
@@ -14,7 +14,7 @@ _AGREEMENT = 0.08  # nats a symbol that either of the two codes may lose at the 
 _NOISE = 0.003  # nats a symbol: a smaller gain comes and goes with the seed
 
 
-def fit_length_penalty(symbol_counts: Array, try_strength: Callable[[float], Description]) -> float:
+def fit_length_penalty(symbol_counts: Int64s, try_strength: Callable[[float], Description]) -> float:
     """The strength whose words describe the text most briefly.
 
     Coding words alone leans towards joining set phrases, which coding them in context does not. But that code may go on

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from distcat.arrays import Array, offsets_of
+from distcat.arrays import Array, Int32s, Int64s, Ints, UInt8s, offsets_of
 from distcat.compiled import kernel
-from distcat.text.sentences import Sentences, numbers
+from distcat.text.sentences import Sentences, places_among
 
 UNKNOWN = -1
 
@@ -19,9 +18,9 @@ UNKNOWN = -1
 class Lattice(NamedTuple):
     """An edge for each occurrence of a substring. Those that start at one symbol have lengths 1, 2, 3 and so on."""
 
-    lines: Array  # the symbol at which each line starts, then the number of symbols
-    fans: Array  # uint8: how many edges start at each symbol
-    edges: Array  # int32: each one's substring; UNKNOWN for a symbol outside the alphabet
+    lines: Int64s  # the symbol at which each line starts, then the number of symbols
+    fans: UInt8s  # how many edges start at each symbol
+    edges: Int32s  # each one's substring; UNKNOWN for a symbol outside the alphabet
 
 
 @dataclass(frozen=True)
@@ -29,19 +28,15 @@ class Substrings:
     """Numbered by length and then by spelling, so the alphabet comes first. Each part of a substring is one too."""
 
     alphabet: pa.Array  # sorted
-    parents: Array  # int32: the substring less its last symbol; -1 for a single symbol
-    lasts: Array  # int32: its last symbol
-    counts: Array  # occurrences in the training text
-
-    @classmethod
-    def of_symbols(cls, alphabet: pa.Array, counts: Array) -> "Substrings":
-        return cls(alphabet, np.full(len(alphabet), -1, np.int32), np.arange(len(alphabet), dtype=np.int32), counts)
+    parents: Int32s  # the substring less its last symbol; -1 for a single symbol
+    lasts: Int32s  # its last symbol
+    counts: Int64s  # occurrences in the training text
 
     def __len__(self) -> int:
         return len(self.parents)
 
     @cached_property
-    def _children(self) -> Array:
+    def _children(self) -> Int64s:
         """Where each substring's extensions start; they end where the next one's start."""
         return np.searchsorted(self.parents, np.arange(len(self) + 1))
 
@@ -54,10 +49,10 @@ class Substrings:
         return starts
 
     @cached_property
-    def lengths(self) -> Array:
+    def lengths(self) -> Int64s:
         return np.repeat(np.arange(1, len(self._levels)), np.diff(self._levels))
 
-    def spellings(self, rows: Array) -> Sentences:
+    def spellings(self, rows: Ints) -> Sentences:
         """The symbols of some substrings."""
         offsets = offsets_of(self.lengths[rows])
         symbols, places = np.empty(offsets[-1], np.int32), offsets[1:] - 1
@@ -74,16 +69,16 @@ class Substrings:
             sums[start:end] += sums[self.parents[start:end]]
         return sums
 
-    def prefixes(self, length: int) -> Array:
+    def prefixes(self, length: int) -> Int64s:
         """The substring made of each one's first symbols; a shorter one is its own."""
         prefixes = np.arange(len(self))
         for start, end in pairwise(self._levels[length:]):
             prefixes[start:end] = prefixes[self.parents[start:end]]
         return prefixes
 
-    def encode(self, lines: Sentences) -> Array:
+    def encode(self, lines: Sentences) -> Int32s:
         """The number of each of the text's symbols in the alphabet."""
-        return numbers(pc.index_in(lines.words, self.alphabet).fill_null(UNKNOWN))[lines.ids]
+        return places_among(lines.words, self.alphabet, UNKNOWN)[lines.ids]
 
     def lattice(self, lines: Sentences) -> Lattice:
         symbols, fans = self.encode(lines), np.empty(len(lines.ids), np.uint8)
@@ -91,7 +86,7 @@ class Substrings:
         used = _match(symbols, lines.offsets, self._children, self.lasts, fans, edges)
         return Lattice(lines.offsets, fans, edges[:used].copy())
 
-    def extensions(self, lines: Sentences, length: int) -> Array:
+    def extensions(self, lines: Sentences, length: int) -> Int64s:
         """A key for each occurrence of `length` symbols whose shorter parts are all substrings."""
         lattice = self.lattice(lines)
         is_full = lattice.fans == length - 1
@@ -101,7 +96,7 @@ class Substrings:
         lasts = self.encode(lines)[starts + length - 1]
         return lattice.edges[ends[starts]].astype(np.int64) * len(self.alphabet) + lasts
 
-    def extended(self, keys: Array, counts: Array) -> "Substrings":
+    def extended(self, keys: Int64s, counts: Int64s) -> "Substrings":
         """With the longer substrings that these keys from `extensions` name."""
         order = np.argsort(keys)
         parents, lasts = np.divmod(keys[order], len(self.alphabet))
@@ -114,7 +109,7 @@ class Substrings:
 
 
 @kernel
-def _match(symbols: Array, lines: Array, children: Array, lasts: Array, fans: Array, edges: Array) -> int:
+def _match(symbols: Int32s, lines: Int64s, children: Int64s, lasts: Int32s, fans: UInt8s, edges: Int32s) -> int:
     used = 0
     for line in range(len(lines) - 1):
         for start in range(lines[line], lines[line + 1]):

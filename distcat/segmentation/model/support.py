@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from distcat.arrays import Array
+from distcat.arrays import Int64s
 from distcat.engines.base import BatchEngine
 from distcat.segmentation.model.substrings import Substrings
 from distcat.segmentation.settings import WordSettings
@@ -16,7 +16,7 @@ from distcat.store.location import Location
 from distcat.text.sentences import STRING
 
 _MOST_PARTITIONS = 61
-Tally = tuple[Array, Array]  # distinct keys, and their counts
+Tally = tuple[Int64s, Int64s]  # distinct keys, and their counts
 
 
 def find_substrings(engine: BatchEngine, shards: Sequence[Location], settings: WordSettings) -> Substrings:
@@ -25,7 +25,8 @@ def find_substrings(engine: BatchEngine, shards: Sequence[Location], settings: W
     for counted in engine.map(_count_symbols, shards):
         symbols.update(counted)
     alphabet = sorted(symbols)
-    substrings = Substrings.of_symbols(pa.array(alphabet, STRING), np.array([symbols[one] for one in alphabet]))
+    each, counts = np.arange(len(alphabet), dtype=np.int32), np.array([symbols[one] for one in alphabet])
+    substrings = Substrings(pa.array(alphabet, STRING), np.full_like(each, -1), each, counts)
     partitions = min(len(shards), _MOST_PARTITIONS)
     for length in range(2, settings.longest + 1):
         split, merge = partial(_count_longer, substrings, length, partitions), partial(_merge, settings.per_length)

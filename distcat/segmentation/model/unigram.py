@@ -1,4 +1,7 @@
-"""The unigram model: a line is a sequence of independent words, each drawn from one distribution over substrings."""
+"""The unigram model: a line is a sequence of independent words, each drawn from one distribution over substrings.
+
+A segmentation's score is the product of its words' scores.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,9 +9,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from distcat.arrays import Array
+from distcat.arrays import Float32s, Float64s, Int32s, Int64s, UInt8s
+from distcat.compiled import kernel
 from distcat.learn.model import UNIT, Batch
-from distcat.segmentation.model.inference import LEAST_SCORE, add_expected_counts, best_words
 from distcat.segmentation.model.substrings import UNKNOWN, Lattice, Substrings
 from distcat.segmentation.symbols import read_symbols
 from distcat.store.location import Location
@@ -16,27 +19,30 @@ from distcat.text.sentences import Sentences
 
 WORDS = "words"  # the name of the model's one distribution
 _BATCH_SYMBOLS = 1 << 14
+_LEAST_SCORE = 1e-250  # every part of an edge is an edge, so this also bounds the ratios below
 
 
-def log_scores_of(probabilities: Array, factors: Array) -> Array:
-    return np.log(np.maximum(probabilities * factors, LEAST_SCORE))
+def log_scores_of(probabilities: Float64s, factors: Float64s) -> Float64s:
+    return np.log(np.maximum(probabilities * factors, _LEAST_SCORE))
 
 
 @dataclass(frozen=True)
 class UnigramExpectation:
     substrings: Substrings
-    factors: Array  # the fixed penalties, as multipliers of each substring's probability
+    factors: Float64s  # the fixed penalties, as multipliers of each substring's probability
 
     def prepare(self, shard: Location) -> list[Batch]:
         lines = read_symbols(shard)
         cuts = np.unique(lines.offsets[:-1] // _BATCH_SYMBOLS, return_index=True)[1]
         return [self.substrings.lattice(lines.take(np.arange(*rows))) for rows in pairwise([*cuts, len(lines)])]
 
-    def expect(self, batch: Lattice, probabilities: Mapping[str, Array], hard: bool, counts: dict[str, Array]) -> int:
+    def expect(
+        self, batch: Lattice, probabilities: Mapping[str, Float64s], hard: bool, counts: dict[str, Int64s]
+    ) -> int:
         if not hard:
-            return add_expected_counts(*batch, probabilities[WORDS], self.factors, counts[WORDS])
+            return _add_expected_counts(batch, probabilities[WORDS], self.factors, counts[WORDS])
         log_scores = log_scores_of(probabilities[WORDS][batch.edges], self.factors[batch.edges])
-        _, chosen = best_words(batch.lines, batch.fans, log_scores)
+        _, chosen = _best_words(batch.lines, batch.fans, log_scores)
         np.add.at(counts[WORDS], batch.edges[chosen], UNIT)
         return int(np.rint(log_scores[chosen] * UNIT).astype(np.int64).sum())
 
@@ -46,15 +52,78 @@ class Decoder:
     """A trained model."""
 
     substrings: Substrings
-    log_scores: Array  # float32, penalties included
+    log_scores: Float32s  # penalties included
 
-    def decode(self, lines: Sentences) -> tuple[Array, Array]:
+    def decode(self, lines: Sentences) -> tuple[Int64s, Int32s]:
         """The symbol at which each word starts, and its substring. An unseen symbol is a word by itself."""
         lattice = self.substrings.lattice(lines)
         log_scores = np.where(lattice.edges == UNKNOWN, 0, self.log_scores[lattice.edges]).astype(np.float64)
-        starts, chosen = best_words(lattice.lines, lattice.fans, log_scores)
+        starts, chosen = _best_words(lattice.lines, lattice.fans, log_scores)
         return starts, lattice.edges[chosen]
 
-    def count_words(self, shard: Location) -> tuple[Array, Array]:
+    def count_words(self, shard: Location) -> tuple[Int32s, Int64s]:
         """The substrings that are words in a shard of the training text, and how often."""
         return np.unique(self.decode(read_symbols(shard))[1], return_counts=True)
+
+
+@kernel
+def _add_expected_counts(lattice: Lattice, probabilities: Float64s, factors: Float64s, counts: Int64s) -> int:
+    """Returns the log-likelihood. Each edge and each line is rounded alone, so batches may be cut anywhere.
+
+    The backward pass keeps only the ratio between the sums of neighbouring positions, so no line is too long. It leaves
+    the chance of each edge given a boundary at its start, and the forward pass spreads one unit along those.
+    """
+    lines, fans, edges = lattice
+    longest = 0
+    for line in range(len(lines) - 1):
+        longest = max(longest, lines[line + 1] - lines[line])
+    chances, shrinks, reached = np.empty(len(edges)), np.empty(longest + 1), np.empty(longest + 1)
+    likelihood, edge = 0, len(edges)
+    for line in range(len(lines) - 2, -1, -1):
+        first, size = lines[line], lines[line + 1] - lines[line]
+        logarithm, product = 0.0, 1.0
+        shrinks[size], reached[size] = 1.0, 0.0
+        for start in range(size - 1, -1, -1):
+            fan = int(fans[first + start])
+            edge -= fan
+            total, rest = 0.0, 1.0
+            for step in range(fan):
+                word = edges[edge + step]
+                chances[edge + step] = max(probabilities[word] * factors[word], _LEAST_SCORE) * rest
+                total += chances[edge + step]
+                rest *= shrinks[start + step + 1]
+            shrinks[start], reached[start] = 1.0 / total, 0.0
+            product *= total
+            if not 1e-50 < product < 1e50:
+                logarithm, product = logarithm + np.log(product), 1.0
+        likelihood += int(np.rint((logarithm + np.log(product)) * UNIT))
+        reached[0], ahead = UNIT, edge
+        for start in range(size):
+            fan, share = int(fans[first + start]), reached[start] * shrinks[start]
+            for step in range(fan):
+                count = share * chances[ahead + step]
+                reached[start + step + 1] += count
+                counts[edges[ahead + step]] += np.int64(count + 0.5)
+            ahead += fan
+    return likelihood
+
+
+@kernel
+def _best_words(lines: Int64s, fans: UInt8s, log_scores: Float64s) -> tuple[Int64s, Int64s]:
+    """The symbol at which each word of the best segmentation starts, and its edge. Each edge has a log score."""
+    best, lengths, chosen = np.empty(len(fans) + 1), np.empty(len(fans), np.int32), np.empty(len(fans), np.int64)
+    edge = len(log_scores)
+    for line in range(len(lines) - 2, -1, -1):
+        best[lines[line + 1]] = 0.0
+        for start in range(lines[line + 1] - 1, lines[line] - 1, -1):
+            fan = int(fans[start])
+            edge -= fan
+            for step in range(fan):
+                score = best[start + step + 1] + log_scores[edge + step]
+                if step == 0 or score > best[start]:
+                    best[start], lengths[start], chosen[start] = score, step + 1, edge + step
+    starts, words, start = np.empty(len(fans), np.int64), 0, 0
+    while start < len(fans):
+        starts[words], chosen[words] = start, chosen[start]
+        words, start = words + 1, start + int(lengths[start])
+    return starts[:words], chosen[:words]

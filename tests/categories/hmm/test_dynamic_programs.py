@@ -115,7 +115,7 @@ def test_batches_hold_every_token_once(lengths):
 
 
 @pytest.mark.parametrize("states", [15, 16, 17, 45])
-def test_dense_matches_the_lattice_across_several_lanes(states):
+def test_dense_matches_the_lattice_across_several_vectors(states):
     ids, offsets, graph = random_case(states, states, 1, is_dense=True, longest=30)
     emitted, moved = np.zeros((WORDS, states), np.int64), np.zeros((states + 1,) * 2, np.int64)
     emissions = graph.emissions[:-1].reshape(WORDS, states)
