@@ -13,7 +13,7 @@ from tests.segmentation.language import spaced_text
 from tests.toy import WORDS, toy_conllu, toy_sentences, toy_text
 
 # The pages of the lexicon and of alignment have tests of their own, which check the results too.
-TOPICS = ("categories", "settings", "reruns", "published-methods", "migrating", "parsing", "segmentation")
+TOPICS = ("python", "categories", "settings", "reruns", "published-methods", "migrating", "parsing", "segmentation")
 PAGES = ["README.md", *(f"docs/{name}.md" for name in TOPICS)]
 
 

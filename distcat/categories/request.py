@@ -49,14 +49,15 @@ class Request:
         """Whether there is work to do even though the files, settings and seeds are the parent's."""
         if parent is None:
             return False
-        if self.fresh and (CategoryFacts.of(parent).carried_on or parent.manifest.restored):
+        learnt = parent.run.last_learnt(parent.number) or parent  # a rollback stands for the command that it undid
+        if self.fresh and CategoryFacts.of(learnt).carried_on:
             return True
         if not self.templates:
             return False
-        # A rollback stands for the code that it undid too. Once that version is pruned, there is no telling.
+        # Once that version is pruned, there is no telling.
         return not any(
             version.is_pruned
             or CategoryFacts.of(version).templates
             == fingerprint(self.templates, read_arrays(version.verified(HEAD))["words"])
-            for version in (parent, parent.run.last_learnt(parent.number) or parent)
+            for version in (parent, learnt)
         )

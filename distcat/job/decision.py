@@ -6,11 +6,15 @@ until a run asks another.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from pydantic import ValidationError
+
 from distcat.errors import DamagedFileError
-from distcat.job.guards import check_corpus, has_lost_rows
+from distcat.job.guards import check_corpus, lost_rows
+from distcat.job.migration import stored_other_inputs, stored_text
 from distcat.job.sharding import Sharded
 from distcat.progress import warn
 from distcat.settings import Section
@@ -55,9 +59,9 @@ def decide(
     corpus = read(damaged)
     asked = request_of(settings, corpus.digest, other)
     if parent and can_stand:
-        own, undone = (ledger.own, ledger.asked) if ledger else _requests(parent, settings, corpus)
+        own, undone = (ledger.own, ledger.asked) if ledger else _requests(parent, settings, corpus, other)
         has_more_bad = len(corpus.bad_rows) > parent.facts.bad_rows
-        if asked == own and not (has_more_bad and has_lost_rows(corpus, parent)):  # all that came may have been bad
+        if asked == own and not (has_more_bad and lost_rows(corpus, parent)):  # all that came may have been bad
             return Decision("restore" if damaged else "unchanged", corpus, own, asked, stamps, damaged)
         if asked == undone != own:
             return Decision("unchanged", corpus, own, asked, stamps, damaged)
@@ -77,13 +81,22 @@ def _is_whole(version: Version) -> bool:
     return True
 
 
-def _requests(version: Version, settings: Section, corpus: Sharded) -> tuple[str | None, str | None]:
-    """The version's own, and the one that it undid."""
-    from distcat.job.migration import stored_request
+def _requests(version: Version, settings: Section, corpus: Sharded, other: str) -> tuple[str | None, str | None]:
+    """The version's own, and the one that it undid. Those of release 0.2 are worked out from what it stored."""
 
-    own, undone = version.manifest.requests[0], version.manifest.requests[-1]
-    learnt = version.run.last_learnt(version.number) or version
-    return (
-        own if own.startswith(BY_CONTENT) else stored_request(version, type(settings), corpus, request_of),
-        undone if undone.startswith(BY_CONTENT) else stored_request(learnt, type(settings), corpus, request_of),
-    )
+    def migrated(old: Version, text: int | None, others: str | None) -> str | None:
+        with suppress(ValidationError):
+            if old.facts.tokens == corpus.tokens and text is not None and others is not None:
+                return request_of(type(settings).model_validate(old.manifest.settings), text, others)
+        return None
+
+    own: str | None = version.manifest.requests[0]
+    undone: str | None = version.manifest.requests[-1]
+    if not version.manifest.requests[0].startswith(BY_CONTENT):
+        own = migrated(version, stored_text(version, corpus), stored_other_inputs(version))
+    if not version.manifest.requests[-1].startswith(BY_CONTENT):
+        # Where pruning has left no more than its count of tokens, a rollback has the benefit of the doubt.
+        learnt = version.run.last_learnt(version.number) or version
+        known = stored_text(learnt, corpus) or corpus.digest, stored_other_inputs(learnt) or other
+        undone = migrated(learnt, *known) if version.manifest.restored else None
+    return own, undone

@@ -24,6 +24,7 @@ from distcat.store.run import BAD_ROWS, Facts, Run, Version
 from distcat.store.summaries import Summary
 from distcat.store.tables import Arrays, write_table
 from distcat.store.work import Checkpoints, Step, digest
+from distcat.text.shards import read_shard
 
 Restore = Callable[[Version, Sharded], Facts]
 
@@ -105,6 +106,8 @@ class Job:
                 listed = " in the version's bad-rows.parquet" * (decision.verdict == "learn")
                 warn(f"Set {bad:,} bad rows aside{listed}. First: {decision.corpus.first_bad_row}")
             if decision.verdict != "learn":
+                for shard in self.corpus.locations if self.corpus and format.is_ordered else ():
+                    read_shard(shard)  # a damaged one must be redone now
                 self._stand(decision, restore)
                 raise UnchangedError
             self.engines.check()

@@ -1,25 +1,19 @@
 """The request behind a version of release 0.2, which stored no digest of its text."""
 
-from collections.abc import Callable
 from contextlib import suppress
-
-from pydantic import ValidationError
 
 from distcat.errors import DamagedFileError
 from distcat.job.sharding import Sharded
-from distcat.settings import Section
 from distcat.store.run import Version
 from distcat.store.work import digest
 from distcat.text.fingerprint import Fingerprint, text_digest
 from distcat.text.shards import read_shard
 
 
-def stored_request(
-    version: Version, schema: type[Section], corpus: Sharded, request_of: Callable[[Section, int, str], str]
-) -> str | None:
-    """None if it cannot be the corpus's, or if the version's shards or other inputs are no longer known."""
+def stored_text(version: Version, corpus: Sharded) -> int | None:
+    """The digest of its text. None if that cannot be the corpus's, or if its shards are gone."""
     manifest, work = version.manifest, version.run.work
-    if version.facts.tokens != corpus.tokens or (other := _other_inputs(version)) is None:
+    if version.facts.tokens != corpus.tokens or version.is_pruned:
         return None
     shards = [version.run.folder / name for name in version.facts.shards] or [
         entry.location
@@ -27,13 +21,12 @@ def stored_request(
         for entry in (work.folder / step).files()
         if entry.location.name.startswith("shard-")
     ]
-    with suppress(DamagedFileError, ValidationError):
-        text = text_digest((Fingerprint.of(read_shard(shard)) for shard in shards), manifest.kind == "alignment")
-        return request_of(schema.model_validate(manifest.settings), text, other)
+    with suppress(DamagedFileError):
+        return text_digest((Fingerprint.of(read_shard(shard)) for shard in shards), manifest.kind == "alignment")
     return None
 
 
-def _other_inputs(version: Version) -> str | None:
+def stored_other_inputs(version: Version) -> str | None:
     manifest = version.manifest
     if manifest.kind == "categories":
         return str(manifest.facts["seeds"])

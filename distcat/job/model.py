@@ -43,11 +43,18 @@ class TrainedModel:
 
     def save(self, path: RunPath) -> None:
         """Write the model as one file of Parquet and JSON. It holds no code, and replaces only another saved model."""
-        target, origin = Location.of(path), self.version.run.folder / self.version.manifest.folder / LEXICON
+        target = Location.of(path)
         if (present := target.stat()) and present.size and not is_saved_model(target):
             raise UserError(f"{target} is not a saved model; write somewhere else")
-        sources = [place for place in (origin, self.version.run.folder) if place.is_local and place.stat()]
-        write_file(target, [held(self.version).archive(self._more_files())], sources)
+        write_file(target, [held(self.version).archive(self._more_files())], self.origins)
+
+    @property
+    def origins(self) -> list[Location]:
+        """The files on this machine that it was read from, which no copy may be more readable than."""
+        folder = self.version.run.folder
+        return [
+            file for file in (folder, folder / self.version.manifest.folder / LEXICON) if file.is_local and file.stat()
+        ]
 
     def _more_files(self) -> dict[str, bytes]:
         return {}

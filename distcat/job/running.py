@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from distcat.engines.execution import Execution, open_engines
-from distcat.errors import DamagedFileError, DistcatError, UserError
+from distcat.errors import DamagedFileError, DistcatError, StorageError, UserError
 from distcat.io.settings import ReadingSettings
 from distcat.io.sources import Inputs
 from distcat.io.streams import store_pipe
@@ -19,8 +19,8 @@ from distcat.settings import Config, Overrides, check_choice
 from distcat.store.archive import held
 from distcat.store.leases import lease
 from distcat.store.location import Location
-from distcat.store.privacy import restrict
-from distcat.store.run import Run, RunPath
+from distcat.store.privacy import denied, restrict
+from distcat.store.run import REPORT, Run, RunPath
 from distcat.store.summaries import InputFile, Summary
 
 
@@ -43,8 +43,12 @@ def run_job(
     execution: Execution | None,
     until: str | None = None,
     force: bool = False,
+    copied: Sequence[Location] = (),
 ) -> Job:
-    """Run `steps` in the run folder, or in a temporary one. The finished job holds its version in memory."""
+    """Run `steps` in the run folder, or in a temporary one. The finished job holds its version in memory.
+
+    `copied` are files that the version will hold a copy of.
+    """
     if until is not None:
         check_choice("--until", until, phases)
     execution = execution or Execution()
@@ -55,7 +59,7 @@ def run_job(
     stored = {"format": "auto", "where": (), "column": None if inputs.sources else settings.input.column}
     reading = settings.input.model_copy(update=stored if inputs.store else {})
     with Location.scratch() if out is None else nullcontext(out) as folder:
-        _claim(run := Run(folder), kind, inputs)
+        _claim(run := Run(folder), kind, inputs, copied)
         with lease(run.leases, "job"), open_engines(execution, run.folder) as engines:
             with suppress(*[DamagedFileError] * force):
                 run.repair()
@@ -71,14 +75,18 @@ def run_job(
     return job
 
 
-def _claim(run: Run, kind: str, inputs: Inputs) -> None:
-    """A new folder is as private as the files; its owner may open it to share the model, but never the text."""
+def _claim(run: Run, kind: str, inputs: Inputs, copied: Sequence[Location]) -> None:
+    """A new run is as private as the files; its owner may open the folder to share the model, but never the text."""
     places = [source.table or (None if source.is_pipe else source.location) for source in inputs.sources] or [None]
-    if not run.check_ownership(kind) and not Path(run.folder.url).exists():
-        restrict(run.folder, [place for place in places if place and place.is_local])
+    if not run.check_ownership(kind):
+        with suppress(StorageError):  # someone else made the folder, and chose who may read it
+            restrict(run.folder, [place for place in (*places, *copied) if place and place.is_local])
     run.claim(kind)
     for folder in (run.work.folder, run.folder / "runs"):
         restrict(folder, places)
+    if run.folder.is_local and (report := Path(run.folder.url, REPORT)).is_file():
+        with suppress(PermissionError):
+            report.chmod(report.stat().st_mode & ~denied(report, [run.work.folder]))
 
 
 def _redoing_damaged_work(job: Job, steps: Callable[[Job], None]) -> None:

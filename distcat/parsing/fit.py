@@ -66,8 +66,9 @@ def parse(
     inputs = open_corpus(text, out, chosen.input, partial(reader.columns, chosen.input), reader.as_tables).beside(
         config
     )
+    steps, copied = partial(_learn, reader, chosen), tagger.origins if tagger else []
     inputs.sources = reader.check(inputs.sources, chosen.input)
-    job = run_job(out, Parser.KIND, chosen, inputs, partial(_learn, reader, chosen), PHASES, execution, until, force)
+    job = run_job(out, Parser.KIND, chosen, inputs, steps, PHASES, execution, until, force, copied)
     return Parser(job.version, TrainingText.of(job)) if job.version else None
 
 

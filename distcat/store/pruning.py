@@ -61,9 +61,10 @@ def _plan(run: Run, keep: int, unfinished: bool) -> Pruning:
     summaries, since = read_summaries(run), _last_finish(run, published)
     listed = {f"work/{step}" for summary in summaries.values() for step in summary.work or ()}
     listed |= {f"work/{step}" for version in published for step in version.manifest.work}
-    for later, (entry, summary) in enumerate(reversed(summaries.items())):
+    for place, (entry, summary) in enumerate(summaries.items()):
+        later = list(summaries.values())[place + 1 :]
         files[name := entry.location.relative_to(run.folder)] = [entry]
-        if not unfinished and entry.modified >= since and summary.can_resume(not later):
+        if not unfinished and entry.modified >= since and summary.can_resume(later):
             needed |= {name, *(f"work/{step}" for step in summary.work or ())}
             if summary.work is None:  # it was killed, so its work is whatever no other run accounts for
                 recent = (name for name, own in files.items() if any(file.modified >= since for file in own))

@@ -33,12 +33,18 @@ class Summary(BaseModel):
     tables: dict[str, str] = {}
     drift: float | None = None
 
-    def can_resume(self, is_last: bool) -> bool:
+    def can_resume(self, later: list["Summary"]) -> bool:
         """Whether the run ended early, was not refused, and still has its input. A later run has replaced a stream."""
+        for run in (run for run in later if run.outcome in ("unchanged", "published") or run.refused):
+            has_same_folders = bool(self.other_inputs) and run.other_inputs == self.other_inputs
+            if (has_same_folders and run.settings == self.settings) or (
+                self.work and {*self.work} <= {*(run.work or ())}
+            ):
+                return False  # that run went on from here, or found other text in the same place
 
         def is_there(source: InputFile) -> bool:
             if source.stamp is None or "/" not in source.file:
-                return is_last
+                return not later
             now = Location(source.file).stat()
             return bool(now and now.size == source.bytes and source.stamp in ("", now.stamp))
 

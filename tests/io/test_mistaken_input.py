@@ -38,7 +38,7 @@ def test_a_label_is_not_read_in_place_of_text_that_cannot_be(tmp_path, name, val
     [("a.txt", as_conllu([["a"]])), ("a", as_json([["a"]])), ("a.CSV", "id,text\n1,a\n"), ("a.xml", "<s>a</s>")],
 )
 def test_another_format_is_read_as_text_only_on_request(tmp_path, name, content):
-    with pytest.raises(UserError, match='{"input.format": "'):
+    with pytest.raises(UserError, match=r'{"input.format": "'):
         read(path := saved(tmp_path, name, content))
     assert read(path, format="text")[0] == content.split("\n")[0].split()
 
@@ -88,7 +88,7 @@ def test_a_template_is_found_beside_its_settings_file(tmp_path):
 
 @pytest.mark.parametrize("corpus", [["the dog .\n"], "the dog " * 99, None])
 def test_text_given_in_place_of_paths(tmp_path, corpus):
-    with pytest.raises(UserError, match="a corpus is paths, lists of tokens|`corpus` takes"):
+    with pytest.raises(UserError, match=r"a corpus is paths, lists of tokens|`corpus` takes"):
         induce(corpus, tmp_path)
 
 

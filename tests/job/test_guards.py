@@ -13,12 +13,14 @@ NIGHTLY = {"config": "fast", "classes": CLASSES, "settings": SKIP | {"max_drift"
 
 
 @pytest.mark.parametrize("kind", LEARNERS)
-@pytest.mark.parametrize("night", ["first", "new file", "appended"])
+@pytest.mark.parametrize("night", ["first", "new file", "repacked", "appended"])
 def test_a_night_of_mostly_bad_rows_is_refused(tmp_path, kind, night):
     learn, corpus, run = LEARNERS[kind], tmp_path / "corpus", tmp_path / "run"
     file = learn.write(corpus, "a", 20 if night == "first" else 400)
     if night != "first":
         learn(corpus, run, SKIP)
+    if night == "repacked":
+        file = file.rename(file.with_stem("z"))
     with (file if night == "appended" else file.with_stem("b")).open("ab") as more:
         more.write(learn.text(20, 1).encode().replace(b".", b"caf\xe9"))
     with pytest.raises(UserError, match=r"20 of the \d+ new rows are bad.*byte 0xe9"):
@@ -37,15 +39,15 @@ def corpus(tmp_path):
     return tmp_path / "corpus"
 
 
-@pytest.mark.parametrize(("night", "message"), [("replaced", "gone"), ("lost", "gone"), ("swamped", "new words")])
+@pytest.mark.parametrize(("night", "message"), [("replaced", "drift"), ("lost", "gone"), ("swamped", "new words")])
 def test_another_corpus_is_refused(corpus, tmp_path, night, message):
     if night != "lost":
-        (corpus / "d.txt").write_text(re.sub(r"(\w+)", r"x\1", toy_text(1500)))
+        (corpus / "d.txt").write_text(re.sub(r"(\w+)", r"x\1", toy_text(1500 if night == "replaced" else 350)))
     for name in {"replaced": "abc", "lost": "a", "swamped": ""}[night]:
         (corpus / f"{name}.txt").unlink()
     outlook = plan_induction(corpus, tmp_path / "run", **NIGHTLY).outlook
     assert "may start" in outlook and "may publish" in outlook
-    with pytest.raises(UserError, match=f"{message}|drift of"):
+    with pytest.raises(UserError, match=message):
         induce(corpus, tmp_path / "run", **NIGHTLY)
     assert len(versions(tmp_path / "run")) == 1
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from distcat import Lexicon, UserError, induce, prune, report
+from distcat import Lexicon, UserError, induce, parse, prune, report
 from tests.learners import LEARNERS
 from tests.toy import CLASSES, toy_conllu, toy_sentences, toy_text
 
@@ -46,10 +46,21 @@ def test_a_private_file_closes_the_text_of_a_shared_run(tmp_path):
     LEARNERS["categories"].write(corpus := tmp_path / "corpus", "a")
     induce(corpus, run := tmp_path / "run", **FAST)
     LEARNERS["categories"].write(corpus, "b").chmod(0o600)
+    report(run)
     induce(corpus, run, **FAST)
+    assert readers(run / "report.html", tmp_path) == 0
     quoting = [*run.glob("work/**/*.*"), *run.glob("runs/*"), Path(report(run)), Path(report(run, tmp_path / "r.html"))]
     assert {readers(file, tmp_path) for file in quoting} == {0}
     assert readers(run / "lexicon.parquet", tmp_path) == 0o044
+
+
+def test_an_empty_folder_and_a_copy_of_private_categories_are_closed(tmp_path):
+    (private := LEARNERS["categories"].write(tmp_path, "a")).chmod(0o600)
+    (tmp_path / "run").mkdir()
+    induce(private, tmp_path / "run", **FAST).save(tmp_path / "saved.zip")
+    parse(LEARNERS["categories"].write(tmp_path, "b"), tmp_path / "parser", categories=tmp_path / "run", config="fast")
+    copies = [*tmp_path.glob("*/**/lexicon.parquet"), tmp_path / "saved.zip"]
+    assert {readers(file, tmp_path) for file in copies} == {0}
 
 
 def test_a_stream_is_kept_private(tmp_path):
@@ -77,6 +88,7 @@ def traces(run):
 def test_prune_removes_text_that_no_kept_version_has(tmp_path, secret, ending):
     corpus, run = secret.parent, tmp_path / "run"
     if ending == "refused":
+        induce(corpus, run, until="counts", **FAST)  # as the Spark half of a schedule does
         with pytest.raises(UserError, match="drift"):
             induce(corpus, run, **FAST | {"classes": 3}, settings={"max_drift": 0})
     elif ending == "killed":

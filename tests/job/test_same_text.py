@@ -54,6 +54,32 @@ def test_a_rollback_of_release_0_2_stands(tmp_path, kind, names, expected):
     assert ((run / "lexicon.parquet").read_bytes() == lexicon) == (expected == 3)
 
 
+@each_kind
+def test_a_rollback_of_release_0_2_stands_after_pruning(tmp_path, kind):
+    prune(run := shutil.copytree(ROOT / "tests/stored/0.2" / kind, tmp_path / "run"), 1)
+    for name in "ab":
+        LEARNERS[kind].write(tmp_path / "corpus", name)
+    assert LEARNERS[kind](tmp_path / "corpus", run).version.number == 3
+
+
+def test_a_schedule_that_clusters_afresh_undoes_no_rollback(tmp_path):
+    for name in "ab":
+        LEARNERS["categories"].write(tmp_path / "corpus", name)
+        induce(tmp_path / "corpus", tmp_path / "run", fresh=True, **FAST)
+    assert rollback(tmp_path / "run", 1) == 3
+    assert induce(tmp_path / "corpus", tmp_path / "run", fresh=True, **FAST).version.number == 3
+
+
+def test_an_aligner_redoes_a_damaged_shard_of_a_touched_text(tmp_path):
+    file = (learn := LEARNERS["alignment"]).write(tmp_path, "a")
+    links, own = list(learn(file, tmp_path / "run").align_files()), set(tmp_path.glob("run/work/shards/*/shard-*"))
+    file.touch()
+    learn(file, tmp_path / "run")
+    (shard,) = set(tmp_path.glob("run/work/shards/*/shard-*")) - own
+    shard.write_bytes(b"")
+    assert list(learn(file, tmp_path / "run").align_files()) == links
+
+
 def test_a_bitext_in_another_order_is_another_text(tmp_path):
     file = (learn := LEARNERS["alignment"]).write(tmp_path, "a")
     learn(file, tmp_path / "run")

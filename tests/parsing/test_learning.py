@@ -139,7 +139,7 @@ def test_lexicon(parser):
 
 
 def test_corpora_with_nothing_to_learn_from(tmp_path):
-    with pytest.raises(UserError, match="no UPOS tags; learn with .*xpos"):
+    with pytest.raises(UserError, match=r"no UPOS tags; learn with .*xpos"):
         learn(with_cells(treebank(5), "_", 3), tmp_path / "untagged")
     long = next(rows for rows in rows_in(treebank(20)) if len(rows) > 5)
     with pytest.raises(UserError, match="no sentence has 2 to 3 words"):

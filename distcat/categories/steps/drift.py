@@ -9,8 +9,9 @@ from distcat.progress import notice
 from distcat.store.location import Location
 from distcat.store.run import LEXICON, Facts
 
-# Even under a tight limit, an ordinary night may take away or bring this percentage of tokens.
+# Even under a tight limit, an ordinary night may lose this percentage of tokens, or bring this one of new words.
 _MAY_GO, _MAY_COME = 25, 50
+_FEW_TOKENS = 2000
 
 
 def checking_drift(
@@ -35,11 +36,14 @@ def checking_drift(
 def _excess(change: Difference, limit: float) -> str | None:
     """Drift sees only the words that both versions have, so it would miss another corpus."""
     gone = 100 * (1 - change.kept_tokens / change.old_tokens)
-    come = 100 * change.new_tokens / (change.new_tokens + change.shared_tokens)
+    added = change.new_tokens + change.shared_tokens - change.kept_tokens
+    come = 100 * change.new_tokens / max(added, _FEW_TOKENS)
     if change.drift > limit:
         return f"a drift of {change.drift:.2f}% is over the limit of {limit:g}%"
     if gone > max(limit, _MAY_GO):
         return f"{gone:.0f}% of the last version's tokens are gone, which is too much drift"
     return (
-        f"{come:.0f}% of the tokens are of new words, which is too much drift" if come > max(limit, _MAY_COME) else None
+        f"{come:.0f}% of the added tokens are of new words, which is too much drift"
+        if come > max(limit, _MAY_COME)
+        else None
     )
