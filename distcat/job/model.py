@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from pathlib import Path
 from typing import ClassVar, NamedTuple, Self
 
 from distcat.arguments import checked
@@ -52,9 +53,8 @@ class TrainedModel:
     def origins(self) -> list[Location]:
         """The files on this machine that it was read from, which no copy may be more readable than."""
         folder = self.version.run.folder
-        return [
-            file for file in (folder, folder / self.version.manifest.folder / LEXICON) if file.is_local and file.stat()
-        ]
+        places = (folder, folder / self.version.manifest.folder / LEXICON)
+        return [place for place in places if place.is_local and Path(place.url).is_file()]
 
     def _more_files(self) -> dict[str, bytes]:
         return {}

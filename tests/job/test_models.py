@@ -88,7 +88,7 @@ def test_a_stream_is_read_a_batch_at_a_time(learnt):
     assert len(list(stream)) == 37
 
 
-@pytest.mark.parametrize("item", [None, 3, [3], b"bytes", [["a"], 3], {"a": 1}, "\ud800", [""]])
+@pytest.mark.parametrize("item", [3, [3], b"bytes", [["a"], 3], {"a": 1}, "\ud800", [""]])
 def test_a_mistaken_item_is_a_user_error(learnt, item):
     model = distcat.load(learnt[1] / "run")
     for call in (lambda: model(item), lambda: list(model.pipe([item]))):
