@@ -16,7 +16,7 @@ from distcat.alignment.model.inference import Inference, Tables
 from distcat.alignment.model.links import MODES, linked_cells
 from distcat.alignment.model.stored import read_aligner
 from distcat.arguments import checked
-from distcat.arrays import Array, offsets_of
+from distcat.arrays import Ints, offsets_of
 from distcat.engines.local import LocalEngine
 from distcat.errors import UserError
 from distcat.io.settings import InputSettings, ReadingSettings
@@ -31,9 +31,9 @@ from distcat.text.shards import read_shard
 class Links(NamedTuple):
     """The links of a block of sentence pairs, in order of source position."""
 
-    offsets: Array
-    sources: Array
-    targets: Array
+    offsets: Ints
+    sources: Ints
+    targets: Ints
 
     def to_lists(self) -> list[list[tuple[int, int]]]:
         links = list(zip(self.sources.tolist(), self.targets.tolist(), strict=True))
@@ -118,7 +118,7 @@ class Aligner(TrainedModel):
         sides = [unseen.ids_with_stand_ins(inference.vocabularies[side], block[side].words) for side in (0, 1)]
         twins = unseen.unseen_twins(block, [is_known for _, is_known in sides])
 
-        def find_links(as_read: Batch) -> Array:
+        def find_links(as_read: Batch) -> Ints:
             batch = as_read.renumbered([ids for ids, _ in sides])
             emissions = inference.emissions(batch, tables)[1]
             emissions[:, unseen.copied_cells(as_read, twins)] = unseen.COPY_PROBABILITY

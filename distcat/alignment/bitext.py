@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distcat.arrays import Array, offsets_of, rows_of
+from distcat.arrays import Bools, Ints, offsets_of, rows_of
 from distcat.errors import UserError
 from distcat.io.blocks import LONGEST_TOKEN, TOKEN_TOO_LONG
 from distcat.io.decoding import through_last_line
@@ -106,7 +106,7 @@ def normalised(block: Bitext, fold_case: bool) -> Bitext:
     return normalise(block[0], settings), normalise(block[1], settings)
 
 
-def _emptied(sentences: Sentences, rows: Array) -> Sentences:
+def _emptied(sentences: Sentences, rows: Bools) -> Sentences:
     return sentences.keep_tokens(~np.repeat(rows, sentences.lengths)) if rows.any() else sentences
 
 
@@ -114,7 +114,7 @@ def _paired(source: Sentences, target: Sentences) -> Bitext:
     return _emptied(source, target.lengths == 0).compacted(), _emptied(target, source.lengths == 0).compacted()
 
 
-def _within_limits(sentences: Sentences, lines: Array, reject: Reject) -> Sentences:
+def _within_limits(sentences: Sentences, lines: Ints, reject: Reject) -> Sentences:
     lengths = sentences.lengths
     is_bad = lengths > LONGEST_SENTENCE
     for row in np.flatnonzero(is_bad):
@@ -126,7 +126,7 @@ def _within_limits(sentences: Sentences, lines: Array, reject: Reject) -> Senten
     return _emptied(sentences, is_bad)
 
 
-def _split(texts: pa.Array, lines: Array, reject: Reject) -> Sentences:
+def _split(texts: pa.Array, lines: Ints, reject: Reject) -> Sentences:
     """A line far over the limit is refused first, since all its tokens would take gigabytes."""
     is_bad, most = numbers(pc.binary_length(texts).fill_null(0)) > _LONG_LINE, 2 * LONGEST_SENTENCE + 1
     for row in np.flatnonzero(is_bad):
@@ -136,7 +136,7 @@ def _split(texts: pa.Array, lines: Array, reject: Reject) -> Sentences:
     return split_on_spaces(pc.if_else(is_bad, text(""), texts))
 
 
-def _numbered_lines(reading: Reading) -> Iterator[tuple[Sentences, Array]]:
+def _numbered_lines(reading: Reading) -> Iterator[tuple[Sentences, Ints]]:
     for chunk in plain_text(reading, through_last_line):
         line_numbers = np.arange(len(texts := chunk.lines())) + chunk.first_line
         yield _split(texts, line_numbers, reading.reject), line_numbers
@@ -146,11 +146,11 @@ def _plain_lines(reading: Reading) -> Iterator[Sentences]:
     return (_within_limits(*lines, reading.reject) for lines in _numbered_lines(reading))
 
 
-def _is_separator(lines: Sentences) -> Array:
+def _is_separator(lines: Sentences) -> Bools:
     return lines.ids == pc.index(lines.words, text(SEPARATOR)).as_py()
 
 
-def _separators(lines: Sentences) -> Array:
+def _separators(lines: Sentences) -> Ints:
     return np.bincount(rows_of(lines.offsets)[_is_separator(lines)], minlength=len(lines))
 
 
@@ -169,7 +169,7 @@ def _separated_lines(reading: Reading) -> Iterator[Bitext]:
         yield _paired(*(_within_limits(side, line_numbers, reading.reject) for side in sides))
 
 
-def _column(column: pa.Array, lines: Array, reject: Reject) -> Sentences:
+def _column(column: pa.Array, lines: Ints, reject: Reject) -> Sentences:
     if column.type == STRING:
         return _within_limits(_split(pc.replace_substring(column, "\ufeff", ""), lines, reject), lines, reject)
     sentences = Sentences.from_lists(column)

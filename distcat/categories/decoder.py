@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from distcat.arrays import Bools, Float32s, Floats, Int32s, Int64s, rows_of, take_rows
+from distcat.arrays import Bools, Float32s, Float64s, Int32s, Int64s, rows_of, take_rows
 from distcat.categories.hmm import lattice
 from distcat.categories.hmm.features import Template, fingerprint, import_template
 from distcat.categories.hmm.stored import StoredTagger, memberships_of
@@ -119,5 +119,5 @@ class Decoder:
         graph = self._lattice(shares.indptr, shares.indices, shares.data / self._tokens[shares.indices])
         return graph, lattice.decode(normalised.ids, normalised.offsets, graph)
 
-    def _lattice(self, starts: Int64s, categories: Int32s, emissions: Floats) -> lattice.Lattice:
+    def _lattice(self, starts: Int64s, categories: Int32s, emissions: Float64s) -> lattice.Lattice:
         return lattice.Lattice.of(starts, categories, emissions, self._stored.transitions, self.classes + 1)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from distcat.arrays import Array, rows_of
+from distcat.arrays import Bools, Ints, rows_of
 from distcat.categories.decoder import Decoder
 from distcat.categories.metrics import contingency, meta_accuracy, standard_scores
 from distcat.categories.stored import HEAD, CategoryFacts
@@ -24,7 +24,7 @@ from distcat.text.tokenizers import normalise
 @dataclass(frozen=True)
 class _Tagged:
     words: Sentences
-    found: Array
+    found: Ints
     tags: Sentences
 
 
@@ -69,10 +69,10 @@ def _against_gold(decoder: Decoder, blocks: list[_Tagged], column: str, confusio
     is_first_half = rows_of(words.offsets)[is_scored] < len(words) // 2
     first = contingency(found[is_first_half], gold[is_first_half], shape)
 
-    def accuracy(among: Array) -> float | None:
+    def accuracy(among: Bools) -> float | None:
         return float(100 * is_right[among].mean()) if among.any() else None
 
-    def per_word(labels: Array) -> float:
+    def per_word(labels: Ints) -> float:
         return len(np.unique(ids.astype(np.int64) * (int(labels.max()) + 1) + labels)) / len(np.unique(ids))
 
     shortlist = read_arrays(decoder.version.verified(HEAD))["words"]

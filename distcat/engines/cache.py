@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
-from distcat.arrays import Array
+from distcat.arrays import Float64s
 from distcat.learn.model import Batch, Expectation, Expected
 from distcat.store.location import Location
 
@@ -37,7 +37,7 @@ class ShardCache:
         for index in self.held.keys() - set(indices):
             self._room += _size(self.held.pop(index))
 
-    def expect(self, batches: Iterable[Batch], probabilities: Mapping[str, Array], hard: bool) -> Expected:
+    def expect(self, batches: Iterable[Batch], probabilities: Mapping[str, Float64s], hard: bool) -> Expected:
         counts = {name: np.zeros(table.shape, np.int64) for name, table in probabilities.items()}
         likelihood = sum(int(self.expectation.expect(batch, probabilities, hard, counts)) for batch in batches)
         return Expected(counts, likelihood)

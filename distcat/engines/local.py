@@ -12,7 +12,7 @@ from itertools import chain
 from tempfile import TemporaryFile, gettempdir
 from typing import IO, Any
 
-from distcat.arrays import Array
+from distcat.arrays import Float64s
 from distcat.engines.base import Item, Part, Result
 from distcat.engines.cache import ShardCache
 from distcat.learn.model import Batch, Expectation, Expected, ShardPool, total
@@ -108,7 +108,7 @@ class _ThreadPool:
     def __init__(self, engine: LocalEngine, cache: ShardCache) -> None:
         self._engine, self._cache = engine, cache
 
-    def expect(self, probabilities: Mapping[str, Array], hard: bool) -> Expected:
+    def expect(self, probabilities: Mapping[str, Float64s], hard: bool) -> Expected:
         cache = self._cache
         # Held shards are shared out batch by batch, so that even a single shard keeps every thread busy.
         unread = deque(index for index in range(len(cache.shards)) if index not in cache.held)

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distcat.arrays import Array
+from distcat.arrays import Ints
 from distcat.errors import UserError
 from distcat.io.conllu import Conllu
 from distcat.io.pieces import Reading
@@ -23,14 +23,14 @@ _ENOUGH_WORDS, _SPACES_IN_A_SENTENCE = 20, 3  # to tell a list of sentences from
 
 class Records(NamedTuple):
     texts: list[pa.Array]  # for each column asked for: strings, or lists of tokens
-    lines: Array  # each record's line or row number
+    lines: Ints  # each record's line or row number
     table: pa.Table | None  # all the columns, on request
 
 
 @dataclass(frozen=True)
 class Block:
     sentences: Sentences
-    lines: Array  # the line or row at which each sentence starts
+    lines: Ints  # the line or row at which each sentence starts
     is_open: bool = False  # the last sentence was too long for one block, and goes on in the next
     texts: pa.Array | None = None  # of plain text, each sentence as it was written
     conllu: Conllu | None = None

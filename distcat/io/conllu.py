@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distcat.arrays import Array, offsets_of, rows_of
+from distcat.arrays import Bools, Ints, offsets_of, rows_of
 from distcat.text.sentences import STRING, Sentences, as_lines, grouped, numbers, text
 
 COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
@@ -18,11 +18,11 @@ class Conllu:
     """Whole sentences. Their words are the syntactic ones: comments, ranges and empty nodes are kept, but not read."""
 
     lines: pa.Array
-    is_word: Array  # for each line
+    is_word: Bools  # for each line
     cells: pa.Array  # ten for each word
-    offsets: Array  # of the sentences, among the words; a skipped sentence is empty
-    word_lines: Array  # each word's line number in its file
-    sentence_lines: Array
+    offsets: Ints  # of the sentences, among the words; a skipped sentence is empty
+    word_lines: Ints  # each word's line number in its file
+    sentence_lines: Ints
 
     @classmethod
     def from_sentences(cls, sentences: Sentences) -> "Conllu":

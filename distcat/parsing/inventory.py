@@ -5,7 +5,7 @@ from functools import partial, reduce
 
 import numpy as np
 
-from distcat.arrays import Array
+from distcat.arrays import Bools
 from distcat.categories.decoder import Decoder
 from distcat.errors import UserError
 from distcat.job.job import Job
@@ -63,7 +63,7 @@ def _known_groups(counts: Counter[str]) -> Groups:
     return known[1]
 
 
-def _usage_in(is_closed: Array, shard: Location) -> Usage:
+def _usage_in(is_closed: Bools, shard: Location) -> Usage:
     return count_usage(read_shard(shard)[BARE], is_closed)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from distcat.arguments import checked
-from distcat.arrays import Array
+from distcat.arrays import Bools, Ints
 from distcat.categories.decoder import Decoder
 from distcat.engines.local import LocalEngine
 from distcat.errors import UserError
@@ -84,7 +84,7 @@ class Parser(TrainedModel):
             raise UserError(UNEVEN)
         return grouped(self.heads(block)[0], words.offsets).to_pylist()
 
-    def heads(self, block: Tagged, decode: str | None = None) -> tuple[Array, Array]:
+    def heads(self, block: Tagged, decode: str | None = None) -> tuple[Ints, Bools]:
         """Each token's head, and whether it is punctuation. A sentence over the limit gets NO_HEAD."""
         fits = np.repeat(block.words.lengths <= LONGEST_SENTENCE, block.words.lengths)
         is_mark, tags = is_punctuation(block.words, block.tags, self._settings.groups), block.tags.keep_tokens(fits)

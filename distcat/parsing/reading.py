@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distcat.arrays import Array
+from distcat.arrays import Ints
 from distcat.categories.decoder import FILES, Decoder
 from distcat.errors import BadRowError, UserError
 from distcat.io.conllu import Conllu
@@ -102,7 +102,7 @@ class TagReader:
                 reading.reject(line, f"{TOO_LONG}; --skip-bad-rows leaves it unparsed")
             yield block
 
-    def _blocks(self, reading: Reading) -> Iterator[tuple[Tagged, Array]]:
+    def _blocks(self, reading: Reading) -> Iterator[tuple[Tagged, Ints]]:
         if (source := reading.piece.source).format == "conllu":
             yield from ((self.tagged(c.sentences(), c), c.sentence_lines) for c in read_conllu(reading))
         elif self.tagger:
@@ -140,7 +140,7 @@ class TagShards:
             yield {"tags": block.tags, BARE: bare}
 
     def summarise(self, columns: Columns, shard: Location) -> dict[str, object]:
-        def counted(names: pa.Array, ids: Array) -> dict[str, int]:
+        def counted(names: pa.Array, ids: Ints) -> dict[str, int]:
             found, counts = np.unique(ids, return_counts=True)
             return dict(zip(names.take(found).to_pylist(), counts.tolist(), strict=True))
 

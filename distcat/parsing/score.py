@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distcat.arrays import Array, rows_of, take_rows
+from distcat.arrays import Ints, rows_of, take_rows
 from distcat.errors import UserError
 from distcat.io.conllu import Conllu
 from distcat.io.formats.conllu import read_conllu
@@ -38,7 +38,7 @@ def score(parser: Parser, gold: list[Source], reading: InputSettings, max_words:
     return {name: 100 * right / words for name, right in counts.items()} | {"sentences": sentences, "words": words}
 
 
-def _gold_heads(conllu: Conllu, reading: Reading) -> tuple[Array, Array]:
+def _gold_heads(conllu: Conllu, reading: Reading) -> tuple[Ints, Ints]:
     """The heads, and whether each sentence has them all."""
     cells, rows = conllu.column("head"), rows_of(conllu.offsets)
     heads = numbers(pc.if_else(pc.match_substring_regex(cells, r"^\d{1,9}$"), cells, text("-1")).cast(pa.int64()))

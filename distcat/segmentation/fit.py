@@ -170,8 +170,8 @@ def _trainer(
 
 def _lexicon(job: Job, corpus: Sharded, decoder: Decoder) -> pa.Table:
     counts = np.zeros(len(decoder.substrings), np.int64)
-    for words, some in job.engines.tables.map(decoder.count_words, corpus.locations):
-        counts[words] += some
+    for ids, some in job.engines.tables.map(decoder.count_words, corpus.locations):
+        counts[ids] += some
     words = np.flatnonzero(counts)
     spellings = decoder.substrings.spellings(words)
     columns = {

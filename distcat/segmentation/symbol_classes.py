@@ -5,7 +5,7 @@ import pyarrow as pa
 import scipy.sparse as sp
 from scipy.special import entr
 
-from distcat.arrays import Array
+from distcat.arrays import Bools, Ints
 from distcat.cluster.ensemble import cluster_once, combine, plan_runs
 from distcat.cluster.settings import ClusterSettings
 from distcat.cluster.shortlist import Shortlist
@@ -56,7 +56,7 @@ def classify(
     return SymbolClasses(classes, is_vowel)
 
 
-def _shortlist(substrings: Substrings, lines: Sentences) -> tuple[Shortlist, Array]:
+def _shortlist(substrings: Substrings, lines: Sentences) -> tuple[Shortlist, Ints]:
     """The frequent symbols, and the item of every symbol. The others count as line ends."""
     symbols = substrings.encode(lines)
     counts = np.bincount(symbols, minlength=len(substrings.alphabet))
@@ -70,7 +70,7 @@ def _shortlist(substrings: Substrings, lines: Sentences) -> tuple[Shortlist, Arr
     return Shortlist(size, forms, shapes, counts[order], types, bigrams), items
 
 
-def _cluster(shortlist: Shortlist, classes: int, seed: int) -> Array:
+def _cluster(shortlist: Shortlist, classes: int, seed: int) -> Ints:
     if shortlist.items <= classes or classes == 1:
         return np.arange(shortlist.items) % classes
     settings = ClusterSettings(runs=12, extra_classes=classes, spelling_weight=0)
@@ -78,7 +78,7 @@ def _cluster(shortlist: Shortlist, classes: int, seed: int) -> Array:
     return combine(shared, [cluster_once(shared, run) for run in runs])
 
 
-def _find_vowels(shortlist: Shortlist, seed: int) -> Array:
+def _find_vowels(shortlist: Shortlist, seed: int) -> Bools:
     """In an alphabet, two classes take turns; the vowels are the one with fewer tokens and less variety."""
     none = np.zeros(shortlist.items, bool)
     if (
@@ -98,5 +98,5 @@ def _find_vowels(shortlist: Shortlist, seed: int) -> Array:
     return labels == np.argmin(sizes)
 
 
-def _perplexity(counts: Array) -> float:
+def _perplexity(counts: Ints) -> float:
     return float(np.exp(entr(counts / counts.sum()).sum()))

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
-from distcat.arrays import Array, offsets_of, rows_of
+from distcat.arrays import Bools, Ints, offsets_of, rows_of
 from distcat.errors import BadRowError, UserError
 from distcat.io.decoding import CHUNK, decode, through_last_line
 from distcat.io.formats.text import plain_text
@@ -39,12 +39,12 @@ _SLICE = 1 << 18  # characters that are split at once, since each becomes a Pyth
 
 class Passage(NamedTuple):
     text: str  # lines that end in a line feed; a very long one may go on in the next passage
-    lines: Array  # the number of each in its file
+    lines: Ints  # the number of each in its file
 
 
 class Stretches(NamedTuple):
     symbols: Sentences  # spelt as in the text
-    ends_line: Array  # false for each stretch of a long line but its last
+    ends_line: Bools  # false for each stretch of a long line but its last
 
 
 def read_passages(reading: Reading) -> Iterator[Passage]:
@@ -126,7 +126,7 @@ class SymbolFormat:
                 if len(starts) > 1:
                     yield Stretches(Sentences(lines.words, lines.ids[: starts[-1]], starts), np.diff(rows) > 0)
 
-    def _check(self, text: str, lines: Sentences, tail: str, numbering: Array, reading: Reading | None) -> None:
+    def _check(self, text: str, lines: Sentences, tail: str, numbering: Ints, reading: Reading | None) -> None:
         is_long = numbers(pc.utf8_length(lines.words)) > LONGEST_SYMBOL
         if is_long.any() or len(tail) > LONGEST_SYMBOL:
             row = [*rows_of(lines.offsets)[is_long[lines.ids]][:1], len(lines) - 1][0]

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from distcat.arrays import Int32s, Int64s, UInt8s
 from distcat.compiled import kernel
 from distcat.text.sentences import Sentences
-from distcat.text.strings import _buffers as buffers
+from distcat.text.strings import buffers
 
 
 def character_spans(texts: pa.Array, sentences: Sentences, firsts: Int64s) -> Int32s:

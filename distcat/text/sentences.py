@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from distcat.arrays import Array, Bools, Int32s, Int64s, Ints, offsets_of, take_rows
-from distcat.errors import UserError
 
 STRING = pa.large_string()
 BY_FREQUENCY = [("count", "descending"), ("word", "ascending")]  # how a table of words is sorted
@@ -82,14 +81,6 @@ class Sentences:
         encoded = lists.flatten().cast(STRING).fill_null("").dictionary_encode()
         offsets = offsets_of(numbers(pc.list_value_length(lists).fill_null(0)))
         return cls(encoded.dictionary, numbers(encoded.indices), offsets).without_empty_words()
-
-    @classmethod
-    def from_whole_lists(cls, lists: pa.Array, what: str) -> "Sentences":
-        """For a caller who expects an answer for each item, so that none may be left out. `what` names one."""
-        sentences = cls.from_lists(lists)
-        if len(sentences.ids) != len(lists.flatten()):
-            raise UserError(f"{what} must not be empty or None")
-        return sentences
 
     @classmethod
     def of(cls, sentences: Sequence[Sequence[str]]) -> "Sentences":

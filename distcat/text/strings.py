@@ -8,7 +8,7 @@ from distcat.compiled import kernel
 from distcat.text.sentences import STRING, Sentences
 
 
-def _buffers(words: pa.Array) -> tuple[Int64s, UInt8s]:
+def buffers(words: pa.Array) -> tuple[Int64s, UInt8s]:
     _, offsets, content = words.cast(STRING).buffers()
     starts = np.frombuffer(offsets or bytes(8), np.int64)[words.offset : words.offset + len(words) + 1]
     letters = np.frombuffer(content or b"", np.uint8)
@@ -18,7 +18,7 @@ def _buffers(words: pa.Array) -> tuple[Int64s, UInt8s]:
 
 def hash_words(words: pa.Array) -> UInt64s:
     """Uniform numbers in [0, 2^64), the same on every machine."""
-    offsets, content = _buffers(words)
+    offsets, content = buffers(words)
     values = np.arange(256, dtype=np.uint64)
     return _hash_rows(offsets.copy(), content.astype(np.int32), values)
 
@@ -49,7 +49,7 @@ def _hash_rows(offsets: Int64s, ids: Int32s, values: UInt64s) -> UInt64s:
 def search_sorted(ordered: pa.Array, words: pa.Array) -> tuple[Int64s, Bools]:
     """Where each word would go among the ordered ones, and whether it is already there."""
     places, found = np.empty(len(words), np.int64), np.zeros(len(words), np.bool_)
-    _search(*_buffers(ordered), *_buffers(words), places, found)
+    _search(*buffers(ordered), *buffers(words), places, found)
     return places, found
 
 

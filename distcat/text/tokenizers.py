@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import regex
 from icu4py.breakers import SentenceBreaker, WordBreaker
 
-from distcat.arrays import Array
+from distcat.arrays import Ints
 from distcat.text.sentences import STRING, Sentences, numbers
 from distcat.text.settings import TextSettings, Tokenizer
 
@@ -88,7 +88,7 @@ def normalise(sentences: Sentences, settings: TextSettings) -> Sentences:
     return sentences.respelt(words)
 
 
-def tokenise(column: pa.Array, settings: TextSettings) -> tuple[Sentences, Array]:
+def tokenise(column: pa.Array, settings: TextSettings) -> tuple[Sentences, Ints]:
     """A column of text or of token lists as sentences, and how many each row gave: at least one, maybe empty."""
     if column.type != STRING:
         return Sentences.from_lists(column), np.ones(len(column), int)

@@ -7,7 +7,7 @@ from distcat.alignment.bitext import SIDES
 from distcat.alignment.model.inference import Inference, Tables
 from distcat.alignment.model.support import DIRECTIONS, Support, Vocabulary
 from distcat.alignment.settings import AlignmentSettings
-from distcat.arrays import Array
+from distcat.arrays import Bools, Floats
 from distcat.store.location import Location
 from distcat.store.run import LEXICON, Version
 from distcat.store.tables import read_arrays, read_table, write_arrays, write_table
@@ -21,7 +21,7 @@ _ROWS_PER_GROUP = 1 << 14
 
 
 def write_aligner(
-    folder: Location, support: Support, tables: Tables, counts: Array, kept: Array, settings: AlignmentSettings
+    folder: Location, support: Support, tables: Tables, counts: Floats, kept: Bools, settings: AlignmentSettings
 ) -> None:
     """`counts` has each pair's expected links. Only the pairs that are `kept` are listed."""
     listed = np.flatnonzero(kept)

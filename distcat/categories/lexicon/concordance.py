@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from distcat.arrays import Array
+from distcat.arrays import Ints
 from distcat.categories.decoder import Decoder
 from distcat.categories.lexicon.rows import rows_for
 from distcat.categories.stored import CategoryFacts
@@ -36,7 +36,7 @@ def category_lines(
 
 
 def _lines(
-    version: Version, words: pa.Array, groups: Array, wanted: Array, width: int, most_shards: int | None = None
+    version: Version, words: pa.Array, groups: Ints, wanted: Ints, width: int, most_shards: int | None = None
 ) -> list[list[Line]]:
     """Each word belongs to a group, and each group gets its wanted number of lines."""
     sightings, wanted = [], wanted.copy()
@@ -60,7 +60,7 @@ def _lines(
     return lines
 
 
-def _draw(groups: Array, wanted: Array) -> Array:
+def _draw(groups: Ints, wanted: Ints) -> Ints:
     """Tokens of each group from all over a shard, the same ones every time."""
     tokens = np.random.default_rng(0).permutation(np.flatnonzero(groups >= 0))
     tokens = tokens[np.argsort(groups[tokens], kind="stable")]

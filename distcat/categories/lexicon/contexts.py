@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from distcat.arrays import Array
+from distcat.arrays import Ints
 from distcat.cluster.profiles import Sides
 from distcat.store.location import Location
 from distcat.store.tables import read_arrays
@@ -16,8 +16,8 @@ class Band:
     """Some words of one partition, in order."""
 
     words: pa.Array
-    items: Array
-    counts: Array
+    items: Ints
+    counts: Ints
     neighbours: Sides  # word by item, with the boundary last
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distcat.arrays import Array
+from distcat.arrays import Floats, Ints
 from distcat.categories.lexicon.names import category_names
 from distcat.categories.stored import CATEGORIES, TRANSITIONS, CategoryFacts
 from distcat.store.run import Version
@@ -28,7 +28,7 @@ def category_table(version: Version) -> pa.Table:
     return table.add_column(1, "name", pa.array(map(names.get, range(len(table))), pa.string()))
 
 
-def transition_counts(version: Version) -> Array:
+def transition_counts(version: Version) -> Floats:
     """Category by next category, with the sentence boundary last."""
     table, classes = read_table(version.file(TRANSITIONS)), CategoryFacts.of(version).classes
     counts = np.zeros((classes + 1, classes + 1))
@@ -50,7 +50,7 @@ def describe_categories(version: Version) -> list[dict[str, Any]]:
     ]
 
 
-def _commonest(counts: Array) -> list[dict[str, Any]]:
+def _commonest(counts: Floats) -> list[dict[str, Any]]:
     """None stands for the sentence boundary."""
     return [
         {"category": int(other) if other < len(counts) - 1 else None, "share": round(counts[other] / counts.sum(), 4)}
@@ -59,7 +59,7 @@ def _commonest(counts: Array) -> list[dict[str, Any]]:
     ]
 
 
-def telling_suffixes(words: pa.Array, categories: Array, classes: int) -> list[list[dict[str, Any]]]:
+def telling_suffixes(words: pa.Array, categories: Ints, classes: int) -> list[list[dict[str, Any]]]:
     """For each category, endings that are far commoner among its words than among the others."""
     forms, sizes = pc.utf8_lower(words), np.bincount(categories, minlength=classes)
     candidates = []

@@ -7,7 +7,7 @@ from typing import Any
 import ray
 from ray.exceptions import RayError, RayTaskError
 
-from distcat.arrays import Array
+from distcat.arrays import Float64s
 from distcat.engines.cache import ShardCache
 from distcat.engines.ray.transport import last_line, pack, unpack, wait_for
 from distcat.engines.remote import attempt, outcome, patience
@@ -28,7 +28,7 @@ class ShardActor:
     def ready(self) -> None:
         pass
 
-    def expect(self, shards: range, probabilities: Mapping[str, Array], hard: bool) -> Expected | DistcatError:
+    def expect(self, shards: range, probabilities: Mapping[str, Float64s], hard: bool) -> Expected | DistcatError:
         self._cache.keep_only(shards)
         batches = chain.from_iterable(map(self._cache.batches, shards))
         return attempt(self._cache.expect, batches, {name: table.copy() for name, table in probabilities.items()}, hard)
@@ -82,7 +82,7 @@ class ActorPool:
             wait_for(part)
         return outcome(_add(*ray.get(parts)))
 
-    def expect(self, probabilities: Mapping[str, Array], hard: bool) -> Expected:
+    def expect(self, probabilities: Mapping[str, Float64s], hard: bool) -> Expected:
         broadcast = ray.put(dict(probabilities))
         for _ in range(_MOST_LOSSES):
             if self._starting:

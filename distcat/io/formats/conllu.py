@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distcat.arrays import Array, offsets_of, rows_of
+from distcat.arrays import Bools, offsets_of, rows_of
 from distcat.io.blocks import Block
 from distcat.io.conllu import COLUMNS, Conllu
 from distcat.io.decoding import BLANK_LINE, Chunk, chunks
@@ -39,7 +39,7 @@ def _parse(chunk: Chunk, reading: Reading) -> Conllu:
         lines = pa.concat_arrays([lines, pa.array([""], STRING)])
     line_numbers = np.arange(len(lines)) + chunk.first_line
 
-    def matching(pattern: str) -> Array:
+    def matching(pattern: str) -> Bools:
         return numbers(pc.match_substring_regex(lines, pattern))
 
     is_blank, is_word = numbers(pc.binary_length(lines)) == 0, matching(r"^\d{1,9}\t[^\t]")
