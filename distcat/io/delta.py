@@ -30,6 +30,7 @@ _OTHER_LOGS = {
 class Snapshot(NamedTuple):
     files: dict[Location, Partitions]  # the live ones
     needs_scan: bool  # the files alone do not give the rows: some are marked as deleted, or columns are renamed
+    id: str  # which a copy of the table shares
 
 
 def is_delta_table(folder: Location, listing: Listing) -> bool:
@@ -59,8 +60,9 @@ def _opened(folder: Location) -> Iterator["DeltaTable"]:
 
 def read_snapshot(folder: Location) -> Snapshot:
     with _opened(folder) as table:
-        keys, added = table.metadata().partition_columns, pa.table(table.get_add_actions(flatten=False))
-        is_mapped = table.metadata().configuration.get("delta.columnMapping.mode", "none") != "none"
+        about = table.metadata()
+        keys, added = about.partition_columns, pa.table(table.get_add_actions(flatten=False))
+        is_mapped = about.configuration.get("delta.columnMapping.mode", "none") != "none"
         may_mark = "deletionVectors" in (table.protocol().reader_features or ())
         needs_scan = is_mapped or (may_mark and any(batch.num_rows for batch in table.deletion_vectors()))
     values = [column.cast(pa.string()).to_pylist() for column in added["partition"].flatten()] if keys else []
@@ -68,11 +70,7 @@ def read_snapshot(folder: Location) -> Snapshot:
     for path, *own in zip(map(unquote, added["path"].to_pylist()), *values, strict=True):
         is_elsewhere = re.match(r"\w+:/|/", path)  # as the files of a shallow clone are
         files[Location.of(path) if is_elsewhere else folder / path] = tuple(zip(keys, own, strict=True))
-    return Snapshot(dict(sorted(files.items())), needs_scan)
-
-
-def live_files(folder: Location) -> set[Location]:
-    return set(read_snapshot(folder).files)
+    return Snapshot(dict(sorted(files.items())), needs_scan, about.id)
 
 
 def predicate_for(partitions: set[Partitions]) -> str:

@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import accumulate
 from pathlib import Path
 
 from wcmatch import glob
@@ -75,6 +76,19 @@ def list_path(path: Location) -> Listing:
         if files:
             break
     return Listing(root, files, "glob", listed)
+
+
+def matcher(paths: list[Location]) -> Callable[[Location], bool]:
+    """Whether these paths would name a file, if it were there."""
+    urls = {place.url for path in paths for place in (path, real_path(path))}
+    globs = [url for url in urls if _WILDCARD.search(url) and not os.path.lexists(url)]
+    patterns = [*globs, *(f"{url}/**" for url in globs)]
+
+    def matches(file: Location) -> bool:
+        is_below = not urls.isdisjoint(accumulate(file.url.split("/"), "{}/{}".format))
+        return is_below or glob.globmatch(file.url, patterns, flags=_GLOB, limit=0)
+
+    return matches
 
 
 def _folder(folder: Location) -> Listing:

@@ -1,15 +1,15 @@
 """Where exports and reports are written."""
 
-import os
 import uuid
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from distcat.errors import UserError
 from distcat.io.listing import real_path
 from distcat.io.source import PathLike
-from distcat.io.sources import TAGGED_MARKER
-from distcat.store.backends import explained
+from distcat.io.sources import TAGGED_MARKER, why_left_out
+from distcat.store.backends import AccessDeniedError, explained
 from distcat.store.location import Location
 from distcat.store.privacy import denied
 from distcat.store.run import LEDGER, LEXICON, MARKER, Run, RunPath
@@ -22,9 +22,9 @@ def write_result(
     run: Run, out: RunPath, content: Iterable[bytes], sources: list[Location], inputs: Iterable[PathLike] = ()
 ) -> Location:
     """Write a file whole or not at all, never over an input or a run's own, and no more readable than `sources`."""
-    target = real_path(Location.of(out))
-    if whose := _owner(target, run) or (target.stat() and _reader(target, run, map(Location.of, inputs))):
-        raise UserError(f"{target} {whose}; write somewhere else")
+    check_unowned(target := real_path(Location.of(out)), run)
+    if problem := _reader(target, run, map(Location.of, inputs)):
+        raise UserError(f"{target} {problem}; write somewhere else")
     write_file(target, content, sources)
     return target
 
@@ -51,15 +51,16 @@ def write_file(target: Location, content: Iterable[bytes], sources: list[Locatio
             unfinished.unlink(missing_ok=True)
 
 
-def _owner(target: Location, run: Run) -> str | None:
+def check_unowned(target: Location, run: Run) -> None:
+    """Refuse a place among a run folder's own files, or in a tagged table."""
     folder = target
     while folder != (folder := folder.parent) and not folder.url.endswith(":/"):
-        is_run = folder == real_path(run.folder) or (folder.is_local and (folder / MARKER).stat())
-        if is_run and target.relative_to(folder).split("/")[0] in _RUNS_OWN:
-            return f"belongs to the run folder {folder}"
-        if folder.is_local and (folder / TAGGED_MARKER).stat():
-            return f"belongs to the tagged table {folder}"
-    return None
+        with suppress(AccessDeniedError):  # one's rights in a store may end below it
+            is_own = target.relative_to(folder).split("/")[0] in _RUNS_OWN
+            if is_own and (folder == real_path(run.folder) or (folder / MARKER).stat()):
+                raise UserError(f"{target} belongs to the run folder {folder}; write somewhere else")
+            if (folder / TAGGED_MARKER).stat():
+                raise UserError(f"{target} belongs to the tagged table {folder}; write somewhere else")
 
 
 def _reader(target: Location, run: Run, inputs: Iterable[Location]) -> str | None:
@@ -72,8 +73,13 @@ def _reader(target: Location, run: Run, inputs: Iterable[Location]) -> str | Non
             moved |= (place.name, source.bytes) == (target.name, size)
 
     def is_input(place: Location) -> bool:
-        if target.is_local and os.path.isfile(place.url):  # noqa: PTH113  (Path's raises where it may not look)
-            return Path(target.url).samefile(place.url)
-        return place == target or (real_path(place).holds(target) and not real_path(run.folder).holds(target))
+        with suppress(OSError):
+            return place == target or Path(target.url).samefile(place.url)
+        return False
 
-    return "is an input of this run" if moved or any(map(is_input, places)) else None
+    if entry and (moved or any(map(is_input, places))):
+        return "is an input of this run"
+    for folder in map(real_path, places) if not real_path(run.folder).holds(target) else ():
+        if folder.holds(target) and not why_left_out(target.relative_to(folder)):
+            return f"lies in {folder}, and would be read as an input of this run"
+    return None

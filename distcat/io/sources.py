@@ -14,7 +14,7 @@ from pathlib import Path
 from distcat.errors import UserError
 from distcat.io import delta
 from distcat.io.formats import describe
-from distcat.io.listing import Listing, list_path, real_path
+from distcat.io.listing import Listing, list_path, matcher, real_path
 from distcat.io.settings import InputSettings
 from distcat.io.source import STANDARD_INPUT, Partitions, PathLike, Source
 from distcat.progress import notice, warn
@@ -32,6 +32,10 @@ _UNDERSCORED = "with a name or folder that starts with _"
 _COMPARISONS = {">=": operator.ge, "<=": operator.le, "!=": operator.ne, ">": operator.gt, "<": operator.lt}
 
 
+class NoFilesError(UserError):
+    """The paths are sound, but a Delta table's log or the conditions on partitions leave no file."""
+
+
 @dataclass
 class Inputs:
     sources: list[Source] = field(default_factory=list)
@@ -46,32 +50,45 @@ class Inputs:
 
 
 def find_sources(
-    paths: PathLike | Iterable[PathLike], settings: InputSettings, without: Location | None = None
+    paths: PathLike | Iterable[PathLike],
+    settings: InputSettings,
+    without: Location | None = None,
+    by_partition: bool = False,
 ) -> list[Source]:
-    return find_inputs(paths, settings, without).sources
+    """With `by_partition`, a Delta table that would come as one stream comes as one for each partition."""
+    return _Finder(settings, without, by_partition).find(paths).sources
 
 
 def find_inputs(
     paths: PathLike | Iterable[PathLike], settings: InputSettings, without: Location | None = None
 ) -> Inputs:
     """Each file once, in the order given; a folder's or a glob's files by name. `without` is a folder to leave out."""
-    finder = _Finder(settings, without)
-    for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
-        finder.add(os.fspath(path))
-    inputs = finder.finish()
-    for reason, files in inputs.left_out.items():
-        counted = f"{len(files):,} files, first {files[0]}," if len(files) > 1 else f"1 file, {files[0]},"
-        (warn if reason == _UNDERSCORED else notice)(f"Left out {counted} {reason}.")
-    return inputs
+    return _Finder(settings, without, False).find(paths)
+
+
+def coverage(paths: list[PathLike], conditions: tuple[str, ...]) -> Callable[[Location, Partitions], bool]:
+    """Whether these paths and conditions would take a file in those partitions, if it were there."""
+    matches, tests = matcher(list(map(Location.of, paths))), [_parsed(condition)[1] for condition in conditions]
+    return lambda file, partitions: matches(file) and all(meets(partitions) for meets in tests)
+
+
+def why_left_out(name: str) -> str | None:
+    """Why a corpus leaves out a file with this path below its folder, if it does."""
+    parts = name.split("/")
+    if _LITTER.fullmatch(parts[-1]):
+        return "of the kind that editors, desktops and Spark leave behind"
+    if any(part[0] == "." for part in parts):
+        return "with a name or folder that starts with a dot"
+    return _UNDERSCORED if any(part[0] == "_" and "=" not in part for part in parts) else None
 
 
 class _Finder:
-    def __init__(self, settings: InputSettings, without: Location | None) -> None:
+    def __init__(self, settings: InputSettings, without: Location | None, by_partition: bool) -> None:
         self._settings, self._without, self._inputs = settings, without and real_path(without), Inputs()
-        self._snapshot = cache(delta.read_snapshot)
+        self._snapshot, self._by_partition = cache(delta.read_snapshot), by_partition
         self._tables: dict[Location, Location | None] = {}
 
-    def add(self, path: str) -> None:
+    def _add(self, path: str) -> None:
         if not path:
             raise UserError("an input path is empty")
         if UNUSABLE.search(path):
@@ -99,11 +116,16 @@ class _Finder:
             self._inputs.sources += threads.map(source, files)
         self._inputs.folders += [location] * (listing.kind == "folder")
         # A shell's glob also names a table's log and its dead files.
-        if not files and not self._table_above(real_path(location), listing):
+        if not files and not self._table_above(real_path(location), listing) and not self._logs(listing):
             is_there = before < sum(map(len, self._inputs.left_out.values())) or os.path.lexists(location.url)
             raise UserError(
                 f"{path}: " + ("the folder holds no files to read" if is_there else "no such file or folder")
             )
+
+    def _logs(self, listing: Listing) -> bool:
+        """Whether it holds a Delta table, which may have no file but its log."""
+        logs = (file.parent for file in listing.files if file.parent.name == "_delta_log")
+        return any(self._table_above(log.parent, listing) for log in logs)
 
     def _table_above(self, path: Location, listing: Listing) -> Location | None:
         """The Delta table that a path is, or lies in."""
@@ -119,7 +141,8 @@ class _Finder:
         tables, listed = {self._table_above(top, listing)} if listing.kind == "folder" else set(), set()
         for file in listing.files:
             if listing.kind != "file" and (reason := self._why_not_text(file, listing)):
-                if "/_delta_log/" not in file.url:
+                is_log = "/_change_data/" in file.url and self._table_above(real_folder(file.parent), listing)
+                if not is_log and "/_delta_log/" not in file.url:
                     self._inputs.left_out[reason].append(file)
                 continue
             # A link may lead into a table, and a table's own files may be links that lead out of it.
@@ -141,21 +164,19 @@ class _Finder:
                     yield file, (table, partitions)
 
     def _why_not_text(self, file: Location, listing: Listing) -> str | None:
-        parts, folder = file.relative_to(listing.root).split("/"), listing.root
-        for part in parts:
+        name, folder = file.relative_to(listing.root), listing.root
+        for part in name.split("/"):
             markers = {MARKER} if folder == listing.root else {MARKER, TAGGED_MARKER}
             if markers & listing.names_in(folder):
                 return "that distcat wrote"
             folder /= part
         if self._without and self._without.holds(real_path(file)):
             return "that distcat wrote"
-        if _LITTER.fullmatch(file.name):
-            return "of the kind that editors, desktops and Spark leave behind"
-        if any(part[0] == "." for part in parts):
-            return "with a name or folder that starts with a dot"
-        return _UNDERSCORED if any(part[0] == "_" and "=" not in part for part in parts) else None
+        return why_left_out(name)
 
-    def finish(self) -> Inputs:
+    def find(self, paths: PathLike | Iterable[PathLike]) -> Inputs:
+        for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
+            self._add(os.fspath(path))
         inputs, found = self._inputs, dict[object, Source]()
         for source in _in_partitions(inputs, self._settings.where):
             is_on_disk = source.location.is_local and not source.is_pipe
@@ -167,7 +188,10 @@ class _Finder:
                 inputs.left_out["reached a second time"].append(source.location)
         inputs.sources = list(dict.fromkeys(self._scans(list(found.values()))))
         if not inputs.sources and any(self._tables.values()):
-            raise UserError("the corpus is empty: the Delta table has no live files there")
+            raise NoFilesError("the corpus is empty: the Delta table has no live files there")
+        for reason, files in inputs.left_out.items():
+            counted = f"{len(files):,} files, first {files[0]}," if len(files) > 1 else f"1 file, {files[0]},"
+            (warn if reason == _UNDERSCORED else notice)(f"Left out {counted} {reason}.")
         return inputs
 
     def _scans(self, sources: list[Source]) -> Iterator[Source]:
@@ -183,28 +207,39 @@ class _Finder:
             return Source(table, table.name, 0, None, "parquet", None, table.url, (), table, predicate)
 
         for source in sources:
-            yield scan(source.table) if source.table and self._snapshot(source.table).needs_scan else source
+            if not source.table or not self._snapshot(source.table).needs_scan:
+                yield source
+            elif self._by_partition and source.partitions:
+                predicate = delta.predicate_for({source.partitions})
+                label = f"{source.table} {predicate}"
+                yield replace(scan(source.table), partitions=source.partitions, predicate=predicate, label=label)
+            else:
+                yield scan(source.table)
+
+
+def _parsed(condition: str) -> tuple[str, Callable[[Partitions], bool]]:
+    """Its key, and its test."""
+    if not (parsed := re.fullmatch(r"\s*([^<>!=]+?)\s*(>=|<=|!=|==?|>|<)\s*(.+?)\s*", condition)):
+        raise UserError(f"a partition filter looks like lang=en or date>=2026-01-01, not {condition!r}")
+    key, compare, wanted = parsed[1], _COMPARISONS.get(parsed[2], operator.eq), parsed[3]
+
+    def meets(partitions: Partitions) -> bool:
+        if (value := dict(partitions).get(key)) is None:
+            return False
+        are_numbers = all(re.fullmatch(r"-?\d+(\.\d+)?", one) for one in (value, wanted))
+        return bool(compare(float(value), float(wanted)) if are_numbers else compare(value, wanted))
+
+    return key, meets
 
 
 def _in_partitions(inputs: Inputs, conditions: tuple[str, ...]) -> list[Source]:
     sources = inputs.sources
     for condition in conditions:
-        if not (parsed := re.fullmatch(r"\s*([^<>!=]+?)\s*(>=|<=|!=|==?|>|<)\s*(.+?)\s*", condition)):
-            raise UserError(f"a partition filter looks like lang=en or date>=2026-01-01, not {condition!r}")
-        key, compare, wanted = parsed[1], _COMPARISONS.get(parsed[2], operator.eq), parsed[3]
-        values, kept = [dict(source.partitions).get(key) for source in sources], []
-        if not any(values):
-            raise UserError(f"no input lies in a partition folder named {key}=...")
-        for source, value in zip(sources, values, strict=True):
-            if value is not None and compare(*_comparable(value, wanted)):
-                kept.append(source)
-            else:
-                inputs.left_out[f"in partitions that do not meet {condition}"].append(source.location)
-        if not (sources := kept):
-            raise UserError(f"no partition meets {condition}")
+        key, meets = _parsed(condition)
+        if not any(dict(source.partitions).get(key) for source in sources):
+            raise NoFilesError(f"no input lies in a partition folder named {key}=...")
+        if others := [source.location for source in sources if not meets(source.partitions)]:
+            inputs.left_out[f"in partitions that do not meet {condition}"] += others
+        if not (sources := [source for source in sources if meets(source.partitions)]):
+            raise NoFilesError(f"no partition meets {condition}")
     return sources
-
-
-def _comparable(first: str, second: str) -> tuple[float, float] | tuple[str, str]:
-    are_numbers = all(re.fullmatch(r"-?\d+(\.\d+)?", value) for value in (first, second))
-    return (float(first), float(second)) if are_numbers else (first, second)

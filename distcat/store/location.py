@@ -177,6 +177,9 @@ class Location:
             usable = [self / path.name for path in Path(self.url).iterdir() if not UNUSABLE.search(path.name)]
         return [child for child in usable if Path(child.url).is_dir()], list(filter(None, map(Location.stat, usable)))
 
+    def own_files(self) -> list[Entry]:
+        return sorted(self._without_markers(self._list_children()[1]))
+
     def children(self) -> list["Location"]:
         """The files and folders directly in this folder that the store can read."""
         folders, objects = self._list_children()

@@ -34,10 +34,12 @@ def denied(copy: Path, sources: Iterable[Location | None]) -> int:
     return bits
 
 
-def restrict(folder: Location, sources: Iterable[Location | None]) -> None:
-    """Make the folder, and close it to whoever may not read every source. It is never opened further."""
+def restrict(folder: Location, sources: Iterable[Location | None]) -> bool:
+    """Make the folder, and close it to whoever may not read every source. Returns whether that shut anyone out."""
     if folder.is_local:
         with explained(folder.url):
             (path := Path(folder.url)).mkdir(parents=True, exist_ok=True)
             if (mode := stat.S_IMODE(path.stat().st_mode)) & (bits := denied(path, sources)):
                 path.chmod(mode & ~bits)
+                return True
+    return False

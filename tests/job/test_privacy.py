@@ -148,3 +148,13 @@ def test_a_report_spares_its_gold_and_replaces_itself(toy_run, tmp_path):
     with pytest.raises(UserError, match="is an input"):
         report(toy_run, gold, gold=gold)
     assert report(toy_run, tmp_path / "r.html") == report(toy_run, tmp_path / "r.html", gold=gold)
+
+
+def test_no_result_is_written_where_it_would_be_learnt_from(tmp_path):
+    LEARNERS["categories"].write(corpus := tmp_path / "corpus", "a")
+    induce(corpus, run := corpus / "run", **FAST)
+    for name in ("new.tsv", "deep/new.tsv"):
+        with pytest.raises(UserError, match="would be read as an input"):
+            Lexicon(run).export("tsv", corpus / name)
+    for name in ("run/new.tsv", ".new.tsv", "_out/new.tsv") * 2:
+        Lexicon(run).export("tsv", corpus / name)

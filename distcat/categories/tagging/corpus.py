@@ -12,24 +12,24 @@ from distcat.arguments import checked
 from distcat.categories.tagger import Tagger
 from distcat.categories.tagging.columns import split_schema
 from distcat.categories.tagging.files import reading_settings
-from distcat.categories.tagging.inputs import by_partition, dead_in_delta, input_for, is_gone, predecessors
-from distcat.categories.tagging.parts import decoded, encoded, layout_of, schema_of_table, tag_pack, widen
+from distcat.categories.tagging.inputs import Merge, checksum_of, input_for, predecessors
+from distcat.categories.tagging.parts import decoded, encoded, layout_of, rows_in, schema_of_table, tag_pack, widen
 from distcat.categories.tagging.table import Input, Part, TaggedTable
 from distcat.engines.execution import Engines, Execution, open_engines
-from distcat.engines.local import LocalEngine
 from distcat.errors import DistcatError, UserError
 from distcat.io.columns import column_warning
+from distcat.io.delta import read_snapshot
 from distcat.io.listing import real_path
+from distcat.io.output import check_unowned
 from distcat.io.settings import LearntInput
 from distcat.io.source import PathLike, Source
-from distcat.io.sources import find_sources
+from distcat.io.sources import TAGGED_MARKER, NoFilesError, coverage, find_sources
 from distcat.io.streams import store_pipe
 from distcat.job.sharding import plan_steps, read_packs
 from distcat.progress import notice, warn
 from distcat.settings import Overrides
 from distcat.store.leases import lease
 from distcat.store.location import Location
-from distcat.store.privacy import restrict
 from distcat.store.run import RunPath
 from distcat.store.work import Work, digest
 from distcat.text.settings import TextSettings
@@ -47,12 +47,18 @@ def tag_corpus(
     """Add the inputs to the table at `out`, in place of their earlier parts. Those of other inputs stay."""
     folder, (reading, text) = Location.of(out), reading_settings(tagger, settings)
     paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-    sources = [one for source in find_sources(paths, reading, without=folder) for one in by_partition(source)]
+    emptiness: UserError = UserError("the corpus is empty")
+    try:
+        sources = find_sources(paths, reading, without=folder, by_partition=True)
+    except NoFilesError as error:  # a Delta table may have lost the rows that it gave
+        if not (folder / TAGGED_MARKER).stat():
+            raise
+        sources, emptiness = [], error
     if inside := [source for source in sources if real_path(folder).holds(real_path(source.location))]:
         raise UserError(f"{inside[0].label} lies in {folder}, which tagging would change; choose another folder")
-    table = TaggedTable(folder)
-    restrict(folder, [None if source.is_pipe and not source.table else source.location for source in sources])
-    table.claim()
+    check_unowned(real_path(folder), tagger.version.run)
+    table, merge = TaggedTable(folder), Merge(coverage(paths, reading.where), drop_missing)
+    table.claim([source.origin for source in sources])
     own = Work(table.work / uuid.uuid4().hex)
     with ExitStack() as stack, ExitStack() as job:
         job.enter_context(lease(table.leases, "job"))
@@ -62,23 +68,30 @@ def tag_corpus(
         work = own if any(source.is_pipe for source in sources) else Work(table.work / "tagging")
         inputs, due = _tag_what_is_due(tagger, table, sources, work, reading, text, engines)
         with table.locked() as known:
-            whole = [] if reading.where else [real_path(Location.of(path)) for path in paths]
-            kept, missing = _merge(table, known, inputs, due, whole)
-            kept = [one for one in kept if not (drop_missing and one.name in missing)]
+            earlier = _reuse_parts(table, known, inputs, due)
+            merge.add(known, inputs, earlier)
+            if not (merge.deleted or merge.dropped or any(new.parts for new in inputs)):
+                raise emptiness
+            lost = sum(rows_in(folder / part.file) for old in merge.replaced for part in old.parts)
+            kept = [one for _, one in sorted(merge.kept.items())]
             table.commit(kept, _give_one_schema(table, kept, own, engines))
             job.close()
             table.tidy()
     rest = "." if len(due) == len(inputs) else "; the rest are up to date."
     notice(f"Tagged {len(due):,} of {len(inputs):,} inputs into {folder}{rest}")
-    if missing:
-        which = f"{len(missing):,} earlier input{'s' * (len(missing) > 1)} that can no longer be found"
-        which += f", first {next(iter(missing.values()))}"
-        if drop_missing:
-            notice(f"Dropped the rows of {which}.")
-        else:
-            warn(f"{folder} keeps the rows of {which}; --drop-missing removes them.")
+    if lost:
+        warn(f"Replaced the {lost:,} rows of {_counted(merge.replaced)}, whose content has changed.")
+    if merge.dropped:
+        notice(f"Dropped the rows of {_counted(merge.dropped)}, which can no longer be found.")
+    if merge.missing:
+        advice = "--drop-missing removes them in a run that names where they were"
+        warn(f"{folder} keeps the rows of {_counted(merge.missing)}, which can no longer be found; {advice}.")
     if bad_rows := sum(len(one.bad_rows) for one in inputs):
         warn(f"Set {bad_rows:,} bad rows aside in the Parquet file {folder / '_bad-rows'}.")
+
+
+def _counted(inputs: list[Input]) -> str:
+    return f"{len(inputs):,} earlier inputs, first {inputs[0].label}" if inputs[1:] else inputs[0].label
 
 
 def _tag_what_is_due(
@@ -95,17 +108,18 @@ def _tag_what_is_due(
     how = digest(
         tagger.decoder.identity, run, version, names, text, reading.model_dump(exclude={"where", "shard_bytes"})
     )
-    files, inputs = {}, {}
+    files, inputs, snapshot = {}, {}, cache(read_snapshot)
     for source in sources:
         copy = store_pipe(source, work, reading) if source.is_pipe else source
         one = replace(input_for(source, copy), how=digest(how, source.format), run=run, version=version)
+        one.table_id = snapshot(source.table).id if source.table else None
         inputs[one.name], files[one.name] = one, replace(copy, table=source.table, partitions=one.partitions)
     with table.locked() as known:
         for one in inputs.values():
             if one.stamp and one.name in known and known[one.name].stamp == one.stamp:
                 one.checksum = known[one.name].checksum
     if unread := [one for one in inputs.values() if not one.checksum]:
-        checksums = engines.tables.map(_checksum, [files[one.name] for one in unread])
+        checksums = engines.tables.map(checksum_of, [files[one.name] for one in unread])
         for one, checksum in zip(unread, checksums, strict=True):
             one.checksum = checksum
     earlier = predecessors(table.folder, known, list(inputs.values()))
@@ -126,60 +140,32 @@ def _tag_what_is_due(
     return list(inputs.values()), {one.name for one in due.values()}
 
 
-def _checksum(source: Source) -> str:
-    try:
-        return source.location.checksum()
-    finally:
-        source.check_unchanged()
-
-
 def _is_current(old: Input | None, new: Input) -> bool:
     return old is not None and (old.checksum, old.how) == (new.checksum, new.how)
 
 
-def _merge(
-    table: TaggedTable, known: dict[str, Input], inputs: list[Input], due: set[str], whole: list[Location]
-) -> tuple[list[Input], dict[str, str]]:
-    """All the inputs that the table will have, and by name the labels of those that are gone."""
+def _reuse_parts(table: TaggedTable, known: dict[str, Input], inputs: list[Input], due: set[str]) -> dict[str, Input]:
+    """Inputs that are up to date get their earlier parts. Returns the predecessors, as they are under the lock."""
     earlier, waiting = predecessors(table.folder, known, inputs), {entry.location for entry in table.work.files()}
-    merged, copies = {}, []
     for new in inputs:
-        if old := earlier.get(new.name):
-            del known[old.name]
-            if not new.url and old.url and not new.table:  # the file was piped in, and can still be tagged by name
-                vars(new).update({key: vars(old)[key] for key in ("name", "label", "url", "stamp", "table")})
-            elif old.url and old.url != new.url and not is_gone(old):
-                copies.append(f"{new.label} has the same content as {old.label}")
-        if old and _is_current(old, new):
-            new.parts, new.bad_rows = old.parts, [row | {"file": new.label} for row in old.bad_rows]
-        elif (new.name not in due and not new.parts) or any(table.folder / p.file not in waiting for p in new.parts):
+        if (old := earlier.get(new.name)) and _is_current(old, new):
+            new.parts, new.bad_rows = old.parts, old.bad_rows
+        elif new.name not in due or any(table.folder / part.file not in waiting for part in new.parts):
             raise DistcatError(f"another run changed the parts of {new.label} in {table.folder}; run again")
-        merged[new.name] = new
-    if not any(new.parts for new in inputs):
-        raise UserError("the corpus is empty")
-    if copies:
-        warn(f"{copies[0]}, so it counts as a copy and adds no rows; name both in one run to have the rows of both.")
-    replaced, deleted = dead_in_delta(list(known.values()), inputs, whole)
-    others = [old for old in known.values() if old.name not in replaced]
-    gone = zip(others, LocalEngine(16).map(is_gone, others), strict=True)
-    missing = {old.name: old.label for old, is_missing in gone if is_missing or old.name in deleted}
-    return sorted([*others, *merged.values()], key=lambda one: one.name), missing
+    return earlier
 
 
 def _give_one_schema(table: TaggedTable, inputs: list[Input], work: Work, engines: Engines) -> list[str]:
     """Rewrite, aside, the parts whose columns are not the table's. Returns the keys of its partition folders."""
-    filled = [one for one in inputs if one.parts]
+    if not (filled := [one for one in inputs if one.parts]):
+        return []
     deepest_first = sorted((one.partitions for one in filled), key=len, reverse=True)
     keys = list(dict.fromkeys(key for partitions in deepest_first for key, _ in partitions))
     schema = schema_of_table({part.own: one.label for one in filled for part in one.parts}, keys)
     layout, tasks = cache(lambda own: encoded(layout_of(decoded(own), schema))), list[Any]()
     for one in filled:
         for part in one.parts:
-            if (
-                hidden := set(keys)
-                .difference(dict(one.partitions))
-                .intersection(split_schema(decoded(part.own))[0].names)
-            ):
+            if hidden := (set(keys) - dict(one.partitions).keys()) & set(split_schema(decoded(part.own))[0].names):
                 problem = f"{hidden.pop()!r} is a column of {one.label} but a partition folder of other inputs"
                 raise UserError(f"{problem}; tag them into separate folders")
             if decoded(part.stored) != decoded(layout(part.own)):

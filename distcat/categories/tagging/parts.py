@@ -1,6 +1,5 @@
 """The Parquet files of a tagged table: making their rows, and giving them all the same columns."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache, partial
@@ -100,6 +99,11 @@ def first_schema(file: Location) -> pa.Schema:
         return next((table.schema for table in tables), whole.schema_arrow)
 
 
+def rows_in(file: Location) -> int:
+    with open_table(file) as table:
+        return int(table.metadata.num_rows)
+
+
 def tokens_in(file: Location) -> Iterator[list[str]]:
     with _rows(file) as (_, tables):
         for table in tables:
@@ -121,8 +125,3 @@ def widen(task: tuple[str, Location, Location, str]) -> None:
 
     with _rows(file) as (metadata, tables):
         _write(target, schema, map(widened, tables), metadata)
-
-
-def file_name(name: str) -> str:
-    """Readers of a table pass over a file whose name starts with _ or a dot."""
-    return re.sub(r"^(?=[_.])", "part", re.sub(r"[^\w.-]", "_", name[-50:]))

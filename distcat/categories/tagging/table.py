@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 import pyarrow as pa
 
-from distcat.categories.tagging.parts import encoded, file_name, first_schema
+from distcat.categories.tagging.parts import encoded, first_schema
 from distcat.errors import UserError
 from distcat.io.formats import describe
 from distcat.io.listing import real_path
@@ -20,13 +20,14 @@ from distcat.io.settings import InputSettings
 from distcat.io.source import Partitions
 from distcat.io.sources import TAGGED_MARKER
 from distcat.job.sharding import BAD_ROWS
+from distcat.progress import warn
 from distcat.store.leases import is_leased, lease
 from distcat.store.location import Location
+from distcat.store.privacy import restrict
 from distcat.store.tables import read_table, write_table
 from distcat.store.work import Step, digest
 
-_SUFFIX = ".tagged.parquet"
-_PART = re.compile(r"(.*)-(\d{13}-\d{4})(-[0-9a-f]{8})?\.tagged\.parquet")  # release 0.2.0 added the last group
+_PART = re.compile(r"(.*)-(\d{13}-\d{4})(?:-\w{12}|(-\w{8}))?\.tagged\.parquet")  # the last group is of release 0.2.0
 _LISTING = pa.schema({"part": pa.string(), "input": pa.string(), "run": pa.string(), "version": pa.int64()})
 
 
@@ -50,12 +51,16 @@ class Input:
     how: str | None = None  # a digest of the model and the settings
     run: str | None = None
     version: int | None = None
+    table_id: str | None = None  # in the Delta table's log
+    copies: list[str] = field(default_factory=list)  # the other places that its content was tagged from
     parts: list[Part] = field(default_factory=list)
     bad_rows: list[dict[str, Any]] = field(default_factory=list)
 
 
 def name_for(path: str, *more: Any) -> str:
-    return f"{file_name(path.rpartition('/')[2])}-{digest(path, *more)[:16]}"
+    """Readers of a table pass over a file whose name starts with _ or a dot."""
+    stem = re.sub(r"^(?=[_.])", "part", re.sub(r"[^\w.-]", "_", Location(path).name[-50:]))
+    return f"{stem}-{digest(path, *more)[:16]}"
 
 
 def partitions_of(file: Location) -> Partitions:
@@ -69,11 +74,16 @@ def _escaped(text: str | None) -> str:
     return re.sub(r"""[\0-\x1f\x7f"#%'*/:=?\\{\[\]^]""", lambda found: quote(found[0], safe=""), text)
 
 
+def folders_of(partitions: Partitions) -> str:
+    folders = (f"{_escaped(key)}={_escaped(value)}/" for key, value in partitions)
+    return "".join(re.sub(r"^[_.]", lambda found: f"%{ord(found[0]):X}", folder) for folder in folders)
+
+
 def path_of(owner: Input, part: Part, keys: list[str]) -> str:
-    """Every part lies at the same depth, and in no folder that a reader would take for hidden."""
-    shown = [re.sub(r"^[_.]", lambda found: f"%{ord(found[0]):X}", _escaped(key)) for key in keys]
-    folders = [f"{name}={_escaped(dict(owner.partitions).get(key))}/" for name, key in zip(shown, keys, strict=True)]
-    return f"{''.join(folders)}{owner.name}-{part.place}{_SUFFIX}"
+    """All parts lie at one depth. With the checksum in their names, none moves to where another moves from."""
+    folders = folders_of(tuple((key, dict(owner.partitions).get(key)) for key in keys))
+    content = f"-{owner.checksum[:12]}" if owner.checksum else ""
+    return f"{folders}{owner.name}-{part.place}{content}.tagged.parquet"
 
 
 class TaggedTable:
@@ -81,10 +91,13 @@ class TaggedTable:
         self.folder, self.work = folder, folder / "_work"
         self.leases, self.journal = self.work / "leases", self.work / "commit.json"
         names = [child.name for child in folder.children()]
-        if folder.stat() or (names and TAGGED_MARKER not in names):
+        self.exists = TAGGED_MARKER in names
+        if folder.stat() or (names and not self.exists):
             raise UserError(f"{folder} holds other files; choose a new or empty folder")
 
-    def claim(self) -> None:
+    def claim(self, origins: list[Location | None]) -> None:
+        if restrict(self.folder, origins) and self.exists:
+            warn(f"Closed {self.folder} to readers who may not read the new input; chmod opens it again.")
         (self.folder / TAGGED_MARKER).write_json({"format": 2})
 
     @contextmanager
@@ -138,15 +151,16 @@ class TaggedTable:
 
     def commit(self, inputs: list[Input], keys: list[str]) -> None:
         """Make these the table. All is written aside first, and then a journal of what is left to do."""
-        present, moves = self._files(), {}
+        present, moves, listing = self._files(), {}, []
         for one in inputs:
             for part in one.parts:
                 present.discard(part.file)
                 moves[part.file] = path_of(one, part, keys)
                 part.file = moves[part.file]
-        listing = [[part.file, one.label, one.run, one.version] for one in inputs for part in one.parts]
+                listing.append({"part": part.file, "input": one.label, "run": one.run, "version": one.version})
+            one.bad_rows = [row | {"file": one.label} for row in one.bad_rows]
         records = {
-            "_parts": pa.table(list(zip(*listing, strict=True)), schema=_LISTING),
+            "_parts": pa.Table.from_pylist(listing, _LISTING),
             "_bad-rows": pa.Table.from_pylist([row for one in inputs for row in one.bad_rows], BAD_ROWS),
             "_inputs": pa.Table.from_pylist(list(map(asdict, inputs))),
         }

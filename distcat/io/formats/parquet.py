@@ -10,10 +10,7 @@ import pyarrow.parquet as pq
 
 from distcat.errors import UserError
 from distcat.io.blocks import Records, table_blocks
-from distcat.io.columns import (
-    column_at,
-    text_columns,
-)
+from distcat.io.columns import column_at, text_columns
 from distcat.io.decoding import CHUNK, opened
 from distcat.io.pieces import Reading
 from distcat.io.timestamps import exact_batches

@@ -61,9 +61,11 @@ def test_a_moved_corpus_keeps_its_rows_and_a_missing_one_goes_on_request(tag, tm
     with pytest.warns(DistcatWarning, match="counts as a copy"):
         assert tag("copy") == BOTH
     shutil.rmtree("copy/day=1")
+    assert tag("copy", drop_missing=True) == BOTH
+    shutil.rmtree("moved")
     with pytest.warns(DistcatWarning, match="drop_missing=True"):
         assert tag("copy") == BOTH
-    assert tag("copy", drop_missing=True) == BOTH[1:]
+    assert tag(".", drop_missing=True) == BOTH[1:]
 
 
 @pytest.mark.filterwarnings("ignore:Set 1 bad")
