@@ -1,6 +1,6 @@
 """The columns that are carried from input to output: types that Parquet can store, and one schema for many parts."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
 
@@ -9,6 +9,8 @@ import pyarrow as pa
 from distcat.errors import UserError
 
 Change = Callable[[pa.DataType], pa.DataType]
+# No Arrow type has both the range and the nanoseconds of the INT96 timestamps that Spark and Hive write.
+INT96_ZONE = "Etc/Greenwich"  # a name for UTC that no writer uses; it follows such a column through any nesting
 
 
 def retyped(kind: pa.DataType, change: Change) -> pa.DataType:
@@ -82,3 +84,48 @@ def common_schema(labels: Mapping[pa.Schema, str]) -> pa.Schema:
                 types = f"{first.type} in {label} but {second.type} in {'other rows' if label == other else other}"
                 raise UserError(f"the column {first.name!r} is {types}; {advice}")
     raise UserError(f"the columns of the inputs differ in type; {advice}")
+
+
+def is_int96(kind: pa.DataType) -> bool:
+    return pa.types.is_timestamp(kind) and kind.tz == INT96_ZONE
+
+
+def rezoned(schema: pa.Schema, zone: str | None, unit: str | None = None) -> pa.Schema:
+    """With that zone, and that unit, for what was INT96."""
+    return changed(schema, lambda kind: pa.timestamp(unit or kind.unit, zone) if is_int96(kind) else kind)
+
+
+def timestamps_in(fields: Iterable[pa.Field]) -> set[pa.DataType]:
+    kinds = [field.type for field in fields]
+    inner = (timestamps_in(map(kind.field, range(kind.num_fields))) for kind in kinds)
+    return set(filter(pa.types.is_timestamp, kinds)).union(*inner)
+
+
+def table_schema(labels: Mapping[pa.Schema, str]) -> pa.Schema:
+    """The common schema. Arrow writes all of a file's timestamps as INT96 or none, so beside others they change."""
+    kinds = set().union(*map(timestamps_in, labels))
+    if not any(map(is_int96, kinds)):
+        return common_schema(labels)
+    if all(is_int96(kind) or kind == pa.timestamp("ns") for kind in kinds):  # which INT96 holds, and is read as
+        return common_schema({changed(schema, _as_int96): label for schema, label in labels.items()})
+    zones = sorted({kind.tz for kind in kinds} - {INT96_ZONE}, key=str)
+
+    def fits(zone: str | None) -> bool:
+        times = (pa.schema([f for f in one if timestamps_in([f])]) for one in labels)
+        return joined(*(rezoned(schema, zone) for schema in times)) is not None
+
+    zone = next(filter(fits, ["UTC", *zones]), "UTC")
+    return common_schema({rezoned(schema, zone): label for schema, label in labels.items()})
+
+
+def _as_int96(kind: pa.DataType) -> pa.DataType:
+    return pa.timestamp("us", INT96_ZONE) if pa.types.is_timestamp(kind) else kind
+
+
+def with_own_units(schema: pa.Schema, own: pa.Schema) -> pa.Schema:
+    """A table's schema as one part needs it in memory. On disk, INT96 has no unit."""
+    fine = [field for field in own if any(kind.unit == "ns" for kind in timestamps_in([field]))]
+    if not fine or not any(map(is_int96, timestamps_in(schema))):
+        return schema
+    marked = changed(pa.schema(fine), lambda kind: pa.timestamp(kind.unit, INT96_ZONE) if hasattr(kind, "tz") else kind)
+    return common_schema({schema: "the table", marked: "a part"})

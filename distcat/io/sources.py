@@ -115,17 +115,13 @@ class _Finder:
         with ThreadPoolExecutor(1 if location.is_local else 16) as threads:
             self._inputs.sources += threads.map(source, files)
         self._inputs.folders += [location] * (listing.kind == "folder")
-        # A shell's glob also names a table's log and its dead files.
-        if not files and not self._table_above(real_path(location), listing) and not self._logs(listing):
+        # A shell's glob also names a table's log and its dead files, and an emptied table has only its log.
+        places = [real_path(location), *(file.parent for file in listing.files if file.parent.name == "_delta_log")]
+        if not files and not any(self._table_above(place, listing) for place in places):
             is_there = before < sum(map(len, self._inputs.left_out.values())) or os.path.lexists(location.url)
             raise UserError(
                 f"{path}: " + ("the folder holds no files to read" if is_there else "no such file or folder")
             )
-
-    def _logs(self, listing: Listing) -> bool:
-        """Whether it holds a Delta table, which may have no file but its log."""
-        logs = (file.parent for file in listing.files if file.parent.name == "_delta_log")
-        return any(self._table_above(log.parent, listing) for log in logs)
 
     def _table_above(self, path: Location, listing: Listing) -> Location | None:
         """The Delta table that a path is, or lies in."""

@@ -13,7 +13,7 @@ from distcat.categories.tagger import Tagger
 from distcat.categories.tagging.columns import split_schema
 from distcat.categories.tagging.files import reading_settings
 from distcat.categories.tagging.inputs import Merge, checksum_of, input_for, predecessors
-from distcat.categories.tagging.parts import decoded, encoded, layout_of, rows_in, schema_of_table, tag_pack, widen
+from distcat.categories.tagging.parts import decoded, encoded, footer_of, layout_of, schema_of_table, tag_pack, widen
 from distcat.categories.tagging.table import Input, Part, TaggedTable
 from distcat.engines.execution import Engines, Execution, open_engines
 from distcat.errors import DistcatError, UserError
@@ -68,11 +68,10 @@ def tag_corpus(
         work = own if any(source.is_pipe for source in sources) else Work(table.work / "tagging")
         inputs, due = _tag_what_is_due(tagger, table, sources, work, reading, text, engines)
         with table.locked() as known:
-            earlier = _reuse_parts(table, known, inputs, due)
-            merge.add(known, inputs, earlier)
+            merge.add(known, inputs, _reuse_parts(table, known, inputs, due))
             if not (merge.deleted or merge.dropped or any(new.parts for new in inputs)):
                 raise emptiness
-            lost = sum(rows_in(folder / part.file) for old in merge.replaced for part in old.parts)
+            lost = sum(footer_of(folder / part.file).num_rows for old in merge.replaced for part in old.parts)
             kept = [one for _, one in sorted(merge.kept.items())]
             table.commit(kept, _give_one_schema(table, kept, own, engines))
             job.close()

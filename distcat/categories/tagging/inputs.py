@@ -1,14 +1,14 @@
 """Whose rows a tagged table keeps: which earlier inputs a run replaces, and which have moved or are gone."""
 
 import hashlib
-import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
-from distcat.categories.tagging.parts import tokens_in
+from distcat.categories.tagging.columns import split_schema
+from distcat.categories.tagging.parts import tables_in
 from distcat.categories.tagging.table import Input, folders_of, name_for, partitions_of
 from distcat.engines.local import LocalEngine
 from distcat.errors import DistcatError
@@ -22,15 +22,16 @@ from distcat.io.source import STANDARD_INPUT, Partitions, Source
 from distcat.io.sources import why_left_out
 from distcat.progress import notice, warn
 from distcat.store.location import Location
+from distcat.store.work import digest
 
 
 def checksum_of(source: Source) -> str:
     """Of the decompressed content, so that a file is still known once it is gzipped."""
-    digest = hashlib.sha256()
+    content = hashlib.sha256()
     with opened(Reading(Piece(source), InputSettings())) as read:
         while chunk := read(CHUNK):
-            digest.update(chunk)
-    return digest.hexdigest()
+            content.update(chunk)
+    return content.hexdigest()
 
 
 def input_for(source: Source, copy: Source) -> Input:
@@ -91,11 +92,9 @@ def predecessors(folder: Location, known: dict[str, Input], inputs: list[Input])
 
     @cache
     def words(*files: str) -> str:
-        digest = hashlib.sha256()
-        for file in files:
-            for tokens in tokens_in(folder / file):
-                digest.update(json.dumps(tokens).encode())
-        return digest.hexdigest()
+        rows = (table for file in files for table in tables_in(folder / file))
+        lists = (table[split_schema(table.schema)[1]["tokens"].name].to_pylist() for table in rows)
+        return digest([hash(tuple(tokens)) for some in lists for tokens in some])
 
     def is_same(new: Input, old: Input) -> bool:
         if old.checksum:

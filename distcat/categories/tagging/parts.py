@@ -1,9 +1,8 @@
 """The Parquet files of a tagged table: making their rows, and giving them all the same columns."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from functools import cache, partial
-from itertools import chain, groupby
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -14,10 +13,10 @@ from distcat.categories.tagger import Tagger
 from distcat.categories.tagging.columns import OURS, free_name, split_schema, with_tags
 from distcat.errors import UserError
 from distcat.io.blocks import Block
+from distcat.io.formats.parquet import exact_batches
 from distcat.io.pieces import Reading
 from distcat.io.readers import read_blocks
-from distcat.io.schemas import conformed
-from distcat.io.timestamps import exact_batches, is_int96, rezoned, table_schema, timestamps_in, with_own_units
+from distcat.io.schemas import conformed, is_int96, rezoned, table_schema, timestamps_in, with_own_units
 from distcat.store.location import Location
 from distcat.store.tables import open_table
 from distcat.store.work import Step
@@ -37,8 +36,13 @@ def _write(file: Location, schema: pa.Schema, tables: Iterable[pa.Table], metada
     kinds = timestamps_in(schema)
     as_int96 = bool(kinds) and all(map(is_int96, kinds))
     stored = rezoned(schema, None) if as_int96 else schema
-    options = {"use_deprecated_int96_timestamps": as_int96, "write_page_checksum": True}
+    options: dict[str, object] = {"use_deprecated_int96_timestamps": as_int96, "write_page_checksum": True}
     with Location.scratch() as scratch:
+        # No reader can use a list's statistics, and probabilities seldom repeat.
+        pq.write_metadata(stored, scratch)
+        leaves = list(pq.read_metadata(scratch).schema)
+        options["write_statistics"] = [leaf.path for leaf in leaves if not leaf.max_repetition_level]
+        options["use_dictionary"] = [leaf.path for leaf in leaves if "probabilities.list." not in leaf.path]
         with pq.ParquetWriter(scratch, stored.with_metadata(metadata), **options) as writer:
             for table in filter(len, tables):
                 writer.write_table(conformed(table, stored), row_group_size=1 << 20)
@@ -86,28 +90,15 @@ def layout_of(own: pa.Schema, table: pa.Schema) -> pa.Schema:
     return pa.schema([*with_own_units(carried, split_schema(own)[0]), *ours.values()])
 
 
-@contextmanager
-def _rows(file: Location) -> Iterator[tuple[dict[bytes, bytes], Iterator[pa.Table]]]:
-    with open_table(file) as table, file.open() as content:
-        reopen = partial(pq.ParquetFile, content, page_checksum_verification=True)
-        groups = (exact_batches(reopen, 1 << 16, group) for group in range(table.num_row_groups))
-        yield table.schema_arrow.metadata or {}, chain.from_iterable(groups)
-
-
-def first_schema(file: Location) -> pa.Schema:
-    with _rows(file) as (_, tables), open_table(file) as whole:
-        return next((table.schema for table in tables), whole.schema_arrow)
-
-
-def rows_in(file: Location) -> int:
+def footer_of(file: Location) -> pq.FileMetaData:
     with open_table(file) as table:
-        return int(table.metadata.num_rows)
+        return table.metadata
 
 
-def tokens_in(file: Location) -> Iterator[list[str]]:
-    with _rows(file) as (_, tables):
-        for table in tables:
-            yield from table[split_schema(table.schema)[1]["tokens"].name].to_pylist()
+def tables_in(file: Location) -> Iterator[pa.Table]:
+    with open_table(file) as table, file.open() as content:
+        for group in range(table.num_row_groups):
+            yield from exact_batches(content, table.metadata, 1 << 16, group)
 
 
 def widen(task: tuple[str, Location, Location, str]) -> None:
@@ -123,5 +114,4 @@ def widen(task: tuple[str, Location, Location, str]) -> None:
         except (pa.ArrowException, ValueError) as error:
             raise UserError(f"{label} has a value that fits no type shared with the other inputs: {error}") from None
 
-    with _rows(file) as (metadata, tables):
-        _write(target, schema, map(widened, tables), metadata)
+    _write(target, schema, map(widened, tables_in(file)), footer_of(file).schema.to_arrow_schema().metadata or {})

@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 import pyarrow as pa
 
-from distcat.categories.tagging.parts import encoded, first_schema
+from distcat.categories.tagging.parts import encoded, footer_of, tables_in
 from distcat.errors import UserError
 from distcat.io.formats import describe
 from distcat.io.listing import real_path
@@ -140,7 +140,8 @@ class TaggedTable:
             if "/" in label:
                 url = real_path(Location(label))
                 one = Input(name_for(url.url), label, partitions_of(Location(label)) or partitions_of(url), url.url)
-            schema = encoded(first_schema(self.folder / file))
+            rows = next(tables_in(self.folder / file), None)
+            schema = encoded(rows.schema if rows else footer_of(self.folder / file).schema.to_arrow_schema())
             inputs.setdefault(one.name, one).parts.append(Part(file, place, schema, schema))
         listed = [row for one in inputs.values() for row in one.bad_rows]
         by_label = {one.label: one for one in inputs.values()}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,9 +14,10 @@ from distcat.io.blocks import Records, table_blocks
 from distcat.io.columns import column_at, text_columns
 from distcat.io.decoding import CHUNK, opened
 from distcat.io.pieces import Reading
-from distcat.io.timestamps import exact_batches
+from distcat.io.schemas import INT96_ZONE
 
 EXTENSIONS, OPENING = ("parquet", "pq"), None
+_open = partial(pq.ParquetFile, buffer_size=CHUNK, pre_buffer=False, page_checksum_verification=True)
 
 
 def read_records(reading: Reading, columns: Sequence[str | None], keep_all: bool) -> Iterator[Records]:
@@ -27,11 +29,7 @@ def read_records(reading: Reading, columns: Sequence[str | None], keep_all: bool
                     content = pa.BufferReader(b"".join(iter(lambda: read(CHUNK), b"")))
             else:
                 content = stack.enter_context(source.location.open())
-            reopen = partial(
-                pq.ParquetFile, content, buffer_size=CHUNK, pre_buffer=False, page_checksum_verification=True
-            )
-            file = reopen()
-            has_int96 = keep_all and any(column.physical_type == "INT96" for column in file.schema)
+            file = _open(content)
             if not file.metadata.num_rows:
                 return
             chosen = text_columns(file.schema_arrow, columns, source.label, reading.learnt_column)
@@ -43,12 +41,8 @@ def read_records(reading: Reading, columns: Sequence[str | None], keep_all: bool
                 if not piece.start <= source.size * index // count < (piece.end or source.size + 1):
                     continue
                 rows = max(1, min(1 << 16, CHUNK * group.num_rows // max(group.total_byte_size, 1)))
-                batches = file.iter_batches(rows, [index], None if keep_all else names, use_threads=False)
-                for table in (
-                    exact_batches(partial(reopen, metadata=file.metadata), rows, index)
-                    if has_int96
-                    else map(pa.table, batches)
-                ):
+                chosen_only = map(pa.table, file.iter_batches(rows, [index], names, use_threads=False))
+                for table in exact_batches(content, file.metadata, rows, index) if keep_all else chosen_only:
                     texts = [column_at(table, name).cast(kind) for name, kind in chosen]
                     for column in texts:
                         column.validate(full=True)
@@ -59,6 +53,37 @@ def read_records(reading: Reading, columns: Sequence[str | None], keep_all: bool
         source.check_unchanged()
         raise UserError(f"{source.label} is not whole, valid Parquet: {str(error).splitlines()[0]}") from None
     source.check_unchanged()
+
+
+def exact_batches(content: pa.NativeFile, footer: pq.FileMetaData, rows: int, group: int) -> Iterator[pa.Table]:
+    """A row group. INT96 comes in microseconds, or in nanoseconds where a column has some and all of it fits."""
+    coarse, fine = (_open(content, metadata=footer, coerce_int96_timestamp_unit=unit) for unit in ("us", "ns"))
+    names = [one.name for one, other in zip(coarse.schema_arrow, fine.schema_arrow, strict=True) if one != other]
+    again = fine.iter_batches(rows, [group], names, use_threads=False)
+    for batch in coarse.iter_batches(rows, [group], use_threads=False):
+        table, finer = pa.table(batch), next(again) if names else None
+        for name in names:
+            assert finer is not None
+            table = table.set_column(table.column_names.index(name), name, _exact(batch[name], finer[name]))
+        yield table
+
+
+def _exact(coarse: Any, fine: Any) -> pa.Array:
+    kind = coarse.type
+    if kind == fine.type:
+        return coarse
+    if pa.types.is_timestamp(kind):
+        micro, nano = (values.cast(pa.int64()).drop_null().to_numpy() for values in (coarse, fine))
+        values = fine if (nano // 1000 == micro).all() and (nano % 1000).any() else coarse
+        return values.cast(pa.timestamp(values.type.unit, INT96_ZONE))
+    coarse, fine = pa.concat_arrays([coarse]), pa.concat_arrays([fine])  # Arrow takes no mask beside a slice
+    build = partial(type(coarse).from_arrays, mask=coarse.is_null())
+    if pa.types.is_struct(kind):
+        return build(list(map(_exact, coarse.flatten(), fine.flatten())), [field.name for field in kind])
+    if pa.types.is_map(kind):
+        return build(coarse.offsets, _exact(coarse.keys, fine.keys), _exact(coarse.items, fine.items))
+    items = _exact(coarse.values, fine.values)
+    return build(items, kind.list_size) if pa.types.is_fixed_size_list(kind) else build(coarse.offsets, items)
 
 
 read_blocks = partial(table_blocks, read_records)
