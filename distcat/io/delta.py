@@ -70,7 +70,7 @@ def read_snapshot(folder: Location) -> Snapshot:
     for path, *own in zip(map(unquote, added["path"].to_pylist()), *values, strict=True):
         is_elsewhere = re.match(r"\w+:/|/", path)  # as the files of a shallow clone are
         files[Location.of(path) if is_elsewhere else folder / path] = tuple(zip(keys, own, strict=True))
-    return Snapshot(dict(sorted(files.items())), needs_scan, about.id)
+    return Snapshot(dict(sorted(files.items())), needs_scan, str(about.id))
 
 
 def predicate_for(partitions: set[Partitions]) -> str:
