@@ -132,6 +132,8 @@ class Location:
         """None unless this is a file that the store can read."""
         if not self._key or UNUSABLE.search(self.url) or (self.is_local and RESERVED.search(self.url)):
             return None
+        if self.is_local and os.path.exists(self.url) and not Path(self.url).is_file():  # noqa: PTH110
+            return None  # the store would open a named pipe, and wait
         found, is_marker = self._head()
         return self._entry(found) if found and not is_marker else None
 
