@@ -140,6 +140,11 @@ def test_tag_out_keeps_rows_and_columns_and_redoes_only_what_changed(toy_run, tm
         "categories": "pets",
         "tokens": ["the", "dog", "a", "cat"],
         "distcat_categories": tags,
+        "probabilities": pytest.approx([1] * 4, abs=0.01),
+        "unseen": [False] * 4,
+        "starts": [0, 4, 8, 10],
+        "ends": [3, 7, 9, 13],
+        "sentence_starts": [0, 2],
     }
     assert (len(rows), rows[1]["tokens"]) == (302, [])
     untouched = {file: file.stat().st_mtime_ns for file in out.glob("b*")}
