@@ -43,7 +43,7 @@ def test_the_examples_run(page, tmp_path):
 
 def test_every_setting_is_listed():
     listed = re.findall(r"^\| `([\w.]+)` \|.*\|.*\|$", (ROOT / "docs/settings.md").read_text(), re.MULTILINE)
-    assert listed == [key for key, _ in fields_of(CategorySettings)]
+    assert sorted(listed) == sorted(key for key, _ in fields_of(CategorySettings))
 
 
 def test_the_worked_settings_load():

@@ -1,5 +1,7 @@
 """What `induce` keeps from step to step and from version to version."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
@@ -12,13 +14,24 @@ from distcat.categories.stored import HEAD
 from distcat.cluster import ensemble
 from distcat.cluster.items import Items
 from distcat.cluster.seeding import Seeds, claim_classes
+from distcat.store.run import Run
 from distcat.store.tables import read_arrays
 from tests.toy import CLASSES, toy_sentences
 
 
-def test_renumbering_moves_every_table_alike():
+def test_renumbering_moves_every_table_alike(tmp_path):
     table, number = sp.csr_array([[0.7, 0.3, 0], [0, 0, 1]]), np.array([2, 0, 1])
-    learnt = Learnt(table, np.arange(16).reshape(4, 4), Clusters(np.array([0, 2]), table), [], None).renumbered(number)
+    job = SimpleNamespace(run=Run(tmp_path))
+    learnt = Learnt(
+        job.run.work.step("train"),
+        table,
+        np.arange(16).reshape(4, 4),
+        Clusters(np.array([0, 2]), table),
+        {"A": 0},
+        None,
+    )
+    learnt = learnt.renumbered(job, number)
+    assert learnt.names == {"A": 2}
     assert learnt.clusters.labels.tolist() == [2, 1]
     for moved in (learnt.memberships, learnt.clusters.alternatives):
         assert moved.toarray().tolist() == [[0.3, 0, 0.7], [0, 1, 0]]
@@ -57,9 +70,7 @@ def test_pools_keep_their_categories(tmp_path):
     version = induce(toy_sentences(), tmp_path, classes=CLASSES, config="fast", settings={"head.words": 18}).version
     head = read_arrays(version.file(HEAD))
     stored = head["labels"][len(head["words"]) :].tolist()
-    inherited = inherited_clusters(
-        version, Items(head["words"][:0], head["pools"][::-1], None), CLASSES
-    ).labels.tolist()
+    inherited = inherited_clusters(version, Items(head["words"][:0], head["pools"][::-1], None)).labels.tolist()
     assert len(set(stored)) > 1
     assert inherited == stored[::-1]
 

@@ -33,8 +33,8 @@ def test_a_function_changes_training_and_guesses(tmp_path):
     own = induce(toy_sentences(), tmp_path / "own", classes=CLASSES, templates=[third_letter])
     assert own.version.manifest.facts["training"] != plain.version.manifest.facts["training"]
     word = pa.array(["xxax"], pa.large_string())
-    given, without = (load(tmp_path / "own", templates=t).memberships(word) for t in ([third_letter], []))
-    assert (given != own.memberships(word)).nnz == 0
+    given, without = (load(tmp_path / "own", templates=t).decoder.memberships(word) for t in ([third_letter], []))
+    assert (given != own.decoder.memberships(word)).nnz == 0
     assert (given != without).nnz
 
 

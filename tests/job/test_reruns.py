@@ -122,7 +122,7 @@ def test_bad_rows_are_set_aside_on_request(team):
     with pytest.raises(UserError, match=r"d\.txt, line 1501"):
         team.induce()
     version = team.induce({"input.skip_bad_rows": True})
-    assert pq.read_table(version.file("bad-rows.parquet").url)["line"].to_pylist() == [1501]
+    assert pq.read_table(version.run.version().file("bad-rows.parquet").url)["line"].to_pylist() == [1501]
     assert version.manifest.facts["bad_rows"] == 1
 
 

@@ -57,7 +57,7 @@ def test_lookup_keeps_order_and_normalises(grown_run):
 
 def test_guesses_are_the_taggers(grown_run):
     unseen = ["flurbized", "Dog", "blicktion", "42"]
-    expected = load(grown_run).memberships(pa.array(unseen, pa.large_string())).toarray()
+    expected = load(grown_run).decoder.memberships(pa.array(unseen, pa.large_string())).toarray()
     for row, shares in zip(Lexicon(grown_run).lookup(unseen), expected, strict=True):
         assert (row["guessed"], row["count"], row["category"]) == (True, 0, shares.argmax())
         guessed = {entry["category"]: entry["probability"] for entry in row["memberships"]}
@@ -157,7 +157,7 @@ def test_sql_never_fetches_extensions(grown_run):
     ("ask", "message"),
     [
         (lambda lexicon: lexicon.lookup([""]), "empty"),
-        (lambda lexicon: lexicon.lookup("\udcff"), "UTF-8"),
+        (lambda lexicon: lexicon.lookup("\udcff"), "valid Unicode"),
         (lambda lexicon: lexicon.similar("unheard"), "not in the corpus"),
         (lambda lexicon: lexicon.examples(), "either"),
         (lambda lexicon: lexicon.examples("the", category=1), "either"),
