@@ -14,6 +14,8 @@ from distcat.categories.steps.clustering import cluster
 from distcat.categories.steps.contexts import find_items, gather_contexts
 from distcat.categories.steps.counting import WordShards, count
 from distcat.categories.steps.drift import checking_drift
+from distcat.categories.steps.embedding import embed
+from distcat.categories.steps.exchanging import exchange_all
 from distcat.categories.steps.publishing import Publication, Tree
 from distcat.categories.steps.shortlisting import gather
 from distcat.categories.steps.staging import stage
@@ -91,22 +93,29 @@ def _learn(request: Request, job: Job) -> None:
     with job.phase("stages"):
         staged = stage(job, gathered, settings)
         job.summary.tables = counted.tables | staged.tables
+    with job.phase("vectors"):
+        vectors = embed(job, corpus, gathered.ranked, settings) if gathered.ranked else None
     with job.phase("clusters"):
-        clustered = cluster(job, gathered, staged, settings)
+        exchanged = None
+        if vectors and gathered.exchanges:
+            exchanged = exchange_all(job, counted, gathered, staged, vectors, settings)
+        clustered = cluster(job, gathered, staged, exchanged, settings)
     with job.phase("train"):
         learnt = train_tagger(job, corpus, clustered, gathered.seeds.names, request.templates, settings)
     with job.phase("lexicon"):
         if not gathered.carried:
             known = gathered.items, gathered.shortlist.counts, learnt.categories
-            learnt = learnt.renumbered(job, lineage.numbering(*known, settings.classes, job.parent))
-        tree = Tree.of(gathered.shortlist, learnt.categories, settings.classes)
-        parts = attach_tail(job, counted, gathered, learnt, tree.paths, settings)
+            number = lineage.numbering(*known, settings.classes, job.parent)
+            learnt, exchanged = learnt.renumbered(job, number), exchanged and exchanged.renumbered(number)
+        tree = Tree.of(gathered.shortlist, learnt.categories, settings.classes, exchanged)
+        parts = attach_tail(job, counted, gathered, learnt, exchanged, tree.paths, settings)
     facts = CategoryFacts(
         shards=corpus.paths,
         classes=settings.classes,
         text=text,
         carried_on=bool(gathered.carried),
         ties_capitals=gathered.ties_capitals,
+        exchanges=gathered.exchanges,
         seeds=digest(request.seeds),
         names=learnt.names,
         seeded_since=lineage.seeded_since(learnt.names, job.parent, job.last + 1),
@@ -116,7 +125,9 @@ def _learn(request: Request, job: Job) -> None:
         tables=job.summary.tables,
         contexts=ContextsFact(step=gathered.contexts.step.name),
     )
-    publication = Publication(parts, gathered.items, gathered.shortlist.counts, learnt, tree, text, request.templates)
+    publication = Publication(
+        parts, gathered.items, gathered.shortlist.counts, learnt, tree, text, request.templates, vectors
+    )
     job.publish(checking_drift(job, publication.write, facts, settings.max_drift), facts)
 
 

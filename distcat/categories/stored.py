@@ -55,6 +55,7 @@ class CategoryFacts(Facts):
     text: TextSettings
     carried_on: bool
     ties_capitals: bool = False
+    exchanges: bool = False  # whether the categories come from exchange over every word
     seeds: str  # a digest of them
     names: dict[str, int]  # the category of each seed's name
     seeded_since: dict[str, int] = Field(default_factory=dict)  # the version from which it has been that one

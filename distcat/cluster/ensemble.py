@@ -102,6 +102,11 @@ def refine(
     return _fill_classes(labels, classes, shortlist.words, fixed)
 
 
+def place_rest(shortlist: Shortlist, labels: Ints, classes: int, settings: ClusterSettings) -> Int32s:
+    """Place the items whose label is -1, and move another only to a class that would have no word."""
+    return refine(shortlist, _fill_classes(labels, classes, shortlist.words), classes, settings, labels != UNPLACED)
+
+
 def _fill_classes(labels: Ints, classes: int, words: int, fixed: Bools | None = None) -> Int32s:
     """Give each class that holds no word the most frequent unplaced word, or else the rarest that can be spared."""
     labels = labels.astype(np.int32)

@@ -21,6 +21,7 @@ class ClusterSettings(Section):
     )
     spelling_weight: float = Field(1.0, ge=0, le=10, description="How much spelling counts beside contexts.")
     tie_capitals: bool = Field(True, description="A word that a sentence's start capitalised goes with its twin.")
+    vectors: int = Field(200, ge=0, le=1000, description="The dimensions of the word vectors; 0 makes none.")
 
 
 Profile = Literal["nrpmi", "soft-nrpmi", "conditional"]

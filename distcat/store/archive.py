@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from distcat.errors import DamagedFileError, UserError
 from distcat.store.location import Location
-from distcat.store.run import BAD_ROWS, Run, RunPath, Version, parse_manifest
+from distcat.store.run import BAD_ROWS, VECTORS, Run, RunPath, Version, parse_manifest
 
 _MANIFEST = "manifest.json"
 
@@ -29,14 +29,15 @@ class _HeldFile(Location):
 
 @dataclass(frozen=True)
 class HeldVersion(Version):
-    """It needs no run folder. `run` says where it came from."""
+    """It needs no run folder, except for the vectors and the bad rows, which stay there. `run` says where that is."""
 
     files: Mapping[str, bytes] = field(repr=False)
 
     def file(self, name: str) -> Location:
-        return _HeldFile(super().file(name).url, self.files[name])
+        return _HeldFile(super().file(name).url, self.files[name]) if name in self.files else super().file(name)
 
-    verified = file
+    def verified(self, name: str) -> Location:
+        return self.file(name) if name in self.files else super().verified(name)
 
     def archive(self, more: Mapping[str, bytes]) -> bytes:
         files = {**self.files, **more}
@@ -51,7 +52,7 @@ class HeldVersion(Version):
 def held(version: Version) -> HeldVersion:
     if isinstance(version, HeldVersion):
         return version
-    names = [name for name in version.manifest.files if name != BAD_ROWS]
+    names = [name for name in version.manifest.files if name not in (BAD_ROWS, VECTORS)]
     return HeldVersion(version.run, version.manifest, {name: version.read(name) for name in names})
 
 

@@ -19,6 +19,7 @@ from distcat.store.work import Work, digest
 FORMAT = 1
 MARKER = "distcat.json"
 LEXICON = "lexicon.parquet"
+VECTORS = "vectors.parquet"
 LEDGER = "ledger.json"
 REPORT = "report.html"
 BAD_ROWS = "bad-rows.parquet"

@@ -21,10 +21,12 @@ def write_table(location: Location, table: pa.Table, **options: object) -> None:
     location.write(memoryview(sink.getvalue()).cast("B"))
 
 
-def write_tables(location: Location, schema: pa.Schema, tables: Iterable[pa.Table], rows_per_group: int) -> None:
+def write_tables(
+    location: Location, schema: pa.Schema, tables: Iterable[pa.Table], rows_per_group: int, **options: object
+) -> None:
     """Write one file from more rows than memory holds."""
     with Location.scratch() as scratch:
-        with pq.ParquetWriter(scratch, schema, write_page_checksum=True) as writer:
+        with pq.ParquetWriter(scratch, schema, write_page_checksum=True, **options) as writer:
             for table in filter(len, tables):
                 writer.write_table(table, row_group_size=rows_per_group)
         location.write(scratch)

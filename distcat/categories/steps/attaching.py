@@ -7,11 +7,12 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
-from distcat.arrays import Array
+from distcat.arrays import Array, Floats, Ints
 from distcat.categories.hmm.model import LEAST_SHARE
-from distcat.categories.lexicon.contexts import Contexts
+from distcat.categories.lexicon.contexts import Band, Contexts
 from distcat.categories.settings import CategorySettings
 from distcat.categories.steps.counting import Counted
+from distcat.categories.steps.exchanging import Exchanged
 from distcat.categories.steps.shortlisting import Gathered
 from distcat.categories.steps.training import Learnt
 from distcat.categories.stored import lexicon_rows
@@ -38,6 +39,7 @@ class Attachment:
     classifier: NaiveBayes | None  # None where there is no tail
     ties_capitals: bool
     paths: list[str]
+    exchanged: Exchanged | None
 
     def lexicon(self, part: int) -> pa.Table:
         vocabulary = self.counted.vocabulary(part)
@@ -45,7 +47,7 @@ class Attachment:
         memberships = self.memberships
         if self.classifier is not None:
             tail = self.contexts.read(part, self.contexts.tail)
-            top, shares = score_words(self.classifier, tail.words, *tail.neighbours, _TAIL_CANDIDATES)
+            top, shares = self._score(self.classifier, tail)
             rows = memberships.shape[0] + np.arange(len(top))
             if self.ties_capitals:
                 openings = tail.neighbours.left[:, [-1]].toarray()[:, 0]
@@ -55,6 +57,17 @@ class Attachment:
             scored = falling(from_columns(top, shares, len(self.paths)), LEAST_SHARE)
             memberships = sp.vstack([memberships, scored], format="csr")
         return lexicon_rows(vocabulary["word"], vocabulary["count"], memberships[ranks], self.paths)
+
+    def _score(self, classifier: NaiveBayes, tail: Band) -> tuple[Ints, Floats]:
+        """A word that exchange has placed keeps its class."""
+        if self.exchanged is None:
+            return score_words(classifier, tail.words, *tail.neighbours, _TAIL_CANDIDATES)
+        labels = self.exchanged.of(tail.words)
+        top, rest = np.repeat(labels[:, None], _TAIL_CANDIDATES, 1), np.flatnonzero(labels < 0)
+        shares, sides = np.zeros(top.shape, np.float32), tail.neighbours.take(rest)
+        shares[:, 0] = 1
+        top[rest], shares[rest] = score_words(classifier, tail.words.take(rest), *sides, _TAIL_CANDIDATES)
+        return top, shares
 
 
 def _write_part(attachment: Attachment, step: Step, part: int) -> None:
@@ -66,14 +79,20 @@ def _file(step: Step, part: int) -> Location:
 
 
 def attach_tail(
-    job: Job, counted: Counted, gathered: Gathered, learnt: Learnt, paths: list[str], settings: CategorySettings
+    job: Job,
+    counted: Counted,
+    gathered: Gathered,
+    learnt: Learnt,
+    exchanged: Exchanged | None,
+    paths: list[str],
+    settings: CategorySettings,
 ) -> list[Location]:
     """The lexicon's parts, in order."""
     step, shortlist, classifier = job.step("lexicon", learnt.step, settings.cluster), gathered.shortlist, None
     if len(gathered.items.pools):
         classifier = fit_naive_bayes(shortlist, learnt.categories, settings.classes, settings.cluster)
     known = gathered.items.words, shortlist.counts, learnt.memberships
-    attachment = Attachment(counted, gathered.contexts, *known, classifier, gathered.ties_capitals, paths)
+    attachment = Attachment(counted, gathered.contexts, *known, classifier, gathered.ties_capitals, paths, exchanged)
 
     def compute() -> object:
         written = job.engines.tables.map(partial(_write_part, attachment, step), counted.parts)

@@ -1,4 +1,4 @@
-"""A category for every item: by consensus of many runs, or by carrying the last version's forward."""
+"""A category for every item: by consensus of many runs, from exchange over every word, or from the last version."""
 
 from dataclasses import replace
 from functools import partial
@@ -9,12 +9,13 @@ import scipy.sparse as sp
 
 from distcat.categories.hmm.model import MOST_MEMBERSHIPS
 from distcat.categories.settings import CategorySettings
+from distcat.categories.steps.exchanging import Exchanged
 from distcat.categories.steps.lineage import Clusters
 from distcat.categories.steps.shortlisting import Gathered
 from distcat.categories.steps.staging import Staged
 from distcat.cluster.ambiguity import find_alternatives, soften
 from distcat.cluster.capitals import Ties, tie_capitals
-from distcat.cluster.ensemble import cluster_once, combine, plan_runs, refine
+from distcat.cluster.ensemble import cluster_once, combine, place_rest, plan_runs, refine
 from distcat.cluster.membership import best_of
 from distcat.cluster.shortlist import Shortlist
 from distcat.engines.base import tracked
@@ -33,18 +34,23 @@ class Clustered(NamedTuple):
     clusters: Clusters | None
 
 
-def cluster(job: Job, gathered: Gathered, staged: Staged, settings: CategorySettings) -> Clustered:
+def cluster(
+    job: Job, gathered: Gathered, staged: Staged, exchanged: Exchanged | None, settings: CategorySettings
+) -> Clustered:
     shortlist, ties, classes = gathered.shortlist, Ties.none(gathered.items), settings.classes
     if settings.start != "consensus":
         return Clustered(staged.step, shortlist, ties, staged.memberships, None)
     if gathered.ties_capitals:
         shortlist, ties = tie_capitals(shortlist, gathered.items, gathered.seeds.items, classes)
     seeds = replace(gathered.seeds, items=ties.item_of[gathered.seeds.items])
-    step = job.step("clusters", staged.step, classes, settings.seed, settings.cluster, seeds.identity)
+    step = job.step("clusters", (exchanged or staged).step, classes, settings.seed, settings.cluster, seeds.identity)
     labels, fixed = None if staged.memberships is None else best_of(staged.memberships), seeds.mask(shortlist.items)
     threads = job.engines.local.map
 
     def compute() -> Arrays:
+        if exchanged:
+            placed = np.append(exchanged.of(gathered.items.words), np.full(len(gathered.items.pools), -1))
+            return Clusters.undisputed(place_rest(shortlist, placed, classes, settings.cluster), classes)._asdict()
         if staged.inherited and labels is not None:
             rows = ties.representatives(np.where(staged.inherited.labels < 0, 0, gathered.shortlist.counts))
             old = Clusters(labels, staged.inherited.alternatives).take(rows)

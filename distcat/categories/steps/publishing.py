@@ -11,14 +11,17 @@ from distcat.arrays import Array
 from distcat.categories.hmm.features import Template
 from distcat.categories.hmm.model import class_bigrams
 from distcat.categories.hmm.stored import StoredTagger, learn_guessing, memberships_of
+from distcat.categories.steps.embedding import Vectors
+from distcat.categories.steps.exchanging import Exchanged
 from distcat.categories.steps.training import Learnt
 from distcat.categories.stored import CATEGORIES, HEAD, LEXICON_SCHEMA, MODEL, ROWS_PER_GROUP, TRANSITIONS
 from distcat.cluster.items import Items
 from distcat.cluster.membership import from_labels
 from distcat.cluster.merge import merge_tree, tree_paths
 from distcat.cluster.shortlist import Shortlist
+from distcat.cluster.ward import describe_classes, information_along, ward_tree
 from distcat.store.location import Location
-from distcat.store.run import LEXICON
+from distcat.store.run import LEXICON, VECTORS
 from distcat.store.tables import read_table, write_arrays, write_table, write_tables
 from distcat.text.sentences import STRING, numbers
 from distcat.text.settings import TextSettings
@@ -35,8 +38,13 @@ class Tree:
     paths: list[str]
 
     @classmethod
-    def of(cls, shortlist: Shortlist, categories: Array, classes: int) -> "Tree":
-        merges, information = merge_tree(pairs := class_bigrams(shortlist, from_labels(categories, classes)))
+    def of(cls, shortlist: Shortlist, categories: Array, classes: int, exchanged: Exchanged | None) -> "Tree":
+        pairs = class_bigrams(shortlist, from_labels(categories, classes))
+        if exchanged:
+            merges = ward_tree(*describe_classes(shortlist, categories, exchanged.sums))
+            information = information_along(pairs, merges)
+        else:
+            merges, information = merge_tree(pairs)
         return cls(pairs, merges, information, tree_paths(merges))
 
 
@@ -49,6 +57,7 @@ class Publication:
     tree: Tree
     text: TextSettings
     templates: Mapping[str, Template]
+    vectors: Vectors | None
 
     def write(self, folder: Location) -> None:
         classes = len(self.tree.paths)
@@ -79,6 +88,8 @@ class Publication:
         shortlist = {"words": self.items.words, "pools": self.items.pools, "counts": self.counts}
         shortlist |= {"labels": labels.astype(np.int32), "rivals": alternatives, "categories": self.learnt.categories}
         write_arrays(folder / HEAD, shortlist | {"merges": self.tree.merges, "information": self.tree.information})
+        if self.vectors:
+            self.vectors.publish(folder / VECTORS)
 
     def _categories(self, tokens: Array, words: Array) -> pa.Table:
         own = self.learnt.categories[: len(self.items.words)]
