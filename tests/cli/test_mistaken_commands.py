@@ -37,7 +37,7 @@ def test_a_message_and_no_traceback(distcat, tmp_path, arguments, message):
 
 @pytest.mark.parametrize("kind", ["alignment", "segmentation", "dependency"])
 def test_only_categories_have_templates_to_trust(kind):
-    with pytest.raises(UserError, match="--trust-templates does not apply"):
+    with pytest.raises(UserError, match="trust_templates=True does not apply"):
         evaluate(STORED / kind, "gold", trust_templates=True)
 
 
@@ -70,7 +70,7 @@ def test_an_interrupt_during_the_imports():
 def test_every_reader_refuses_another_format_as_text(tmp_path, name, content):
     path, segmenter, aligner = saved(tmp_path, name, content), load(STORED / "segmentation"), load(STORED / "alignment")
     for output in (segmenter.segment_files(path), aligner.align_files(path), aligner.align_files(path, path)):
-        with pytest.raises(UserError, match="--input-format"):
+        with pytest.raises(UserError, match=r"input\.format"):
             list(output)
     assert list(segmenter.segment_files(path, settings={"input.format": "text"}))
 
@@ -90,6 +90,6 @@ def test_the_bad_rows_of_parallel_files_are_listed(tmp_path):
     stored = align(
         source, tmp_path / "run", target=target, config="fast", settings={"input.skip_bad_rows": True}
     ).version
-    rows = pq.read_table(stored.file("bad-rows.parquet").url).to_pylist()
+    rows = pq.read_table(stored.run.version().file("bad-rows.parquet").url).to_pylist()
     assert [(row["file"], row["line"]) for row in rows] == [(str(source), 2), (str(target), 4)]
     assert stored.manifest.facts["bad_rows"] == 2
