@@ -207,16 +207,17 @@ def name(
 
 def export(
     run: options.RunArgument,
-    format: Annotated[str, Option("--format", help="brown (brown-cluster's paths), mkcls or tsv.")] = "tsv",
+    format: Annotated[str, Option("--format", help="brown (brown-cluster's paths), mkcls, tsv or word2vec.")] = "tsv",
     out: Annotated[str, Option("--out", metavar="FILE", help="A file or URL; - is standard output.")] = "-",
+    cut: Annotated[int | None, Option(metavar="N", help="Join the categories into N, as the tree does.")] = None,
     version: options.VersionOption = None,
 ) -> None:
     """Write the lexicon as text, for other tools."""
     lexicon = distcat.Lexicon(run, version)
     if out == "-":
-        write_output(lexicon.export_lines(format))
+        write_output(lexicon.export_lines(format, cut=cut))
     else:
-        lexicon.export(format, out)
+        lexicon.export(format, out, cut=cut)
 
 
 def report(

@@ -1,20 +1,24 @@
-"""The lexicon as text: the files of brown-cluster and mkcls, and TSV."""
+"""The lexicon as text: the files of brown-cluster, mkcls and word2vec, and TSV."""
 
 import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from distcat.arrays import Int64s, Ints
 from distcat.categories.lexicon.names import category_names
-from distcat.categories.stored import CategoryFacts
+from distcat.categories.lexicon.vectors import vector_batches
+from distcat.categories.stored import HEAD, CategoryFacts
+from distcat.cluster.merge import tree_paths
 from distcat.errors import UserError
 from distcat.progress import notice, warn
 from distcat.settings import check_choice
-from distcat.store.run import LEXICON, Version
-from distcat.store.tables import read_batches, read_table
-from distcat.text.sentences import BY_FREQUENCY, SPACE, STRING, as_lines, text
+from distcat.store.run import LEXICON, VECTORS, Version
+from distcat.store.tables import read_arrays, read_batches
+from distcat.text.sentences import BY_FREQUENCY, SPACE, STRING, as_lines, numbers, text
 
 _ROWS_AT_ONCE = 100_000
 _FIRST_MKCLS_CLASS = 2
@@ -22,22 +26,68 @@ _FORMULA = r"^['\s]*[=+\-@]"
 _NEEDS_QUOTES = r'[\t\n\r",;]'  # spreadsheets may split at commas and semicolons too
 
 
-def export_lines(version: Version, format: str) -> Iterator[bytes]:
+def export_lines(version: Version, format: str, cut: int | None = None) -> Iterator[bytes]:
     """UTF-8, some thousands of lines at a time."""
-    writers = {"brown": _brown, "mkcls": _mkcls, "tsv": _tsv}
-    check_choice("--format", format, writers)
-    return writers[format](version)
+    check_choice("--format", format, ("brown", "mkcls", "tsv", "word2vec"))
+    if format == "word2vec":
+        if cut is not None:
+            raise UserError("--cut joins categories, which the word2vec format does not hold")
+        if VECTORS not in version.manifest.files:
+            raise UserError(f"version {version.number} has no word vectors; run induce with cluster.vectors above 0")
+        return _word2vec(version)
+    names = category_names(version)
+    columns = ["word", "count", "category", "probability", "path"]
+    batches = read_batches(version.file(LEXICON), columns + ["memberships"] * (cut is not None))
+    if cut is not None:
+        groups, paths = cut_tree(read_arrays(version.file(HEAD))["merges"], cut)
+        names = {int(groups[own]): name for own, name in names.items() if (groups == groups[own]).sum() == 1}
+        batches = (_regrouped(rows, groups, paths) for rows in batches)
+    if format == "tsv":
+        spelt = pa.array(map(names.get, range(CategoryFacts.of(version).classes)), STRING)
+        return tsv_lines([*columns, "name"], (r.append_column("name", spelt.take(r["category"])) for r in batches))
+    return (_brown if format == "brown" else _mkcls)(_without_spaces(batches, format))
 
 
-def _brown(version: Version) -> Iterator[bytes]:
-    table = read_table(version.file(LEXICON), ["path", "word", "count"]).sort_by([("path", "ascending"), *BY_FREQUENCY])
-    for rows in _without_spaces(table.to_batches(_ROWS_AT_ONCE), "brown"):
+def cut_tree(merges: Ints, size: int) -> tuple[Int64s, list[str]]:
+    """Undo the last joins, leaving `size` groups. Gives each category's group, and the groups' paths in order."""
+    classes = len(merges) + 1
+    if not 2 <= size <= classes:
+        raise UserError(f"--cut must be from 2 to the model's {classes} categories, not {size}")
+    paths = tree_paths(merges) + [""] * (classes - 1)
+    for step, (left, _) in enumerate(merges):
+        paths[classes + step] = paths[left][:-1]
+    kept = sorted(paths[node] for node in merges[classes - size :].ravel() if node < 2 * classes - size)
+    return np.searchsorted(kept, paths[:classes], "right") - 1, kept
+
+
+def _regrouped(rows: pa.RecordBatch, groups: Int64s, paths: list[str]) -> pa.RecordBatch:
+    """A word goes where its category goes, and its probability is that of all the group's categories."""
+    own, shares = groups[numbers(rows["category"])], rows["memberships"].flatten()
+    words = numbers(pc.list_parent_indices(rows["memberships"]))
+    inside = numbers(shares.field("probability")) * (groups[numbers(shares.field("category"))] == own[words])
+    probability = np.minimum(np.bincount(words, inside, len(rows)), 1).astype(np.float32)
+    columns = [rows["word"], rows["count"], own, probability, pa.array(paths).take(own)]
+    return pa.record_batch(columns, rows.schema.names[:-1])
+
+
+def _brown(batches: Iterable[pa.RecordBatch]) -> Iterator[bytes]:
+    table = pa.Table.from_batches(rows.select(["path", "word", "count"]) for rows in batches)
+    for rows in table.sort_by([("path", "ascending"), *BY_FREQUENCY]).to_batches(_ROWS_AT_ONCE):
         yield _tabbed(rows.columns)
 
 
-def _mkcls(version: Version) -> Iterator[bytes]:
-    for rows in _without_spaces(read_batches(version.file(LEXICON), ["word", "category"]), "mkcls"):
+def _mkcls(batches: Iterable[pa.RecordBatch]) -> Iterator[bytes]:
+    for rows in batches:
         yield _tabbed([rows["word"], pc.add(rows["category"], _FIRST_MKCLS_CLASS)])
+
+
+def _word2vec(version: Version) -> Iterator[bytes]:
+    words = sum(map(len, _without_spaces(vector_batches(version, ("word",)), "word2vec")))
+    yield f"{words} {next((len(rows['vector'][0]) for rows in vector_batches(version)), 0)}\n".encode()
+    for rows in vector_batches(version):
+        rows = rows.filter(pc.invert(pc.match_substring_regex(rows["word"], SPACE)))
+        values = pc.binary_join(rows["vector"].cast(pa.large_list(STRING)), text(" "))
+        yield as_lines(pc.binary_join_element_wise(rows["word"].cast(STRING), values, text(" ")))
 
 
 def _without_spaces(batches: Iterable[pa.RecordBatch], format: str) -> Iterator[pa.RecordBatch]:
@@ -50,16 +100,6 @@ def _without_spaces(batches: Iterable[pa.RecordBatch], format: str) -> Iterator[
         yield rows.filter(pc.invert(is_spaced))
     if left_out:
         warn(f"The {format} format has no room for white space in a word: left out {left_out:,}, first {first!r}.")
-
-
-def _tsv(version: Version) -> Iterator[bytes]:
-    names = pa.array(map(category_names(version).get, range(CategoryFacts.of(version).classes)), STRING)
-    columns = ["word", "count", "category", "probability", "path"]
-    named = (
-        rows.append_column("name", names.take(rows["category"]))
-        for rows in read_batches(version.file(LEXICON), columns)
-    )
-    return tsv_lines([*columns, "name"], named)
 
 
 def tsv_lines(header: list[str], batches: Iterable[pa.RecordBatch]) -> Iterator[bytes]:

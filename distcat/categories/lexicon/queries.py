@@ -15,6 +15,7 @@ from distcat.categories.lexicon.exports import export_lines
 from distcat.categories.lexicon.names import category_names, find_category, set_name
 from distcat.categories.lexicon.results import Category, Description, Entry, Example, Neighbour
 from distcat.categories.lexicon.rows import most_frequent, rows_for
+from distcat.categories.lexicon.vectors import nearest
 from distcat.categories.stored import lexicon_rows
 from distcat.compiled import interpreted
 from distcat.errors import UserError
@@ -90,11 +91,14 @@ class Lexicon:
         return lexicon_rows(words.cast(pa.string()), np.zeros(len(words), np.int64), memberships, paths)
 
     def similar(self, word: str, limit: int = 20) -> list[Neighbour]:
-        """The frequent words whose contexts are most like this word's, with a `similarity` from 0 to 1."""
-        from distcat.categories.lexicon.similarity import Profiles
-
+        """The words whose contexts are most like this word's, with a `similarity` from 0 to 1."""
         form = self._seen(word)["word"]
-        return self._named(Profiles(self.version).similar(form, _positive(limit)))
+        if (scores := nearest(self.version, form, _positive(limit))) is None:
+            from distcat.categories.lexicon.similarity import Profiles
+
+            return self._named(Profiles(self.version).similar(form, _positive(limit)))
+        rows = {row["word"]: row for row in rows_for(self._file, scores, ["word", "count", "category"]).to_pylist()}
+        return self._named({"word": other, "similarity": score} | rows[other] for other, score in scores.items())
 
     def examples(
         self, word: str | None = None, *, category: int | str | None = None, limit: int = 20, width: int = 8
@@ -123,13 +127,13 @@ class Lexicon:
         set_name(self.version, number := find_category(self._categories, category), name)
         return number
 
-    def export(self, format: str, out: RunPath) -> None:
-        """Write a `brown`, `mkcls` or `tsv` file."""
-        write_result(self.version.run, out, self.export_lines(format), [self._file] * self._file.is_local)
+    def export(self, format: str, out: RunPath, *, cut: int | None = None) -> None:
+        """Write a `brown`, `mkcls`, `tsv` or `word2vec` file. `cut` joins the categories into so many, by the tree."""
+        write_result(self.version.run, out, self.export_lines(format, cut=cut), [self._file] * self._file.is_local)
 
-    def export_lines(self, format: str) -> Iterator[bytes]:
+    def export_lines(self, format: str, *, cut: int | None = None) -> Iterator[bytes]:
         """What `export` writes, a block at a time."""
-        return export_lines(self._categories, format)
+        return export_lines(self._categories, format, cut)
 
     def diff(self, since: int | None = None, limit: int = 20) -> Row:
         """What changed since another version: by default, the last one before this that is still kept."""
