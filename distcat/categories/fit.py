@@ -17,6 +17,7 @@ from distcat.categories.steps.drift import checking_drift
 from distcat.categories.steps.embedding import embed
 from distcat.categories.steps.exchanging import exchange_all
 from distcat.categories.steps.publishing import Publication, Tree
+from distcat.categories.steps.quality import assess
 from distcat.categories.steps.shortlisting import gather
 from distcat.categories.steps.staging import stage
 from distcat.categories.steps.training import train_tagger
@@ -122,6 +123,7 @@ def _learn(request: Request, job: Job) -> None:
         templates=fingerprint(request.templates, gathered.items.words),
         stage_ends=gathered.contexts.ends,
         training=learnt.curve,
+        quality=assess(job, corpus, counted, parts, tree.pairs),
         tables=job.summary.tables,
         contexts=ContextsFact(step=gathered.contexts.step.name),
     )

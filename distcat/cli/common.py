@@ -19,13 +19,15 @@ def versions(run: options.RunArgument, as_json: options.JsonOption = False) -> N
     if as_json:
         print_json(found)
         return
-    print_table(("version", "created (UTC)", "tokens", "words", "drift", "note"), map(_version_cells, found))
+    titles = "version", "created (UTC)", "tokens", "words", "drift", "perplexity", "unigram", "unseen", "note"
+    print_table(titles, map(_version_cells, found))
 
 
 def _version_cells(row: "VersionRow") -> tuple[object, ...]:
     notes = [f"rollback to {row['restored']}"] * bool(row["restored"]) + ["pruned"] * row["pruned"]
-    drift = None if row["drift"] is None else f"{row['drift']:.1f}%"
-    return row["version"], row["created"][:19].replace("T", " "), row["tokens"], row["words"], drift, ", ".join(notes)
+    drift, unseen = (None if share is None else f"{share:.1f}%" for share in (row["drift"], row["unseen"]))
+    figures = row["tokens"], row["words"], drift, row["perplexity"], row["unigram_perplexity"], unseen
+    return row["version"], row["created"][:19].replace("T", " "), *figures, ", ".join(notes)
 
 
 def rollback(

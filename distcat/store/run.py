@@ -28,6 +28,15 @@ _REMEDY = "; roll back to an earlier version, or learn again with --force"
 RunPath = str | os.PathLike[str] | Location
 
 
+class Quality(BaseModel):
+    """How well a model predicts held-out text."""
+
+    perplexity: float
+    unigram_perplexity: float
+    unseen: float  # percent of the tokens
+    tokens: int
+
+
 class Facts(BaseModel):
     """What a learning command measured. Each kind of model adds its own."""
 
@@ -36,6 +45,7 @@ class Facts(BaseModel):
     bad_rows: int = 0
     words: int | None = None
     drift: float | None = None
+    quality: Quality | None = None
     shards: list[str] = []  # within the run folder
 
     @classmethod

@@ -7,7 +7,7 @@ from pydantic import BaseModel, JsonValue, ValidationError
 
 from distcat.errors import DamagedFileError
 from distcat.store.location import Entry, Location
-from distcat.store.run import Run
+from distcat.store.run import Quality, Run
 
 
 class InputFile(BaseModel):
@@ -32,6 +32,7 @@ class Summary(BaseModel):
     training: dict[str, dict[str, int | str]] = {}
     tables: dict[str, str] = {}
     drift: float | None = None
+    quality: Quality | None = None
 
     def can_resume(self, later: list["Summary"]) -> bool:
         """Whether the run ended early, was not refused, and still has its input. A later run has replaced a stream."""

@@ -19,6 +19,9 @@ class VersionRow(TypedDict):
     words: int | None
     classes: int | None
     drift: float | None
+    perplexity: float | None
+    unigram_perplexity: float | None
+    unseen: float | None
     restored: int | None
     pruned: bool
 
@@ -31,6 +34,7 @@ def versions(run: RunPath) -> list[VersionRow]:
     rows = (
         {"version": version.number, "kind": version.manifest.kind, "created": version.manifest.created}
         | {name: version.manifest.facts.get(name) for name in ("tokens", "words", "classes", "drift")}
+        | {name: getattr(version.facts.quality, name, None) for name in ("perplexity", "unigram_perplexity", "unseen")}
         | {"restored": version.manifest.restored, "pruned": version.is_pruned}
         for version in opened.versions()
     )

@@ -1,0 +1,93 @@
+"""How well the categories predict sentences whose own counts are left out, against a unigram model."""
+
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from distcat.arrays import Array, Int64s
+from distcat.categories.steps.counting import Counted
+from distcat.job.job import Job
+from distcat.job.sharding import Sharded
+from distcat.progress import notice, warn
+from distcat.store.location import Location
+from distcat.store.run import Quality
+from distcat.store.tables import read_table
+from distcat.text.sentences import Sentences, numbers, places_among
+from distcat.text.shards import read_shard
+from distcat.text.strings import hash_sentences
+
+_MOST_SHARE, _MOST_TOKENS = 0.1, 50_000
+_FEW_TOKENS = 200  # fewer prove nothing
+_LEAST_GAIN = 0.1
+
+
+def assess(job: Job, corpus: Sharded, counted: Counted, lexicon: list[Location], pairs: Array) -> Quality | None:
+    """`lexicon` is in parts, and `pairs` counts category bigrams. None if no held-out token can be predicted."""
+    share = min(_MOST_SHARE, _MOST_TOKENS / corpus.tokens)
+    held = Sentences.join(list(job.engines.tables.map(partial(_held_out, share), corpus.locations)))
+    totals, found = np.zeros(len(pairs) - 1, np.int64), []
+    for tokens, rows in job.engines.tables.map(
+        partial(_look_up, counted, lexicon, len(totals), held.words), counted.parts
+    ):
+        totals += tokens
+        found.append(rows)
+    known = pa.concat_tables(found).combine_chunks()
+    known = known.take(places_among(held.words, known["word"]))
+    job.summary.quality = quality = score(held, numbers(known["count"]), numbers(known["category"]), totals, pairs)
+    if quality:
+        _tell(quality)
+    return quality
+
+
+def _held_out(share: float, shard: Location) -> Sentences:
+    """All copies of a sentence fall on one side. The tagger's sample takes the hashes from the other end."""
+    sentences = read_shard(shard)["words"]
+    return sentences.take(np.flatnonzero(hash_sentences(sentences) / 2.0**64 > 1 - share)).compacted()
+
+
+def _look_up(
+    counted: Counted, lexicon: list[Location], classes: int, words: pa.Array, part: int
+) -> tuple[Int64s, pa.Table]:
+    """The partition's tokens in each category, and its rows for those words."""
+    rows = counted.vocabulary(part).append_column("category", read_table(lexicon[part], ["category"])["category"])
+    tokens = np.bincount(numbers(rows["category"]), numbers(rows["count"]), classes).astype(np.int64)
+    return tokens, rows.filter(pc.is_in(rows["word"], words))
+
+
+def score(held: Sentences, counts: Int64s, categories: Array, totals: Int64s, pairs: Array) -> Quality | None:
+    """`counts` and `categories` are of the sentences' words. All counts are the corpus's, and so include theirs."""
+    classes, own = len(totals), categories[held.ids]
+    left = (counts - np.bincount(held.ids, minlength=len(counts)))[held.ids]
+    if not (is_seen := left > 0).any():
+        return None
+    totals = totals - np.bincount(own, minlength=classes)
+    openings, before, follows_seen = held.offsets[:-1][held.lengths > 0], np.roll(own, 1), np.roll(is_seen, 1)
+    before[openings], follows_seen[openings] = classes, True
+    pairs = pairs[:, :classes].copy()
+    np.subtract.at(pairs, (before, own), 1)
+    np.maximum(pairs, 0, out=pairs)  # the driver's table may have dropped its rarest pairs
+    left, own, before, follows_seen = (values[is_seen] for values in (left, own, before, follows_seen))
+    # Witten-Bell: a category backs off to the unigram model by the number of categories seen after it.
+    kinds, shares = np.maximum(np.count_nonzero(pairs, axis=1), 1)[before], totals[own] / totals.sum()
+    lifts = np.where(follows_seen, (pairs[before, own] / shares + kinds) / (pairs.sum(1)[before] + kinds), 1)
+    unigram = np.exp(-np.log(left / totals.sum()).mean())
+    return Quality(
+        perplexity=round(unigram / np.exp(np.log(lifts).mean()), 1),
+        unigram_perplexity=round(unigram, 1),
+        unseen=round(100 * (1 - is_seen.mean()), 1),
+        tokens=len(is_seen),
+    )
+
+
+def _tell(quality: Quality) -> None:
+    notice(
+        f"Held-out perplexity is {quality.perplexity:,.1f}, against {quality.unigram_perplexity:,.1f} for a unigram"
+        f" model; {quality.unseen:.1f}% of {quality.tokens:,} held-out tokens are unseen."
+    )
+    if quality.tokens >= _FEW_TOKENS and quality.perplexity > (1 - _LEAST_GAIN) * quality.unigram_perplexity:
+        warn(
+            "The model has learnt next to nothing: a word's neighbours predict it hardly better than chance."
+            " The words may be out of order or wrongly split, or too few for this many classes."
+        )
