@@ -102,6 +102,10 @@ class Decoder:
         shares = np.minimum(counts[starts[:-1] + chosen - graph.starts[sentences.ids]] / UNIT, 1)
         return graph.categories[chosen], shares.astype(np.float32), (self.rows(sentences.words) < 0)[sentences.ids]
 
+    def count_unseen(self, sentences: Sentences) -> int:
+        sentences = normalise(sentences, self.text)
+        return int(np.count_nonzero((self.rows(sentences.words) < 0)[sentences.ids]))
+
     def log_likelihood(self, sentences: Sentences) -> float:
         """In nats, with all unseen words as one, which each category emits as often as it did words seen once."""
         sentences = normalise(sentences, self.text)

@@ -20,7 +20,7 @@ from distcat.text.strings import hash_sentences
 
 _MOST_SHARE, _MOST_TOKENS = 0.1, 50_000
 _FEW_TOKENS = 200  # fewer prove nothing
-_LEAST_GAIN = 0.1
+_CHANCE_GAIN = 0.01  # for each doubling of the classes, since more of them fit more noise
 
 
 def assess(job: Job, corpus: Sharded, counted: Counted, lexicon: list[Location], pairs: Array) -> Quality | None:
@@ -37,7 +37,7 @@ def assess(job: Job, corpus: Sharded, counted: Counted, lexicon: list[Location],
     known = known.take(places_among(held.words, known["word"]))
     job.summary.quality = quality = score(held, numbers(known["count"]), numbers(known["category"]), totals, pairs)
     if quality:
-        _tell(quality)
+        _tell(quality, len(totals))
     return quality
 
 
@@ -81,12 +81,13 @@ def score(held: Sentences, counts: Int64s, categories: Array, totals: Int64s, pa
     )
 
 
-def _tell(quality: Quality) -> None:
+def _tell(quality: Quality, classes: int) -> None:
     notice(
         f"Held-out perplexity is {quality.perplexity:,.1f}, against {quality.unigram_perplexity:,.1f} for a unigram"
         f" model; {quality.unseen:.1f}% of {quality.tokens:,} held-out tokens are unseen."
     )
-    if quality.tokens >= _FEW_TOKENS and quality.perplexity > (1 - _LEAST_GAIN) * quality.unigram_perplexity:
+    gain = 1 - quality.perplexity / quality.unigram_perplexity
+    if quality.tokens >= _FEW_TOKENS and gain < _CHANCE_GAIN * np.log2(classes):
         warn(
             "The model has learnt next to nothing: a word's neighbours predict it hardly better than chance."
             " The words may be out of order or wrongly split, or too few for this many classes."

@@ -15,6 +15,7 @@ from distcat.categories.tagging.files import reading_settings
 from distcat.categories.tagging.inputs import Merge, checksum_of, input_for, predecessors
 from distcat.categories.tagging.parts import decoded, encoded, footer_of, layout_of, schema_of_table, tag_pack, widen
 from distcat.categories.tagging.table import Input, Part, TaggedTable
+from distcat.categories.tagging.unseen import warn_if_mostly_unseen
 from distcat.engines.execution import Engines, Execution, open_engines
 from distcat.errors import DistcatError, UserError
 from distcat.io.columns import column_warning
@@ -130,10 +131,13 @@ def _tag_what_is_due(
             step.reopen()  # its files went into the table, and have been replaced since
     consume, tell = partial(tag_pack, tagger, names, text), column_warning(reading.learnt)
     outputs, bad_rows = read_packs("Tagging", lambda: engines.tables, plan, reading, consume)[:2]
+    unseen = total = 0
     for (pack, step), output in zip(plan, outputs, strict=True):
-        for index, name, place, schema, column in output:
+        for index, name, place, schema, column, (guessed, tokens) in output:
+            unseen, total = unseen + guessed, total + tokens
             tell(label := pack[index].source.label, column)
             due[label].parts.append(Part((step / name).relative_to(table.folder), place, schema, schema))
+    warn_if_mostly_unseen(unseen, total)
     for row in bad_rows.to_pylist():
         due[row["file"]].bad_rows.append(row)
     return list(inputs.values()), {one.name for one in due.values()}

@@ -10,6 +10,7 @@ from distcat.arguments import checked
 from distcat.arrays import Array
 from distcat.categories.settings import TaggingSettings
 from distcat.categories.tagger import Tagger
+from distcat.categories.tagging.unseen import warn_if_mostly_unseen
 from distcat.engines.local import LocalEngine
 from distcat.errors import UserError
 from distcat.io.blocks import Block
@@ -70,13 +71,16 @@ def tag_files(
 
     engine = LocalEngine(workers_for(sources, workers))
     has_warned = line_is_open = False
+    unseen = total = 0
     for block, output in engine.map(render, blocks()):
+        unseen, total = unseen + decoder.count_unseen(block.sentences), total + len(block.sentences.ids)
         if format == "text" and not has_warned and (has_warned := _has_spaces(block.sentences)):
             warn("Spaces inside words are written as _; --format conllu keeps them.")
         if format != "conllu" and output:
             output = b" " * (line_is_open and not output.startswith(b"\n")) + output
             output, line_is_open = output[: -1 if block.is_open else None], block.is_open
         yield output
+    warn_if_mostly_unseen(unseen, total)
 
 
 def _has_spaces(sentences: Sentences) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from distcat.categories.tagger import Tagger
@@ -53,7 +54,14 @@ def tag_pack(
     tagger: Tagger, names: dict[int, str], text: TextSettings, readings: list[Reading], step: Step
 ) -> list[Any]:
     """Files wait in the step's folder, where no reader of the table looks, until every pack is done."""
-    tag = partial(with_tags, tagger.decoder, names)
+    tag, tally = partial(with_tags, tagger.decoder, names), np.zeros(2, np.int64)
+
+    def tallied(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+        tally[:] = 0
+        for one in tables:
+            unseen = pc.list_flatten(one[split_schema(one.schema)[1]["unseen"].name])
+            tally[:] += pc.sum(unseen, min_count=0).as_py(), len(unseen)
+            yield one
 
     def table(reading: Reading, block: Block) -> pa.Table:
         if block.records is None or (rows := block.records.table) is None:
@@ -71,8 +79,9 @@ def tag_pack(
     for index, reading in enumerate(readings):
         tables = map(partial(table, reading), read_blocks(reading, text, keep_columns=True))
         for number, (schema, alike) in enumerate(groupby(tables, lambda one: one.schema)):
-            _write(step / (name := f"{len(written)}.waiting"), schema, alike, model)
-            written.append([index, name, f"{reading.piece.start:013}-{number:04}", encoded(schema), reading.column])
+            _write(step / (name := f"{len(written)}.waiting"), schema, tallied(alike), model)
+            place = f"{reading.piece.start:013}-{number:04}"
+            written.append([index, name, place, encoded(schema), reading.column, tally.tolist()])
     return written
 
 
