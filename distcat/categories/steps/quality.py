@@ -68,7 +68,7 @@ def score(held: Sentences, counts: Int64s, categories: Array, totals: Int64s, pa
     pairs = pairs[:, :classes].copy()
     np.subtract.at(pairs, (before, own), 1)
     np.maximum(pairs, 0, out=pairs)  # the driver's table may have dropped its rarest pairs
-    left, own, before, follows_seen = (values[is_seen] for values in (left, own, before, follows_seen))
+    left, own, before, follows_seen = left[is_seen], own[is_seen], before[is_seen], follows_seen[is_seen]
     # Witten-Bell: a category backs off to the unigram model by the number of categories seen after it.
     kinds, shares = np.maximum(np.count_nonzero(pairs, axis=1), 1)[before], totals[own] / totals.sum()
     lifts = np.where(follows_seen, (pairs[before, own] / shares + kinds) / (pairs.sum(1)[before] + kinds), 1)
