@@ -15,12 +15,16 @@ from .engines.execution import Execution as Execution
 from .errors import DistcatError as DistcatError
 from .errors import DistcatWarning as DistcatWarning
 from .errors import UserError as UserError
+from .job.corpora import Corpus as Corpus
 from .parsing.fit import parse as parse
 from .parsing.parser import Parser as Parser
 from .segmentation.fit import segment as segment
 from .segmentation.segmenter import Segmenter as Segmenter
+from .settings import Config as Config
+from .settings import Overrides as Overrides
 from .store.pruning import Pruning as Pruning
 from .store.pruning import prune as prune
+from .store.run import RunPath as RunPath
 from .store.versions import rollback as rollback
 from .store.versions import versions as versions
 

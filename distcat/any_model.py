@@ -57,6 +57,8 @@ def evaluate(
     A tagger takes `column` and `confusion`, an aligner `text`, `target` and `links`, and a parser `max_words`. Each
     model's page lists its scores.
     """
+    if isinstance(run, TrainedModel) and version is not None:
+        raise UserError("`version` goes with a run folder, not with a model")
     model = run if isinstance(run, TrainedModel) else load(run, version, trust_templates=trust_templates)
     score, reading = module_of(model.KIND, "score").score, load_settings(ReadingSettings, None, settings).input
     own = {"column": column, "confusion": confusion, "text": text, "target": target, "links": links}

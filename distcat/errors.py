@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _KEYWORDS = "categories|column|cut|format|gold|keep|links|max-words|out|text|until|version"
-_SWITCHES = "drop-missing|force|fresh|trust-templates"
+_SWITCHES = "confusion|drop-missing|force|fresh|trust-templates"
 _SETTINGS = {"encoding": "input.encoding", "input-format": "input.format", "text-column": "input.column"}
 _SETTINGS |= {"symbols": "symbols.unit", "skip-bad-rows": "input.skip_bad_rows"}
 _NAMES = "|".join([_KEYWORDS, _SWITCHES, *_SETTINGS, "spark|ray|dry-run"])

@@ -43,7 +43,9 @@ def _section(name: str) -> str:
 
 
 def reference() -> str:
-    names = sorted(distcat.__all__, key=lambda name: (name[0].isupper(), name))
+    names = sorted(
+        {*distcat.__all__} - {"Corpus", "RunPath", "Config", "Overrides"}, key=lambda name: (name[0].isupper(), name)
+    )
     return "\n\n".join([_OPENING.strip(), *map(_section, names)]) + "\n"
 
 

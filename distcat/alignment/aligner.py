@@ -108,7 +108,7 @@ class Aligner(TrainedModel):
         stored = [self.version.run.folder / name for name in self.version.facts.shards]
         for shard in self._training_text.shards if self._training_text else stored:
             if self.version.run.folder.stat() or not shard.stat():
-                raise UserError("the model's training text is not at hand; name the bitext, to `evaluate` as --text")
+                raise UserError("the model's training text is not at hand; name the bitext (when scoring, as --text)")
             source, target = read_shard(shard).values()
             yield source, target
 

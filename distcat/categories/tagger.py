@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from itertools import groupby, pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -22,7 +22,8 @@ from distcat.io.streams import batched, text_array, token_array
 from distcat.job.dataframes import Frame, with_columns
 from distcat.job.model import TrainedModel
 from distcat.settings import check_choice
-from distcat.store.run import Version
+from distcat.store.archive import open_model
+from distcat.store.run import RunPath, Version
 from distcat.text.offsets import character_spans
 from distcat.text.sentences import STRING, Sentences, grouped
 from distcat.text.settings import TextSettings, Tokenizer
@@ -60,6 +61,19 @@ class Tagger(TrainedModel):
         self._templates = dict(templates) if isinstance(templates, Mapping) else {name_of(t): t for t in templates}
         self._names = dict(json.loads(bytes(version.file(_NAMES).read()))) if _NAMES in version.manifest.files else {}
         _ = self.names
+
+    @classmethod
+    @checked
+    def load(
+        cls,
+        path: RunPath,
+        version: int | None = None,
+        *,
+        trust_templates: bool = False,
+        templates: Iterable[Template] = (),
+    ) -> Self:
+        """Open a saved file or a run folder, as `distcat.load` does, and refuse any other kind of model."""
+        return cls(open_model(path, version, cls.KIND), trust_templates, templates)
 
     @cached_property
     def decoder(self) -> Decoder:

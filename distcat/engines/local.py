@@ -15,6 +15,7 @@ from typing import IO, Any
 from distcat.arrays import Float64s
 from distcat.engines.base import Item, Part, Result
 from distcat.engines.cache import ShardCache
+from distcat.errors import UserError
 from distcat.learn.model import Batch, Expectation, Expected, ShardPool, total
 from distcat.store.backends import explained
 from distcat.store.location import Location
@@ -24,6 +25,8 @@ _SHUFFLE_MEMORY = 256 << 20
 
 class LocalEngine:
     def __init__(self, workers: int | None = None, memory_bytes: int = 1 << 30) -> None:
+        if workers and workers < 0:
+            raise UserError(f"`workers` must be 1 or more, not {workers}")
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         self.workers = workers or cores or 1
         self._memory_bytes = memory_bytes

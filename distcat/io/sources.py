@@ -172,6 +172,8 @@ class _Finder:
 
     def find(self, paths: PathLike | Iterable[PathLike]) -> Inputs:
         for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
+            if not isinstance(path, str | os.PathLike):
+                raise UserError(f"this takes paths, not {path!r:.60}")
             self._add(os.fspath(path))
         inputs, found = self._inputs, dict[object, Source]()
         for source in _in_partitions(inputs, self._settings.where):

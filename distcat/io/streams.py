@@ -49,10 +49,17 @@ def store_tables(tables: Iterable[pa.Table], label: str, work: Work) -> Source:
         return replace(_keep(scratch, "input.parquet", work, InputSettings()), label=label)
 
 
+def items_of(items: Iterable[Item]) -> Iterator[Item]:
+    """Left to themselves, a table would give its columns, and Arrow its own scalars."""
+    if hasattr(items, "columns"):
+        raise UserError("give one column of the table, not all of it")
+    return (item.as_py() if isinstance(item, pa.Scalar) else item for item in items)
+
+
 def batched(items: Iterable[Item], size: int = 20_000) -> Iterator[list[Item]]:
     if size < 1:
         raise UserError(f"`batch_size` must be 1 or more, not {size}")
-    remaining = iter(items)
+    remaining = items_of(items)
     while batch := list(islice(remaining, size)):
         yield batch
 
@@ -71,7 +78,9 @@ def token_array(sentences: Sequence[object], is_whole: bool = True) -> pa.Array:
     if set(map(type, sentences)) & {str, bytes, dict}:
         raise UserError("a sentence must be a list of tokens, not a string or a dictionary")
     try:
-        lists = pa.array(sentences, pa.large_list(STRING))
+        # Arrow would read a pandas Series by its labels.
+        plain = [one.tolist() if hasattr(one, "tolist") else one for one in sentences]
+        lists = pa.array(plain, pa.large_list(STRING))
     except (pa.ArrowException, UnicodeError, TypeError) as error:
         raise UserError(f"a sentence must be a list of strings: {error}") from None
     if is_whole and pc.min(pc.binary_length(lists.flatten()).fill_null(0)).as_py() == 0:

@@ -1,6 +1,7 @@
 """The ways to give any learner its input from Python: paths, iterables, and Arrow, pandas or Spark tables."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, Protocol, runtime_checkable
@@ -37,24 +38,24 @@ def open_corpus(
     settings: InputSettings,
     columns: Callable[[], Sequence[str | None]],
     as_tables: Callable[[Iterable[Any]], Iterable[pa.Table]],
-    is_item: Callable[[str], bool] = lambda _: False,
+    are_items: Callable[[list[str]], bool] = lambda _: False,
 ) -> Inputs:
     """Paths are checked now, before any folder is made. Other input is stored as files once there is a job.
 
     A table gives the learner its `columns`, and `as_tables` makes such tables of an iterable's items. A string in an
-    iterable is a path unless `is_item` says otherwise of the first.
+    iterable is a path unless `are_items` says otherwise of the first few.
     """
     if isinstance(corpus, DataFrame):
         return Inputs(store=lambda work: store_dataframe(corpus, work, columns()), spark=corpus.sparkSession)
-    if isinstance(corpus, ArrowTable):
+    if isinstance(corpus, ArrowTable | pa.Array):
         return Inputs(store=lambda work: [store_tables(_selected(corpus, columns()), "the table", work)])
     if isinstance(corpus, bytes) or not isinstance(corpus, os.PathLike | Iterable):
         raise UserError(f"a corpus is {_KINDS}, not {type(corpus).__name__}")
     remaining: Iterator[object] = iter([corpus] if isinstance(corpus, str | os.PathLike) else corpus)
-    if not (first := list(islice(remaining, 1))):
+    if not (first := list(islice(remaining, 20))):
         raise UserError("the corpus is empty")
     items, is_named = chain(first, remaining), isinstance(corpus, str) or isinstance(first[0], os.PathLike)
-    if is_named or (isinstance(first[0], str) and not is_item(first[0])):
+    if is_named or (isinstance(first[0], str) and not are_items(list(map(str, first)))):
         return find_inputs(map(_as_path, items), settings, without=None if out is None else Location.of(out))
     return Inputs(store=lambda work: [store_tables(as_tables(items), "the given sentences", work)])
 
@@ -63,15 +64,20 @@ def _as_path(item: object) -> PathLike:
     """The lines of an open file, or a whole text, are easily given by mistake."""
     if isinstance(item, os.PathLike):
         return item
-    if isinstance(item, str) and "\n" not in item and max(map(len, item.split("/"))) <= _LONGEST_NAME:
+    if (
+        isinstance(item, str)
+        and "\n" not in item
+        and max(map(len, item.split("/"))) <= _LONGEST_NAME
+        and (item.count(" ") < 3 or re.search(r"[/*?]|\.\w", item) or os.path.lexists(item))
+    ):
         return item
     raise UserError(f"a corpus is {_KINDS}, and {item!r:.60} is no path; split each sentence into a list of tokens")
 
 
 def _selected(table: ArrowTable, wanted: Sequence[str | None]) -> Iterator[pa.Table]:
     try:
-        if getattr(table, "ndim", 2) == 1 or isinstance(table, pa.ChunkedArray):
-            table = pa.table({wanted[0] or "text": pa.chunked_array(table)})
+        if getattr(table, "ndim", 2) == 1 or isinstance(table, pa.ChunkedArray | pa.Array):
+            table = pa.table({wanted[0] or "text": table if isinstance(table, pa.Array) else pa.chunked_array(table)})
         reader = pa.RecordBatchReader.from_stream(table)
         chosen = dict(text_columns(reader.schema, wanted, "the table"))
         for rows in map(pa.table, reader):

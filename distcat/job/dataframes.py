@@ -44,6 +44,8 @@ def store_dataframe(dataframe: DataFrame, work: Work, columns: Sequence[str | No
     """A Parquet file for each partition, named by its content."""
     from distcat.engines.spark import check_shared, map_batches, select_paths, text_schema
 
+    if getattr(dataframe, "isStreaming", False):
+        raise UserError("a streaming DataFrame has no end; learn from the table that it writes")
     names = [name for name, _ in text_columns(text_schema(dataframe), columns, _LABEL)]
     check_shared(dataframe.sparkSession, work.folder.parent)
     if not (rows := map_batches(select_paths(dataframe, names), partial(_store, work), _STORED).collect()):
@@ -59,12 +61,17 @@ def with_columns(
     from distcat.engines.spark import add_columns, sent_once, text_schema
 
     schema, shared = text_schema(dataframe), sent_once(dataframe.sparkSession.sparkContext, add)
-    ((name, kind),) = text_columns(schema, [column], _LABEL, learnt)
+    try:
+        ((name, kind),) = text_columns(schema, [column], _LABEL, learnt)
+    except UserError as error:
+        raise UserError(error.args[0].replace("--text-column", "`column`")) from None
     column_warning(learnt)(_LABEL, None if column else name)
 
     def add_to_all(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for rows in map(pa.table, batches):
-            yield from shared()(column_at(rows, name).cast(kind), rows).to_batches()
+            more = shared()(column_at(rows, name).cast(kind), rows)
+            # Spark matches these by place, and cannot take two of one name, as a join can leave.
+            yield from more.rename_columns(list(map(str, range(more.num_columns)))).to_batches()
 
     added = list(add(pa.array([], kind), schema.empty_table()).schema)[len(schema) :]
     return add_columns(dataframe, add_to_all, pa.schema(added))

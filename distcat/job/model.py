@@ -64,8 +64,9 @@ class TrainedModel:
     ) -> tuple[list[Source], InputSettings]:
         if paths is not None:
             return find_sources(paths, settings), settings
-        if self._training_text is None:
-            raise UserError("name the files to read: only the model that a learner returns knows its training text")
+        # What was not a file was kept in the run folder, which may have been a temporary one.
+        if not self._training_text or not all(source.location.stat() for source in self._training_text.sources):
+            raise UserError("name the files to read: the model's training text is not at hand")
         return self._training_text[:2]
 
     def __getstate__(self) -> dict[str, object]:

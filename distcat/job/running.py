@@ -77,7 +77,7 @@ def run_job(
 
 def _claim(run: Run, kind: str, inputs: Inputs, copied: Sequence[Location]) -> None:
     """A new run is as private as the files; its owner may open the folder to share the model, but never the text."""
-    places = [source.table or (None if source.is_pipe else source.location) for source in inputs.sources] or [None]
+    places = [source.table or source.origin for source in inputs.sources] or [None]
     if not run.check_ownership(kind):
         with suppress(StorageError):  # someone else made the folder, and chose who may read it
             restrict(run.folder, [place for place in (*places, *copied) if place and place.is_local])

@@ -62,7 +62,8 @@ def parse(
     """
     chosen = load_settings(DependencySettings, config, settings)
     tagger = categories if isinstance(categories, Tagger | None) else Tagger.load(categories)
-    reader = TagReader(chosen.column, tagger.decoder if tagger else None, chosen.text.tokenizer)
+    # Without the user's templates, which the parser would not have when it is applied.
+    reader = TagReader(chosen.column, Decoder(tagger.version) if tagger else None, chosen.text.tokenizer)
     inputs = open_corpus(text, out, chosen.input, partial(reader.columns, chosen.input), reader.as_tables).beside(
         config
     )

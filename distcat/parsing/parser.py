@@ -15,7 +15,7 @@ from distcat.errors import UserError
 from distcat.io.conllu import Conllu
 from distcat.io.readers import readings_of, workers_for
 from distcat.io.source import PathLike, Source
-from distcat.io.streams import batched, token_array
+from distcat.io.streams import batched, items_of, token_array
 from distcat.job.model import TrainedModel
 from distcat.parsing.model.grammar import LONGEST_SENTENCE, Grammar
 from distcat.parsing.model.tagsets import is_punctuation
@@ -74,7 +74,7 @@ class Parser(TrainedModel):
         """The same for many sentences, faster."""
         if (tags is None) == (self.reader.tagger is None):
             raise UserError("this parser " + ("needs a tag for each word" if tags is None else "finds its own tags"))
-        return self._parse(token_array(list(sentences)), None if tags is None else token_array(list(tags)))
+        return self._parse(*(token_array(list(items_of(lists))) for lists in (sentences, tags) if lists is not None))
 
     def _parse(self, tokens: pa.Array, tags: pa.Array | None = None) -> list[list[int]]:
         if (words := Sentences.from_lists(tokens)).lengths.max(initial=0) > LONGEST_SENTENCE:

@@ -67,19 +67,19 @@ def segment(
     """Learn where the words are in text that does not show it.
 
     `text` is a path or several, an iterable of lines or of token lists, or a table with a column of text. Strings in
-    an iterable are paths if the first names a file or looks like a path. `symbol_classes` is a file of each symbol's
-    class. The other arguments are those of `induce`.
+    an iterable are paths if the first names a file, or the first twenty all look like paths. `symbol_classes` is a
+    file of each symbol's class. The other arguments are those of `induce`.
     """
     table_setting = {} if symbol_classes is None else {"symbols.table": os.fspath(symbol_classes)}
     chosen = load_settings(SegmentationSettings, config, {**(settings or {}), **table_setting})
-    inputs = open_corpus(text, out, chosen.input, lambda: [chosen.input.column], _as_tables, _is_line)
+    inputs = open_corpus(text, out, chosen.input, lambda: [chosen.input.column], _as_tables, _are_lines)
     inputs, steps = inputs.beside(chosen.symbols.table, config), partial(_learn, read_class_table(chosen), chosen)
     job = run_job(out, Segmenter.KIND, chosen, inputs, steps, PHASES, execution, until, force)
     return Segmenter(job.version, TrainingText.of(job)) if job.version else None
 
 
-def _is_line(item: str) -> bool:
-    return not (_PATH.fullmatch(item) or os.path.lexists(item))
+def _are_lines(items: list[str]) -> bool:
+    return not (os.path.lexists(items[0]) or all(_PATH.fullmatch(item) or os.path.lexists(item) for item in items))
 
 
 def _as_tables(items: Iterable[object]) -> Iterator[pa.Table]:

@@ -12,7 +12,7 @@ from distcat.arguments import checked
 from distcat.io.readers import readings_of
 from distcat.io.settings import InputSettings, ReadingSettings
 from distcat.io.source import PathLike, Source
-from distcat.io.streams import batched, text_array
+from distcat.io.streams import batched, items_of, text_array
 from distcat.job.model import TrainedModel
 from distcat.segmentation.model.substrings import Substrings
 from distcat.segmentation.model.unigram import Decoder
@@ -62,7 +62,7 @@ class Segmenter(TrainedModel):
 
     def segment(self, lines: Iterable[str]) -> list[list[str]]:
         """The words of each line."""
-        plain = [line.replace("\n", " ") + "\n" for line in text_array(list(lines)).to_pylist()]
+        plain = [line.replace("\n", " ") + "\n" for line in text_array(list(items_of(lines))).to_pylist()]
         stretches = self.symbols.stretches([Passage("".join(plain), np.arange(len(plain) + 1) + 1)])
         written = b"".join(self._write(some, "text") for some in stretches)
         return [line.split() for line in written.decode().split("\n")[:-1]]

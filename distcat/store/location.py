@@ -119,8 +119,6 @@ class Location:
         """What the store has under this very key, if anything, and whether that only marks a folder."""
         with suppress(FileNotFoundError):
             if self.is_local:
-                if os.path.exists(self.url) and not os.path.isfile(self.url):  # noqa: PTH110, PTH113
-                    return None, False  # opening a pipe would wait for a writer
                 return ask(self.url, lambda store: obstore.head(store, self._key)), False
             found = self._get(lambda store: obstore.get(store, self._key, options={"head": True}))
             is_folder = found.attributes.get("hdi_isfolder") == "true" or self.url.endswith(_FOLDER_SUFFIX)

@@ -31,7 +31,7 @@ def prune(run: RunPath, keep: int = 3, *, unfinished: bool = False, dry_run: boo
     """
     if keep < 1:
         raise UserError(f"--keep must be 1 or more, not {keep}")
-    if not ((opened := Run(run)).folder / MARKER).stat():
+    if (opened := Run(run)).folder.stat() or not (opened.folder / MARKER).stat():
         raise UserError(f"{opened.folder} is not a run folder")
     if dry_run:
         return _plan(opened, keep, unfinished)

@@ -29,7 +29,7 @@ class VersionRow(TypedDict):
 @checked
 def versions(run: RunPath) -> list[VersionRow]:
     """Every version ever published in a run folder, oldest first."""
-    if not (opened := Run(run)).numbers():
+    if (opened := Run(run)).folder.stat() or not opened.numbers():
         opened.version()  # says why there is none
     rows = (
         {"version": version.number, "kind": version.manifest.kind, "created": version.manifest.created}

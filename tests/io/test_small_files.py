@@ -50,7 +50,7 @@ def test_spare_white_space_changes_nothing(tmp_path, read):
 def test_another_encoding_must_be_named(tmp_path, read):
     path = saved(tmp_path, "wide.txt", SAMPLES[read].encode("utf-16"))
     assert read(path, encoding="utf-16") == read(saved(tmp_path, "clean.txt", SAMPLES[read]))
-    advice = "save it as utf-8, the corpus's encoding$" if read is pairs else "--encoding"
+    advice = "save it as utf-8, the corpus's encoding$" if read is pairs else r"input\.encoding"
     with pytest.raises(UserError, match=rf"wide\.txt, line 1: .*may not be plain text.*{advice}"):
         read(path)
 

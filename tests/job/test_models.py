@@ -11,6 +11,7 @@ import pytest
 
 import distcat
 from distcat import UserError
+from tests.conftest import ROOT
 from tests.learners import LEARNERS
 from tests.toy import tagged_sentences, toy_sentences
 
@@ -121,3 +122,46 @@ def test_names_follow_the_run_folder_and_travel_with_the_model(toy_run, tmp_path
     tagger.save(tmp_path / "saved")
     shutil.rmtree(run)
     assert tagger.names == distcat.load(tmp_path / "saved").names == {2: "second"}
+
+
+def test_a_series_is_read_by_position_and_a_whole_table_is_refused():
+    tagger, words = distcat.Tagger.load(ROOT / "tests/stored/categories"), ["the", "dog", "."]
+    for index in ([2, 1, 0], [7, 8, 9]):
+        assert tagger(pd.Series(words, index)) == tagger(words)
+    assert list(tagger.pipe(pa.chunked_array([words]))) == list(tagger.pipe(words))
+    segmenter = distcat.Segmenter.load(ROOT / "tests/stored/segmentation")
+    for table in (pd.DataFrame({"text": words}), pa.table({"text": words})):
+        for apply in (tagger.pipe, tagger.tag_sentences, segmenter.segment):
+            with pytest.raises(UserError, match="one column|takes Iterable"):
+                list(apply(table))
+
+
+def test_lines_are_not_taken_for_paths():
+    segmenter = distcat.segment(["1/2杯水", "我喜欢你"] * 20)
+    assert "".join(segmenter("我喜欢你")) == "我喜欢你"
+    with pytest.raises(UserError, match="not at hand"):
+        segmenter.segment_files()
+    with pytest.raises(UserError, match="split each sentence"):
+        distcat.induce(["the dog saw a cat ."])
+
+
+def test_an_arrow_array_is_a_corpus():
+    taggers = (distcat.induce(corpus, classes=4, config="fast") for corpus in (TOKENS, pa.array(TOKENS)))
+    assert next(taggers).tag_sentences(TOKENS) == next(taggers).tag_sentences(TOKENS)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda run: distcat.plan_induction(TOKENS, run),
+        lambda run: list(distcat.tag_files(distcat.load(run), [["a"]])),
+        lambda run: list(distcat.tag_files(distcat.load(run), __file__, workers=-1)),
+        lambda run: distcat.Tagger.load(run, templates=[1]),
+        lambda run: distcat.evaluate(distcat.load(run), __file__, version=9),
+        lambda run: distcat.versions(__file__),
+        lambda run: distcat.prune(__file__),
+    ],
+)
+def test_a_mistaken_call_is_a_user_error(call):
+    with pytest.raises(UserError):
+        call(ROOT / "tests/stored/categories")

@@ -98,7 +98,7 @@ def test_phones_are_known_by_their_marks_a_table_or_a_setting(learn, tmp_path, c
     assert learn(bare, symbol_classes=table).symbols.unit == "phones"
     with caplog.at_level("INFO", "distcat"):
         assert learn(bare).symbols.unit == "graphemes"
-    assert "--symbols phones" in caplog.text
+    assert '"symbols.unit": "phones"' in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -80,6 +80,8 @@ _BUILT_IN: dict[str, Callable[[Spelt], Iterable[Firings]]] = {
 
 
 def name_of(template: Template) -> str:
+    if not callable(template):
+        raise UserError(f"a template must be a function, not {template!r:.60}")
     return f"{template.__module__}:{getattr(template, '__qualname__', type(template).__name__)}"
 
 

@@ -34,8 +34,14 @@ class Share(TypedDict, total=False):
     share: float
 
 
+class Member(TypedDict):
+    word: str
+    count: int
+    probability: float
+
+
 class Description(Category):
-    frequent: list[Entry]
+    frequent: list[Member]
     typical: list[str]
     suffixes: list[Share]
     before: list[Share]
