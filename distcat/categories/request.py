@@ -7,6 +7,7 @@ from distcat.categories.hmm.features import Template, fingerprint, import_templa
 from distcat.categories.settings import CategorySettings
 from distcat.categories.steps.seeds import read_seeds
 from distcat.categories.stored import HEAD, CategoryFacts
+from distcat.cluster.settings import MANY_CLASSES
 from distcat.errors import UserError
 from distcat.io.source import PathLike
 from distcat.settings import Config, Overrides, load_settings
@@ -50,7 +51,10 @@ class Request:
         if parent is None:
             return False
         learnt = parent.run.last_learnt(parent.number) or parent  # a rollback stands for the command that it undid
-        if self.fresh and CategoryFacts.of(learnt).carried_on:
+        predates_exchange = self.settings.classes >= MANY_CLASSES and "exchanges" not in learnt.manifest.facts
+        if self.fresh and (CategoryFacts.of(learnt).carried_on or predates_exchange):
+            return True
+        if not any(map(self._has_the_vectors, (parent, learnt))):
             return True
         if not self.templates:
             return False
@@ -61,3 +65,8 @@ class Request:
             == fingerprint(self.templates, read_arrays(version.verified(HEAD))["words"])
             for version in (parent, learnt)
         )
+
+    def _has_the_vectors(self, version: Version) -> bool:
+        """Release 0.2 made none. Its versions stand unless dimensions are named, so an upgrade undoes no rollback."""
+        stored, asked = version.manifest.settings["cluster"], self.settings.cluster.vectors
+        return bool(stored["vectors"] == asked if "vectors" in stored else not asked)

@@ -6,6 +6,8 @@ from pydantic import Field
 
 from distcat.settings import Section
 
+MANY_CLASSES = 128  # fewer are parts of speech, for which likelihood is a poor guide
+
 
 class ClusterSettings(Section):
     runs: int = Field(18, ge=1, le=1000, description="Independent clusterings that vote on the categories.")
@@ -21,7 +23,13 @@ class ClusterSettings(Section):
     )
     spelling_weight: float = Field(1.0, ge=0, le=10, description="How much spelling counts beside contexts.")
     tie_capitals: bool = Field(True, description="A word that a sentence's start capitalised goes with its twin.")
-    vectors: int = Field(200, ge=0, le=1000, description="The dimensions of the word vectors; 0 makes none.")
+    vectors: int | None = Field(
+        None, ge=0, le=1000, description="The word vectors' dimensions, or 0; by default 96, or 200 from 128 classes."
+    )
+
+    def dimensions(self, classes: int) -> int:
+        """Vectors that shape the classes are worth more time."""
+        return (200 if classes >= MANY_CLASSES else 96) if self.vectors is None else self.vectors
 
 
 Profile = Literal["nrpmi", "soft-nrpmi", "conditional"]

@@ -25,7 +25,7 @@ BASIS_WORDS = 15_000  # rarer words' rows are noisy, and make the basis worse
 CONTEXTS = 20_000
 _EDGE, _NOTHING = CONTEXTS, CONTEXTS + 1  # in a window: the sentence boundary; a rarer word, or past the boundary
 _REACH = 5
-_WINDOWS_A_WORD = 4000  # more would not change a word's vector, so commoner words' tokens are sampled
+_LEAST_WINDOWS = 400
 # A window holds the left and right neighbour, then the words two away, and so on. Each span has its weight.
 _SPANS = ((0, 1, 1.0), (1, 2, 1.0), (2, 4, 1.0), (0, 2 * _REACH, 1.5))
 _STOP_WORDS, _STEM_LETTERS = 50, 5  # the widest span is about topic, so it drops function words and endings
@@ -58,13 +58,14 @@ class Columns:
         return cls(of, np.log(totals / totals.sum(1, keepdims=True)))
 
 
-def take_windows(ranks: Int32s, offsets: Ints, counts: Int64s) -> tuple[Int32s, Windows]:
+def take_windows(ranks: Int32s, offsets: Ints, counts: Int64s, dimensions: int) -> tuple[Int32s, Windows]:
     """The ranks of the sampled tokens, and their windows. A word without a rank has -1.
 
     A token is chosen by a hash of its sentence and place, so it does not matter which shard holds it.
     """
     targets, windows = np.empty(len(ranks), np.int32), np.full((len(ranks), 2 * _REACH), _NOTHING, np.uint16)
-    taken = _take_windows(ranks, offsets, 2.0**32 * _WINDOWS_A_WORD / counts, targets, windows)
+    enough = max(dimensions**2 // 10, _LEAST_WINDOWS)  # more of a word's windows would not change its vector
+    taken = _take_windows(ranks, offsets, 2.0**32 * enough / counts, targets, windows)
     return targets[:taken], windows[:taken]
 
 

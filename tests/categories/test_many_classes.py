@@ -1,10 +1,13 @@
+import shutil
+
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
 import distcat
 from distcat import Execution
-from distcat.categories.steps import embedding, ranking
+from distcat.categories.dry_run import plan_induction
+from distcat.categories.steps import embedding, exchanging, ranking
 from distcat.store.run import LEXICON, VECTORS, Run
 
 SETTINGS = {"classes": 128, "head.words": 600, "train.rounds": 1, "cluster.vectors": 48, "cluster.sweeps": 4}
@@ -50,3 +53,54 @@ def test_workers_shards_and_blocks_change_nothing(text, run, tmp_path, monkeypat
     monkeypatch.setattr(embedding, "_WORDS_AT_ONCE", 500)
     distcat.induce(text, tmp_path, settings=SETTINGS | {"input.shard_bytes": 50_000}, execution=Execution(workers=2))
     assert tables(tmp_path) == tables(run)
+
+
+@pytest.mark.cluster
+@pytest.mark.parametrize("engine", ["spark", "ray"])
+def test_the_engines_agree(text, run, tmp_path, engine, request):
+    cluster = request.getfixturevalue({"spark": "spark", "ray": "ray_address"}[engine])
+    distcat.induce(text, tmp_path, settings=SETTINGS, execution=Execution(**{engine: cluster}))
+    assert tables(tmp_path) == tables(run)
+
+
+def test_a_run_resumes_after_its_last_whole_sweep(text, run, tmp_path, monkeypatch):
+    sweep, calls = exchanging._Exchange.sweep, []
+
+    def failing(*arguments):
+        calls.append(None)
+        if len(calls) == 2:
+            raise KeyboardInterrupt
+        return sweep(*arguments)
+
+    monkeypatch.setattr(exchanging._Exchange, "sweep", failing)
+    with pytest.raises(KeyboardInterrupt):
+        distcat.induce(text, tmp_path, settings=SETTINGS)
+    distcat.induce(text, tmp_path, settings=SETTINGS)
+    assert len(calls) == 3
+    assert tables(tmp_path) == tables(run)
+
+
+@pytest.mark.parametrize(("dimensions", "carries_on"), [(48, True), (32, True), (0, False)])
+def test_a_rerun_keeps_the_numbers_as_the_dry_run_says(text, run, tmp_path, dimensions, carries_on):
+    out, texts = shutil.copytree(run, tmp_path / "run"), [text, write_text(tmp_path / "b.txt", 1, 400)]
+    settings = SETTINGS | {"cluster.vectors": dimensions}
+    assert ("afresh" not in plan_induction(texts, out, settings=settings).outlook) == carries_on
+    facts = distcat.induce(texts, out, settings=settings).version.manifest.facts
+    assert facts["carried_on"] == facts["exchanges"] == carries_on
+    assert facts["drift"] < (10 if carries_on else 70)
+
+
+def test_damaged_blocks_are_redone(text, run, tmp_path):
+    distcat.induce(text, tmp_path, settings=SETTINGS, until="clusters")
+    shutil.rmtree(tmp_path / "work/exchange")
+    for pattern in ("work/vectors/*/vectors-00001.parquet", "work/neighbours/*/block-00001.parquet"):
+        next(tmp_path.glob(pattern)).write_text("damaged")
+    distcat.induce(text, tmp_path, settings=SETTINGS)
+    assert tables(tmp_path) == tables(run)
+
+
+def test_seeds_keep_their_categories(text, tmp_path):
+    (seeds := tmp_path / "seeds.tsv").write_text("w0\tA\nw40\tA\nw1\tB\n")
+    tagger = distcat.induce(text, tmp_path / "run", seeds=seeds, settings=SETTINGS | {"cluster.runs": 1})
+    names = tagger.version.manifest.facts["names"]
+    assert tagger.tag(["w0", "w40", "w1"]) == [names["A"], names["A"], names["B"]]

@@ -75,9 +75,9 @@ class Vectors:
             yield pa.table([ranked.words(ranks), ranked.counts[ranks], lists], schema=_SCHEMA)
 
 
-def _split(ranked: Ranked, shard: Location) -> list[tuple[Int32s, Windows]]:
+def _split(ranked: Ranked, dimensions: int, shard: Location) -> list[tuple[Int32s, Windows]]:
     text = read_shard(shard)["words"]
-    targets, windows = take_windows(ranked.of(text.words)[text.ids], text.offsets, ranked.counts)
+    targets, windows = take_windows(ranked.of(text.words)[text.ids], text.offsets, ranked.counts, dimensions)
     order, stretches = ranked.deal(targets)
     return [(targets[order[own]] // ranked.blocks, windows.take(order[own], axis=0)) for own in stretches]
 
@@ -96,13 +96,13 @@ def _project(vectors: Vectors, basis: Float32s, block: int) -> None:
 
 
 def embed(job: Job, corpus: Sharded, ranked: Ranked, settings: CategorySettings) -> Vectors:
-    dimensions = min(settings.cluster.vectors, len(ranked), BASIS_WORDS)
+    dimensions = min(settings.cluster.dimensions(settings.classes), len(ranked))
     vectors = Vectors(job.step("vectors", ranked.step, ranked.blocks, dimensions, settings.seed), ranked, dimensions)
     engine, blocks, sizes = job.engines.tables, range(ranked.blocks), [len(ranked) / ranked.blocks] * ranked.blocks
 
     def basis() -> Float32s:
         merge = partial(_merge, vectors, Columns.choose(ranked.words(slice(CONTEXTS)), ranked.counts))
-        merged = engine.shuffle(partial(_split, ranked), merge, corpus.locations, ranked.blocks)
+        merged = engine.shuffle(partial(_split, ranked, dimensions), merge, corpus.locations, ranked.blocks)
         rows = sp.vstack(list(tracked("Counting windows", merged, sizes, "words")), format="csr")
         rows = rows[ranked.by_rank(rows.shape[0])].tocsc()
         return find_basis(rows, dimensions, settings.seed)

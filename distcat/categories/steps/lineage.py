@@ -57,7 +57,7 @@ def obstacle(parent: Version, settings: CategorySettings, seeds_digest: str) -> 
     if settings.text.tokenizer == "auto":
         now["text"]["tokenizer"] = facts.text.tokenizer
     # Only exchange over every word needs vectors, and it can carry on with any.
-    if "cluster" in before and (settings.cluster.vectors or not facts.exchanges):
+    if "cluster" in before and (settings.cluster.vectors != 0 or not facts.exchanges):
         before["cluster"] = before["cluster"] | {"vectors": settings.cluster.vectors}
     if changed := [name for name in _SHAPING_SETTINGS if now[name] != before.get(name)]:
         return f"the setting {changed[0]} changed"

@@ -12,13 +12,13 @@ from distcat.categories.steps.seeds import place_seeds
 from distcat.categories.stored import CategoryFacts
 from distcat.cluster.items import Items
 from distcat.cluster.seeding import Seeds
+from distcat.cluster.settings import MANY_CLASSES
 from distcat.cluster.shortlist import Shortlist
 from distcat.cluster.stages import schedule
 from distcat.cluster.vectors import LEAST_COUNT
 from distcat.job.job import Job
 from distcat.store.run import Version
 
-_MANY_CLASSES = 128  # fewer are parts of speech, for which likelihood is a poor guide
 _LEAST_WORDS_A_CLASS = 8
 
 
@@ -36,7 +36,7 @@ class Gathered:
 
 def _suits_exchange(ranked: Ranked | None, request: Request) -> bool:
     classes = request.settings.classes
-    if ranked is None or request.seeds or request.settings.start != "consensus" or classes < _MANY_CLASSES:
+    if ranked is None or request.seeds or request.settings.start != "consensus" or classes < MANY_CLASSES:
         return False
     return int((ranked.counts >= LEAST_COUNT).sum()) >= _LEAST_WORDS_A_CLASS * classes
 
@@ -49,7 +49,7 @@ def gather(job: Job, counted: Counted, request: Request) -> Gathered:
     seeds = place_seeds(request.seeds, items, facts.names if facts else None)
     ends = schedule(words, settings.staged_classes, settings.stages) if settings.has_stages and not carried else [words]
     contexts, shortlist = gather_contexts(job, counted, step, items, ends, settings.head)
-    ranked = rank_words(job, counted) if settings.cluster.vectors else None
+    ranked = rank_words(job, counted) if settings.cluster.vectors != 0 else None
     exchanges = facts.exchanges if facts else _suits_exchange(ranked, request)
     # Tying would empty some of the categories that were drawn without it.
     ties_capitals = facts.ties_capitals if facts else settings.start == "consensus" and settings.cluster.tie_capitals
