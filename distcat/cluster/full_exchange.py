@@ -25,11 +25,11 @@ FIXED = 2
 GRAINS = 16  # damped counts are whole numbers of these parts of a token, so sums of them are exact
 START_WORDS = 30_000
 DAMPING = 0.83
-VECTOR_WEIGHT = 22.0
+_TOKENS, _VECTOR_WEIGHTS = (60e6, 240e6), (22.0, 44.0)  # likelihood grows faster with the text than the vectors' term
 _WORD_SCALE, _CENTROID_SCALE = 127, 2048  # whole coordinates this small have exact products in float32, on any BLAS
 _SINGLETON_SHARE = 0.3
 _KMEANS_ROUNDS = 8
-_STAGE_WEIGHT = 0.5
+_STAGE_WEIGHT = 0.25
 _SMOOTHING = 0.1 * GRAINS
 _SHORTLIST, _LONG_SHORTLIST, _FREQUENT_MASS = 4, 32, 500 * GRAINS
 _QUOTA = 0.25
@@ -66,6 +66,10 @@ class Moves(NamedTuple):
 
 def damped(counts: Int64s) -> Int64s:
     return np.rint(GRAINS * counts.astype(np.float64) ** DAMPING).astype(np.int64)
+
+
+def vector_weight(tokens: int) -> float:
+    return float(np.interp(tokens, _TOKENS, _VECTOR_WEIGHTS))
 
 
 def quantised(vectors: Float32s) -> Int8s:
@@ -137,7 +141,7 @@ class Frozen:
         return cls(labels, cells, logs, totals, centroids_of(table.sums), (lengths / _WORD_SCALE).astype(np.float32))
 
 
-def propose(block: Block, frozen: Frozen, inertia: float = 0.0) -> Moves:
+def propose(block: Block, frozen: Frozen, vector_weight: float, inertia: float = 0.0) -> Moves:
     """Each word's best move, were it alone to move, if that gains more than `inertia` nats for each damped token."""
     size, matrix, width = len(block.ranks), block.neighbours, len(frozen.logs)
     labels, gains, masses = np.zeros(size, np.int32), np.zeros(size), np.zeros(size)
@@ -150,7 +154,7 @@ def propose(block: Block, frozen: Frozen, inertia: float = 0.0) -> Moves:
         products, squares = vectors @ frozen.centroids.T, np.square(vectors).sum(1) / _WORD_SCALE**2
         words = block.ranks[rows], weights[rows], squares, products, matrix.indptr[start:], matrix.indices, matrix.data
         table = frozen.labels, frozen.cells, frozen.logs, frozen.totals, frozen.lengths
-        _propose(*words, *table, labels[rows], gains[rows], masses[rows], *scratch)
+        _propose(*words, *table, np.float32(vector_weight * GRAINS), labels[rows], gains[rows], masses[rows], *scratch)
     is_move = (labels != frozen.labels[block.ranks]) & (gains > inertia * masses / GRAINS)
     return Moves(block.ranks[is_move], labels[is_move], gains[is_move], masses[is_move])
 
@@ -223,6 +227,7 @@ def _propose(
     logs: Float32s,
     totals: Float64s,
     lengths: Float32s,
+    pull: np.float32,
     chosen: Int32s,
     gains: Float64s,
     masses: Float64s,
@@ -234,7 +239,7 @@ def _propose(
 ) -> None:
     """A first-order score shortlists a few classes, and only those get the full gain."""
     classes, ids = len(lengths), len(labels)
-    width, pull = classes + FIXED, np.float32(VECTOR_WEIGHT * GRAINS)
+    width = classes + FIXED
     for row in range(len(ranks)):
         word, weight, square = ranks[row], weights[row], squares[row]
         old, found, loop, after, before = labels[word], 0, 0.0, 0.0, 0.0

@@ -95,9 +95,10 @@ def _spelling(words: pa.Array, counts: Int64s) -> sp.csc_array:
 
 
 def find_basis(profiles: sp.csc_array, dimensions: int, seed: int) -> Float32s:
-    """Column by dimension: the scaled right singular vectors, by a randomised SVD with one power iteration."""
+    """Column by dimension: the scaled right singular vectors, by a randomised SVD with power iterations."""
     left = np.random.default_rng(seed).standard_normal((profiles.shape[0], dimensions + _OVERSAMPLING), np.float32)
-    left = _orthonormal(_times(profiles, _transposed_times(profiles, left)))[0]
+    for _ in range(1 if dimensions <= 100 else 2):  # later singular values lie closer together
+        left = _orthonormal(_times(profiles, _transposed_times(profiles, left)))[0]
     right, singular = _orthonormal(_transposed_times(profiles, left))
     return right[:, :dimensions] * singular[:dimensions] ** np.float32(_SINGULAR_POWER - 1)
 

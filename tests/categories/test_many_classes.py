@@ -10,7 +10,7 @@ from distcat.categories.dry_run import plan_induction
 from distcat.categories.steps import embedding, exchanging, ranking
 from distcat.store.run import LEXICON, VECTORS, Run
 
-SETTINGS = {"classes": 128, "head.words": 600, "train.rounds": 1, "cluster.vectors": 48, "cluster.sweeps": 4}
+SETTINGS = {"classes": 128, "head.words": 600, "train.rounds": 1, "cluster.vectors": 48, "cluster.sweeps": 2}
 
 
 def write_text(path, seed, lines):

@@ -9,6 +9,7 @@ from distcat.cluster import full_exchange as full
 from distcat.compiled import interpreted
 
 WORDS, CLASSES = 30, 5  # the shortlist then holds every class
+VECTOR_WEIGHT = 22.0
 
 
 def corpus(seed):
@@ -31,7 +32,7 @@ def by_definition(bigrams, block, labels):
 def objective(table):
     pairs = table.pairs / full.GRAINS
     likelihood = xlogy(pairs, pairs).sum() - sum(xlogy(side, side).sum() for side in (pairs.sum(0), pairs.sum(1)))
-    return likelihood + full.VECTOR_WEIGHT * np.linalg.norm(table.sums / 127, axis=1).sum()
+    return likelihood + VECTOR_WEIGHT * np.linalg.norm(table.sums / 127, axis=1).sum()
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -48,7 +49,7 @@ def test_gains_are_changes_in_the_objective(seed, is_exact, tolerance, monkeypat
         moved[word] = label
         gains[word, label] = objective(by_definition(bigrams, block, moved)) - objective(table)
     with interpreted() if is_exact else nullcontext():
-        moves = full.propose(block, full.Frozen.of(table, labels))
+        moves = full.propose(block, full.Frozen.of(table, labels), VECTOR_WEIGHT)
     assert len(moves.ranks) > 10
     assert moves.gains == pytest.approx(gains[moves.ranks, moves.labels], abs=tolerance)
     assert np.bincount(moves.ranks, moves.gains, WORDS) == pytest.approx(gains.max(1), abs=tolerance)
@@ -58,7 +59,7 @@ def test_gains_are_changes_in_the_objective(seed, is_exact, tolerance, monkeypat
 def test_changes_are_exact_when_neighbours_move_together(seed):
     bigrams, block, old = corpus(seed)
     table = full.tally(block, old, old < CLASSES, CLASSES)
-    new = full.admit(full.propose(block, full.Frozen.of(table, old)), old, table)
+    new = full.admit(full.propose(block, full.Frozen.of(table, old), VECTOR_WEIGHT), old, table)
     assert (old != new).sum() > 1
     assert set(new) == set(old)
     before, after = (full.tally(block, labels, old != new, CLASSES) for labels in (old, new))

@@ -30,6 +30,7 @@ from distcat.text.bigrams import BOUNDARY
 from distcat.text.sentences import numbers
 
 _INERTIA = 0.5  # nats a damped token that a word must gain to leave its class on a rerun
+_SETTLED = 0.06  # a sweep that moves no larger a share of the words is the last
 
 
 @dataclass(frozen=True)
@@ -104,8 +105,8 @@ def _tally(blocks: Step, labels: Int32s, is_counted: Bools, classes: int, number
     return full.tally(_read(blocks, number), labels, is_counted, classes)
 
 
-def _propose(blocks: Step, frozen: Frozen, inertia: float, number: int) -> Moves:
-    return full.propose(_read(blocks, number), frozen, inertia)
+def _propose(blocks: Step, frozen: Frozen, weight: float, inertia: float, number: int) -> Moves:
+    return full.propose(_read(blocks, number), frozen, weight, inertia)
 
 
 def _change(blocks: Step, old: Int32s, new: Int32s, classes: int, number: int) -> Table:
@@ -152,9 +153,10 @@ class _Exchange:
     def sweep(self, state: Arrays, inertia: float) -> Arrays:
         """Two maps for each slice, since the change in the table depends on which neighbours move too."""
         labels, table = state["labels"], Table(state["pairs"], state["sums"])
+        weight = full.vector_weight(int(self.ranked.counts.sum()))
         for first in range(SLICES):
             own = range(first, self.ranked.blocks, SLICES)
-            proposed = self.engine.map(partial(_propose, self.blocks, Frozen.of(table, labels), inertia), own)
+            proposed = self.engine.map(partial(_propose, self.blocks, Frozen.of(table, labels), weight, inertia), own)
             moves = Moves(*map(np.concatenate, zip(*proposed, strict=True)))
             old, labels = labels, full.admit(moves, labels, table)
             table = reduce(_add, self.engine.map(partial(_change, self.blocks, old, labels, self.classes), own), table)
@@ -176,7 +178,7 @@ def exchange_all(
     """With a checkpoint after each sweep. A rerun starts from the parent's categories, and keeps their numbers."""
     ranked, parent = vectors.ranked, gathered.carried
     exchange = _Exchange(job.engines.tables, _gather_blocks(job, counted, vectors), ranked, settings.classes)
-    sweeps, inertia = (1, _INERTIA) if parent else (max(settings.cluster.sweeps // 2, 1), 0.0)
+    sweeps, inertia = (1, _INERTIA) if parent else (settings.cluster.sweeps, 0.0)
     step = job.step("exchange", exchange.blocks, staged.step, settings.classes, sweeps)
 
     def start() -> Arrays:
@@ -191,6 +193,8 @@ def exchange_all(
     with activity("Exchange", sweeps * len(ranked), "words") as progress:
         state = step.arrays(start, "_sweep-0")
         for number in range(1, sweeps + 1):
-            state = step.arrays(partial(exchange.sweep, state, inertia), f"_sweep-{number}")
+            old, state = state["labels"], step.arrays(partial(exchange.sweep, state, inertia), f"_sweep-{number}")
             progress(len(ranked))
+            if np.mean(old != state["labels"]) <= _SETTLED:
+                break
     return Exchanged(step, ranked, state["labels"][: -full.FIXED], state["sums"])
