@@ -110,9 +110,10 @@ class Decoder:
         """In nats, with all unseen words as one, which each category emits as often as it did words seen once."""
         sentences = normalise(sentences, self.text)
         rows = self.rows(sentences.words)
-        unseen = (self._stored.singletons + 0.01) / (self._tokens + 1)
+        tokens = np.maximum(self._counts @ self._known, 0.01)  # with every copy of a sentence, as the counts are
+        unseen = (self._stored.singletons + 0.01) / (tokens + 1)
         seen = self._known[rows[rows >= 0]].astype(np.float64)
-        seen.data *= self._counts[rows[rows >= 0]][rows_of(seen.indptr)] * ((1 - unseen) / self._tokens)[seen.indices]
+        seen.data *= self._counts[rows[rows >= 0]][rows_of(seen.indptr)] * ((1 - unseen) / tokens)[seen.indices]
         emissions = sp.vstack([seen, sp.csr_array(unseen[None])], format="csr")
         ids = np.where(rows >= 0, np.cumsum(rows >= 0) - 1, seen.shape[0]).astype(np.int32)[sentences.ids]
         graph = self._lattice(emissions.indptr, emissions.indices, emissions.data)

@@ -20,6 +20,7 @@ from distcat.categories.steps.publishing import Publication, Tree
 from distcat.categories.steps.quality import assess
 from distcat.categories.steps.shortlisting import gather
 from distcat.categories.steps.staging import stage
+from distcat.categories.steps.thinning import thin
 from distcat.categories.steps.training import train_tagger
 from distcat.categories.stored import CategoryFacts, ContextsFact
 from distcat.categories.tagger import Tagger
@@ -88,21 +89,23 @@ def _learn(request: Request, job: Job) -> None:
             WordShards(text), request.seeds, request.supersedes(job.parent), partial(_restore, request, job)
         )
     with job.phase("counts"):
-        counted = count(job, corpus, settings)
+        counted = thin(job, corpus, count(job, corpus, settings), settings.repeats)
     with job.phase("head"):
         gathered = gather(job, counted, request)
     with job.phase("stages"):
         staged = stage(job, gathered, settings)
         job.summary.tables = counted.tables | staged.tables
     with job.phase("vectors"):
-        vectors = embed(job, corpus, gathered.ranked, settings) if gathered.ranked else None
+        vectors = embed(job, corpus, counted.repeats, gathered.ranked, settings) if gathered.ranked else None
     with job.phase("clusters"):
         exchanged = None
         if vectors and gathered.exchanges:
             exchanged = exchange_all(job, counted, gathered, staged, vectors, settings)
         clustered = cluster(job, gathered, staged, exchanged, settings)
     with job.phase("train"):
-        learnt = train_tagger(job, corpus, clustered, gathered.seeds.names, request.templates, settings)
+        learnt = train_tagger(
+            job, corpus, counted.repeats, clustered, gathered.seeds.names, request.templates, settings
+        )
     with job.phase("lexicon"):
         if not gathered.carried:
             known = gathered.items, gathered.shortlist.counts, learnt.categories
@@ -128,14 +131,15 @@ def _learn(request: Request, job: Job) -> None:
         contexts=ContextsFact(step=gathered.contexts.step.name),
     )
     publication = Publication(
-        parts, gathered.items, gathered.shortlist.counts, learnt, tree, text, request.templates, vectors
+        parts, counted, gathered.items, gathered.shortlist.counts, learnt, tree, text, request.templates, vectors
     )
     job.publish(checking_drift(job, publication.write, facts, settings.max_drift), facts)
 
 
 def _restore(request: Request, job: Job, version: Version, corpus: Sharded) -> CategoryFacts:
     facts, settings = CategoryFacts.of(version), request.settings
-    counted = count(job, corpus, settings)
+    copies = version.manifest.settings.get("repeats", 0)  # release 0.2 set no limit
+    counted = thin(job, corpus, count(job, corpus, settings), copies)
     step, items = find_items(job, counted, settings.head.words, list(request.seeds))
     facts.contexts = ContextsFact(
         step=gather_contexts(job, counted, step, items, facts.stage_ends, settings.head)[0].step.name

@@ -42,6 +42,7 @@ class CategorySettings(ReadingSettings):
     seed: int = Field(0, ge=0, description="the random seed")
     start: Literal["consensus", "stages", "random"] = Field("consensus", description="what the HMM starts from")
     max_drift: float | None = Field(None, ge=0, le=100, description="most tokens that a rerun may move, in percent")
+    repeats: int = Field(3, ge=0, description="the most times that one sentence counts as evidence; 0 sets no limit")
     text: TextSettings = TextSettings()
     head: HeadSettings = HeadSettings()
     stages: StageSettings = StageSettings()

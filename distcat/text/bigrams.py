@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
-from distcat.arrays import Int32s, offsets_of, rows_of
-from distcat.text.sentences import STRING, Sentences, in_order, in_use, numbers, unified
+from distcat.arrays import Int32s, Int64s, offsets_of, rows_of
+from distcat.text.sentences import STRING, Sentences, in_order, in_use, numbers, places_among, unified
 from distcat.text.strings import search_sorted
 
 BOUNDARY = ""  # stands before and after each sentence; no word is empty, and it sorts first
@@ -36,6 +36,14 @@ class Counts:
         columns, renumbered = in_use(self.columns, matrix.indices)
         return Counts(rows, columns, sp.csr_array((matrix.data, renumbered, matrix.indptr), (len(rows), len(columns))))
 
+    def without(self, other: "Counts") -> "Counts":
+        """Less a table whose words are all among these."""
+        rows, columns = search_sorted(self.rows, other.rows)[0], places_among(other.columns, self.columns)
+        cells = rows[rows_of(other.matrix.indptr)].astype(np.int32), columns[other.matrix.indices]
+        return Counts(
+            self.rows, self.columns, self.matrix - sp.csr_array((other.matrix.data, cells), self.matrix.shape)
+        )
+
     def to_table(self) -> pa.Table:
         assert self.columns is not None
         left = pa.DictionaryArray.from_arrays(rows_of(self.matrix.indptr).astype(np.int32), self.rows.cast(pa.string()))
@@ -53,10 +61,13 @@ class Counts:
         return cls(rows, columns, sp.csr_array(content, (len(rows), len(columns))))
 
 
-def count_bigrams(sentences: Sentences) -> Counts:
-    """The sentences' dictionary must be sorted."""
+def count_bigrams(sentences: Sentences, copies: Int64s | None = None) -> Counts:
+    """The sentences' dictionary must be sorted. Each counts once, or as so many copies."""
     words = pa.concat_arrays([pa.array([BOUNDARY], STRING), sentences.words])
     stream = np.insert(sentences.ids + 1, sentences.offsets[np.append(True, sentences.lengths > 0)], 0)
+    if copies is not None:
+        weights = copies.repeat(sentences.lengths + (sentences.lengths > 0))
+        return Counts(words, words, sp.csr_array((weights, (stream[:-1], stream[1:])), (len(words), len(words))))
     keys = np.left_shift(stream[:-1], 32, dtype=np.int64)
     keys |= stream[1:]
     keys.sort()

@@ -7,6 +7,7 @@ from distcat.store.tables import read_table, write_table
 from tests.toy import CLASSES, toy_sentences
 
 SENTENCES = toy_sentences(1500)
+SENTENCES[::50] = SENTENCES[:1] * 30  # a heavy repeat, in every shard
 SETTINGS = {
     "classes": CLASSES,
     "input.shard_bytes": 16000,

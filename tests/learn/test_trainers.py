@@ -24,6 +24,7 @@ from distcat.settings import load_settings
 from distcat.store.location import Location
 from distcat.store.work import Checkpoints, Step
 from distcat.text.bigrams import count_bigrams, gathering
+from distcat.text.repeats import Repeats
 from distcat.text.sentences import STRING, Sentences
 from distcat.text.shards import write_shard
 from tests.toy import toy_sentences
@@ -47,7 +48,9 @@ def tagger(tmp_path_factory):
         settings = load_settings(CategorySettings, None, overrides)
         start = None if form == "dense" else strongest(np.random.default_rng(0).random((len(items), 4)), 3)
         features = feature_matrix(Spelt(items.words, shortlist.forms, shortlist.shapes), ["word", "ngrams"], {})
-        model = build_hmm(shortlist, Ties.none(items), start, features if settings.train.features else None, settings)
+        model = build_hmm(
+            shortlist, Ties.none(items), start, features if settings.train.features else None, settings, Repeats()
+        )
         with LocalEngine(1).pool(model.expectation, [shard]) as pool:
             return model, pool, settings.train
 

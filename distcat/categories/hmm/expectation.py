@@ -11,8 +11,7 @@ from distcat.categories.hmm import dense, lattice
 from distcat.cluster.capitals import Ties
 from distcat.learn.model import Batch
 from distcat.store.location import Location
-from distcat.text.shards import read_shard
-from distcat.text.strings import sample_sentences
+from distcat.text.repeats import Repeats
 
 _BATCH_TOKENS = 50_000
 _LONGEST_SENTENCE = 1000  # a longer one is learnt from in pieces, which bounds the memory for a batch
@@ -32,10 +31,11 @@ class HmmExpectation:
     items: Ties
     classes: int
     candidates: Candidates | None  # None allows every category, and emissions are then (items, classes)
-    sample_share: float = 1.0
+    sample_share: float
+    repeats: Repeats
 
     def prepare(self, shard: Location) -> list[Batch]:
-        sentences = sample_sentences(read_shard(shard)["words"], self.sample_share).compacted()
+        sentences = self.repeats.read(shard, high=self.sample_share).compacted()
         return cut_batches(self.items.of(sentences.words)[sentences.ids], sentences.offsets)
 
     def expect(self, batch: Batch, probabilities: Mapping[str, Float64s], hard: bool, counts: dict[str, Int64s]) -> int:

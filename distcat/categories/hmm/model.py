@@ -14,6 +14,7 @@ from distcat.cluster.membership import falling, strongest
 from distcat.cluster.shortlist import Shortlist
 from distcat.learn.distribution import Distribution
 from distcat.learn.model import Model
+from distcat.text.repeats import Repeats
 
 LEAST_SHARE = 1e-3  # of a word's best membership: weaker ones are not stored
 MOST_MEMBERSHIPS = 16
@@ -94,6 +95,7 @@ def build_hmm(
     start: sp.csr_array | None,
     features: sp.csr_array | None,
     settings: CategorySettings,
+    repeats: Repeats,
 ) -> Hmm:
     """From memberships, by Bayes's rule, or else from small random weights.
 
@@ -113,7 +115,7 @@ def build_hmm(
     random = np.random.default_rng(settings.seed)
     spread = 0.01 if start is None else 0.0
     weights = {name: random.uniform(-spread, spread, table.weight_shape) for name, table in distributions.items()}
-    return Hmm(distributions, weights, HmmExpectation(items, classes, candidates, share), settings.hmm.sharpen)
+    return Hmm(distributions, weights, HmmExpectation(items, classes, candidates, share, repeats), settings.hmm.sharpen)
 
 
 def _sparse_emissions(

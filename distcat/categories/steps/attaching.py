@@ -42,7 +42,7 @@ class Attachment:
     exchanged: Exchanged | None
 
     def lexicon(self, part: int) -> pa.Table:
-        vocabulary = self.counted.vocabulary(part)
+        vocabulary = self.counted.true_vocabulary(part)
         ranks = places_among(vocabulary["word"], self.words)
         memberships = self.memberships
         if self.classifier is not None:

@@ -1,7 +1,7 @@
 """Shards with their own bigram counts, and the corpus's vocabulary and bigram tables."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from math import ceil
 from typing import ClassVar
@@ -9,6 +9,7 @@ from typing import ClassVar
 import numpy as np
 import pyarrow as pa
 
+from distcat.arrays import Int64s
 from distcat.categories.settings import CategorySettings
 from distcat.engines.base import tracked
 from distcat.errors import UserError
@@ -20,9 +21,11 @@ from distcat.store.location import Location
 from distcat.store.tables import read_arrays, read_table, write_arrays, write_table
 from distcat.store.work import Step
 from distcat.text.bigrams import BOUNDARY, Counts, add_counts, count_bigrams
-from distcat.text.sentences import STRING
+from distcat.text.repeats import Repeats
+from distcat.text.sentences import STRING, numbers
 from distcat.text.settings import TextSettings
 from distcat.text.shards import Columns
+from distcat.text.strings import search_sorted
 from distcat.text.tokenizers import normalise
 
 _QUANTILES = 48
@@ -55,12 +58,18 @@ def _counts_beside(shard: Location) -> Location:
 
 @dataclass(frozen=True)
 class Counted:
-    """The tables are cut into the same ranges of words, so the parts of each, in order, are sorted by word."""
+    """The tables are cut into the same ranges of words, so the parts of each, in order, are sorted by word.
 
-    step: Step
+    They hold the true counts. `bigrams`, `vocabulary` and `tokens` are the evidence, which lacks the repeats' excess.
+    """
+
+    step: Step  # names all the work so far
+    stored: Step  # has the tables
+    tokens: int
     cuts: list[str]  # where each part but the first begins
     words: int = 0
     pairs: int = 0
+    repeats: Repeats = field(default_factory=Repeats)
 
     @property
     def parts(self) -> range:
@@ -68,16 +77,33 @@ class Counted:
 
     @property
     def tables(self) -> dict[str, str]:
-        return {name: f"work/{self.step.name}/{name}" for name in ("vocabulary", "bigrams")}
+        return {name: f"work/{self.stored.name}/{name}" for name in ("vocabulary", "bigrams")}
 
     def file(self, table: str, part: int) -> Location:
-        return self.step / f"{table}/part-{part:05}.parquet"
+        return self.stored / f"{table}/part-{part:05}.parquet"
+
+    def excess_file(self, part: int) -> Location:
+        return self.step / f"excess-{part:05}.parquet"
 
     def bigrams(self, part: int) -> Counts:
-        return Counts.from_table(read_table(self.file("bigrams", part), read_dictionary=["left", "right"]))
+        counts = Counts.from_table(read_table(self.file("bigrams", part), read_dictionary=["left", "right"]))
+        return counts.without(Counts(**read_arrays(self.excess_file(part)))) if self.repeats else counts
+
+    def true_vocabulary(self, part: int) -> pa.Table:
+        return read_table(self.file("vocabulary", part)).cast(pa.schema({"word": STRING, "count": pa.int64()}))
 
     def vocabulary(self, part: int) -> pa.Table:
-        return read_table(self.file("vocabulary", part)).cast(pa.schema({"word": STRING, "count": pa.int64()}))
+        table = self.true_vocabulary(part)
+        return table.set_column(1, "count", pa.array(self.evidence(part, table)))
+
+    def evidence(self, part: int, table: pa.Table) -> Int64s:
+        """From a table of the partition's words and their true counts."""
+        counts = numbers(table["count"])
+        if self.repeats:
+            excess = Counts(**read_arrays(self.excess_file(part)))
+            places, is_word = search_sorted(table["word"].combine_chunks(), excess.rows)
+            counts[places[is_word]] -= excess.matrix.sum(axis=1)[is_word]
+        return counts
 
 
 def _even_cuts(shards: list[Shard], shard_bytes: int) -> list[str]:
@@ -116,14 +142,15 @@ def count(job: Job, corpus: Sharded, settings: CategorySettings) -> Counted:
     step, shard_bytes = job.step("counts", corpus.steps), settings.input.shard_bytes
 
     def compute() -> object:
-        counted = Counted(step, _even_cuts(corpus.shards, shard_bytes))
+        counted = Counted(step, step, corpus.tokens, _even_cuts(corpus.shards, shard_bytes))
         split, merge = partial(_split, pa.array(counted.cuts, STRING)), partial(_merge, counted)
         merged = job.engines.tables.shuffle(split, merge, _groups(corpus.locations, shard_bytes), len(counted.parts))
         sizes = [corpus.tokens / len(counted.parts)] * len(counted.parts)
         words, pairs = map(sum, zip(*tracked("Counting", merged, sizes, "tokens"), strict=True))
         return {"cuts": counted.cuts, "words": words, "pairs": pairs}
 
-    counted, sentences = Counted(step, **step.result(compute)), sum(one.facts["sentences"] for one in corpus.shards)
+    counted = Counted(step, step, corpus.tokens, **step.result(compute))
+    sentences = sum(one.facts["sentences"] for one in corpus.shards)
     job.summary.counts |= {"sentences": sentences, "words": counted.words, "bigrams": counted.pairs}
     if counted.words < settings.classes:
         raise UserError(f"{settings.classes} classes were asked for, but the corpus has {counted.words} distinct words")

@@ -29,8 +29,8 @@ from distcat.job.sharding import Sharded
 from distcat.store.location import Location
 from distcat.store.tables import open_table, read_arrays, read_table, write_arrays, write_table, write_tables
 from distcat.store.work import Step
+from distcat.text.repeats import Repeats
 from distcat.text.sentences import numbers
-from distcat.text.shards import read_shard
 
 _SCHEMA = pa.schema({"word": pa.string(), "count": pa.int64(), "vector": pa.list_(pa.float32())})
 _PLAIN = {"use_dictionary": False, "write_statistics": False, "compression": "none", "write_batch_size": 1 << 16}
@@ -72,11 +72,11 @@ class Vectors:
                     values = file.read_row_group(group, use_threads=False)["values"]
                 rows[block :: ranked.blocks] = values.to_numpy().reshape(-1, self.dimensions)
             lists = pa.ListArray.from_arrays(np.arange(len(rows) + 1, dtype=np.int32) * self.dimensions, rows.ravel())
-            yield pa.table([ranked.words(ranks), ranked.counts[ranks], lists], schema=_SCHEMA)
+            yield pa.table([ranked.words(ranks), ranked.true_counts[ranks], lists], schema=_SCHEMA)
 
 
-def _split(ranked: Ranked, dimensions: int, shard: Location) -> list[tuple[Int32s, Windows]]:
-    text = read_shard(shard)["words"]
+def _split(repeats: Repeats, ranked: Ranked, dimensions: int, shard: Location) -> list[tuple[Int32s, Windows]]:
+    text = repeats.read(shard)
     targets, windows = take_windows(ranked.of(text.words)[text.ids], text.offsets, ranked.counts, dimensions)
     order, stretches = ranked.deal(targets)
     return [(targets[order[own]] // ranked.blocks, windows.take(order[own], axis=0)) for own in stretches]
@@ -95,14 +95,14 @@ def _project(vectors: Vectors, basis: Float32s, block: int) -> None:
     vectors.write(block, project(read_arrays(vectors.file(block, "profiles"))["transposed"].T, basis))
 
 
-def embed(job: Job, corpus: Sharded, ranked: Ranked, settings: CategorySettings) -> Vectors:
+def embed(job: Job, corpus: Sharded, repeats: Repeats, ranked: Ranked, settings: CategorySettings) -> Vectors:
     dimensions = min(settings.cluster.dimensions(settings.classes), len(ranked))
     vectors = Vectors(job.step("vectors", ranked.step, ranked.blocks, dimensions, settings.seed), ranked, dimensions)
     engine, blocks, sizes = job.engines.tables, range(ranked.blocks), [len(ranked) / ranked.blocks] * ranked.blocks
 
     def basis() -> Float32s:
         merge = partial(_merge, vectors, Columns.choose(ranked.words(slice(CONTEXTS)), ranked.counts))
-        merged = engine.shuffle(partial(_split, ranked, dimensions), merge, corpus.locations, ranked.blocks)
+        merged = engine.shuffle(partial(_split, repeats, ranked, dimensions), merge, corpus.locations, ranked.blocks)
         rows = sp.vstack(list(tracked("Counting windows", merged, sizes, "words")), format="csr")
         rows = rows[ranked.by_rank(rows.shape[0])].tocsc()
         return find_basis(rows, dimensions, settings.seed)

@@ -11,6 +11,7 @@ from distcat.arrays import Array
 from distcat.categories.hmm.features import Template
 from distcat.categories.hmm.model import class_bigrams
 from distcat.categories.hmm.stored import StoredTagger, learn_guessing, memberships_of
+from distcat.categories.steps.counting import Counted
 from distcat.categories.steps.embedding import Vectors
 from distcat.categories.steps.exchanging import Exchanged
 from distcat.categories.steps.training import Learnt
@@ -51,6 +52,7 @@ class Tree:
 @dataclass(frozen=True)
 class Publication:
     parts: list[Location]  # of the lexicon
+    counted: Counted
     items: Items
     counts: Array  # of the items
     learnt: Learnt
@@ -65,11 +67,12 @@ class Publication:
         exact_tokens = np.zeros(classes, np.int64)
 
         def tallied() -> Iterator[pa.Table]:
-            for part in map(read_table, self.parts):
+            for number, part in enumerate(map(read_table, self.parts)):
                 memberships, counts = memberships_of(part, classes), numbers(part["count"])
                 memberships.data = np.rint(memberships.data * 2.0**20).astype(np.int64)  # so that sums are exact
                 best = numbers(part["category"])
                 np.add.at(exact_tokens, best, counts)
+                counts = self.counted.evidence(number, part)  # which the transitions were learnt from
                 sums[:] += np.bincount(best, minlength=classes), counts @ memberships, (counts == 1) @ memberships
                 samples.append(part.filter(pc.is_in(part["word"], self.items.sample)))
                 yield part

@@ -14,9 +14,8 @@ from distcat.progress import notice, warn
 from distcat.store.location import Location
 from distcat.store.run import Quality
 from distcat.store.tables import read_table
+from distcat.text.repeats import Repeats
 from distcat.text.sentences import Sentences, numbers, places_among
-from distcat.text.shards import read_shard
-from distcat.text.strings import hash_sentences
 
 _MOST_SHARE, _MOST_TOKENS = 0.1, 50_000
 _FEW_TOKENS = 200  # fewer prove nothing
@@ -25,8 +24,8 @@ _CHANCE_GAIN = 0.01  # for each doubling of the classes, since more of them fit 
 
 def assess(job: Job, corpus: Sharded, counted: Counted, lexicon: list[Location], pairs: Array) -> Quality | None:
     """`lexicon` is in parts, and `pairs` counts category bigrams. None if no held-out token can be predicted."""
-    share = min(_MOST_SHARE, _MOST_TOKENS / corpus.tokens)
-    held = Sentences.join(list(job.engines.tables.map(partial(_held_out, share), corpus.locations)))
+    share = min(_MOST_SHARE, _MOST_TOKENS / counted.tokens)
+    held = Sentences.join(list(job.engines.tables.map(partial(_held_out, counted.repeats, share), corpus.locations)))
     totals, found = np.zeros(len(pairs) - 1, np.int64), []
     for tokens, rows in job.engines.tables.map(
         partial(_look_up, counted, lexicon, len(totals), held.words), counted.parts
@@ -41,10 +40,9 @@ def assess(job: Job, corpus: Sharded, counted: Counted, lexicon: list[Location],
     return quality
 
 
-def _held_out(share: float, shard: Location) -> Sentences:
+def _held_out(repeats: Repeats, share: float, shard: Location) -> Sentences:
     """All copies of a sentence fall on one side. The tagger's sample takes the hashes from the other end."""
-    sentences = read_shard(shard)["words"]
-    return sentences.take(np.flatnonzero(hash_sentences(sentences) / 2.0**64 > 1 - share)).compacted()
+    return repeats.read(shard, low=1 - share).compacted()
 
 
 def _look_up(

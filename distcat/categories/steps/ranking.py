@@ -32,6 +32,7 @@ class Ranked:
     places: Int32s  # of each rank's word among those
     ranks: Int32s  # the inverse
     counts: Int64s  # by rank
+    true_counts: Int64s  # with every copy of a sentence
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -66,16 +67,20 @@ def _most_frequent(*tables: pa.Table) -> pa.Table:
 
 
 def _candidates(counted: Counted, part: int) -> pa.Table:
-    return _most_frequent(counted.vocabulary(part).select(["word", "count"]))
+    table = counted.true_vocabulary(part)
+    return _most_frequent(
+        pa.table({"word": table["word"], "count": counted.evidence(part, table), "true": table["count"]})
+    )
 
 
 def rank_words(job: Job, counted: Counted) -> Ranked:
-    step = job.step("ranks", counted.step)
+    step = job.step("ranks", counted.step, LEAST_COUNT)
 
     def compute() -> Arrays:
         table = reduce(_most_frequent, job.engines.tables.map(partial(_candidates, counted), counted.parts))
         ordered, places = in_order(table["word"].combine_chunks())
         ranks = np.argsort(places).astype(np.int32)
-        return {"ordered": ordered, "places": places, "ranks": ranks, "counts": numbers(table["count"])}
+        counts = {"counts": numbers(table["count"]), "true_counts": numbers(table["true"])}
+        return {"ordered": ordered, "places": places, "ranks": ranks} | counts
 
     return Ranked(step, SLICES * ceil(counted.pairs / _PAIRS_A_BLOCK / SLICES), **step.arrays(compute))

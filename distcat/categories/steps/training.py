@@ -18,6 +18,7 @@ from distcat.cluster.membership import best_of, falling
 from distcat.job.job import Job
 from distcat.job.sharding import Sharded
 from distcat.store.work import Step
+from distcat.text.repeats import Repeats
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Learnt:
 def train_tagger(
     job: Job,
     corpus: Sharded,
+    repeats: Repeats,
     clustered: Clustered,
     names: dict[str, int],
     templates: Mapping[str, Template],
@@ -63,7 +65,7 @@ def train_tagger(
     else:
         spelt = Spelt(ties.words, shortlist.forms, shortlist.shapes)
         features = feature_matrix(spelt, settings.hmm.templates, templates) if settings.train.features else None
-        hmm = build_hmm(shortlist, ties, start, features, settings)
+        hmm = build_hmm(shortlist, ties, start, features, settings, repeats)
         training = job.train(step, hmm, corpus.locations, settings.train)
         memberships, transitions = hmm.learnt(training.weights)
         curve = Curve(objectives=training.objectives, ending=training.ending)

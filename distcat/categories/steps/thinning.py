@@ -1,0 +1,69 @@
+"""Finding the sentences that recur too often, and counting the bigrams of their excess copies."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial, reduce
+from math import ceil
+
+import numpy as np
+import pyarrow as pa
+
+from distcat.categories.steps.counting import Counted
+from distcat.job.job import Job
+from distcat.job.sharding import Sharded
+from distcat.progress import notice
+from distcat.store.location import Location
+from distcat.store.tables import Arrays, write_arrays
+from distcat.text.bigrams import BOUNDARY, Counts, add_counts, count_bigrams
+from distcat.text.repeats import Repeats, Tally, home_of
+from distcat.text.sentences import STRING
+
+_MOST_HEAVY = 1_000_000  # the driver holds 24 bytes for each
+_SENTENCES_A_PARTITION = 2_000_000
+
+
+def _split_hashes(partitions: int, shard: Location) -> list[Tally]:
+    tally = Tally.of(shard)
+    cuts = np.searchsorted(tally.hashes / 2.0**64, np.arange(1, partitions) / partitions)
+    return [tally.take(rows) for rows in np.split(np.arange(len(tally.hashes)), cuts)]
+
+
+def _heaviest(copies: int, _: int, pieces: Iterable[Tally]) -> Tally:
+    return Tally.sum(*pieces).heaviest(copies, _MOST_HEAVY)
+
+
+def _split_excess(counted: Counted, shard: Location) -> list[Counts]:
+    return count_bigrams(*counted.repeats.excess(shard)).split(pa.array(counted.cuts, STRING))
+
+
+def _merge_excess(counted: Counted, part: int, pieces: Iterable[Counts]) -> int:
+    """Returns the partition's excess tokens."""
+    counts = add_counts(pieces)
+    write_arrays(counted.excess_file(part), vars(counts))
+    return int(counts.matrix[int(counts.rows[:1].to_pylist() == [BOUNDARY]) :].sum())
+
+
+def thin(job: Job, corpus: Sharded, counted: Counted, copies: int) -> Counted:
+    """The counts as evidence, in which no sentence has more than so many copies. 0 sets no limit."""
+    if not copies:
+        return counted
+    step, engine = job.step("repeats", counted.step, copies), job.engines.tables
+
+    def compute() -> Arrays:
+        partitions = ceil(corpus.sentences / _SENTENCES_A_PARTITION)
+        split, merge = partial(_split_hashes, partitions), partial(_heaviest, copies)
+        heavy = reduce(lambda *both: merge(0, both), engine.shuffle(split, merge, corpus.locations, partitions))
+        thinned, homes = replace(counted, step=step, repeats=Repeats(copies, heavy)), set(heavy.homes.tolist())
+        tasks = partial(_split_excess, thinned), partial(_merge_excess, thinned)
+        shards = [shard for shard in corpus.locations if home_of(shard) in homes]
+        return heavy._asdict() | {"tokens": sum(engine.shuffle(*tasks, shards, len(counted.parts))) if shards else 0}
+
+    stored = step.arrays(compute)
+    job.summary.counts["excess_tokens"] = excess = stored.pop("tokens")
+    if not (repeats := Repeats(copies, Tally(**stored))):
+        return counted
+    notice(
+        f"Repeats: {excess:,} tokens ({excess / corpus.tokens:.1%}) are not learnt from, since they are further copies"
+        f" of {len(repeats):,} sentence{'s' * (len(repeats) > 1)}."
+    )
+    return replace(counted, step=step, repeats=repeats, tokens=counted.tokens - excess)
