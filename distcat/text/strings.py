@@ -27,13 +27,6 @@ def hash_sentences(sentences: Sentences) -> UInt64s:
     return _hash_rows(sentences.offsets, sentences.ids, hash_words(sentences.words))
 
 
-def sample_sentences(sentences: Sentences, share: float) -> Sentences:
-    """About that share of them, chosen by their words alone, so it matters neither where nor in what order they lie."""
-    if share >= 1:
-        return sentences
-    return sentences.take(np.flatnonzero(hash_sentences(sentences) / 2.0**64 < share))
-
-
 @kernel
 def _hash_rows(offsets: Int64s, ids: Int32s, values: UInt64s) -> UInt64s:
     hashes = np.empty(len(offsets) - 1, np.uint64)

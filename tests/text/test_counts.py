@@ -7,9 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from distcat.cluster.items import choose_items, item_candidates
+from distcat.store.location import Location
 from distcat.text.bigrams import Counts, add_counts, count_bigrams
+from distcat.text.repeats import Repeats
 from distcat.text.sentences import STRING, Sentences
-from distcat.text.strings import sample_sentences, search_sorted
+from distcat.text.shards import write_shard
+from distcat.text.strings import search_sorted
 
 words = st.text("abé中😀\uffff", min_size=1, max_size=3)
 shards = st.lists(st.lists(st.lists(words, max_size=6), min_size=1, max_size=8), min_size=1, max_size=4)
@@ -39,9 +42,12 @@ def test_binary_search(known, queries):
     assert found.tolist() == [query in known for query in queries]
 
 
-def test_a_sample_depends_on_the_sentences_alone():
+def test_a_sample_depends_on_the_sentences_alone(tmp_path):
     sentences = [["w", str(number)] for number in range(4000)]
-    forward, backward = (sample_sentences(Sentences.of(s), 0.25).to_lists() for s in (sentences, sentences[::-1]))
+    shards = [Location.of(tmp_path / name) for name in ("forward", "backward")]
+    for shard, step in zip(shards, (1, -1), strict=True):
+        write_shard(shard, {"words": Sentences.of(sentences[::step]).sorted()})
+    forward, backward = (Repeats().read(shard, high=0.25).to_lists() for shard in shards)
     assert forward == backward[::-1]
     assert 900 < len(forward) < 1100
 
