@@ -127,7 +127,7 @@ def test_sql_joins_the_tables(grown_run, distcat):
     tokens = lexicon.version.manifest.facts["tokens"]
     assert json.loads(distcat("sql", grown_run, query, "--json").stdout) == [{"ok": True, "n": tokens, "x": None}]
     starts = lexicon.sql("SELECT sum(count) FROM transitions WHERE source IS NULL")[0][0].as_py()
-    assert starts == lexicon.version.manifest.facts["sentences"]
+    assert starts == lexicon.version.manifest.facts["sentences"] - (12 - 3) * len(AWKWARD)  # copies in excess
 
 
 @pytest.mark.parametrize(
