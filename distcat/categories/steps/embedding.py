@@ -24,6 +24,7 @@ from distcat.cluster.vectors import (
     take_windows,
 )
 from distcat.engines.base import tracked
+from distcat.errors import DamagedFileError
 from distcat.job.job import Job
 from distcat.job.sharding import Sharded
 from distcat.store.location import Location
@@ -92,7 +93,14 @@ def _merge(vectors: Vectors, columns: Columns, block: int, pieces: Iterable[tupl
 
 
 def _project(vectors: Vectors, basis: Float32s, block: int) -> None:
-    vectors.write(block, project(read_arrays(vectors.file(block, "profiles"))["transposed"].T, basis))
+    """The profiles are large, so they go. If they have gone, this task has run before, perhaps in another job."""
+    profiles = vectors.file(block, "profiles")
+    try:
+        vectors.write(block, project(read_arrays(profiles)["transposed"].T, basis))
+    except DamagedFileError:
+        if profiles.stat() or not vectors.file(block).stat():
+            raise
+    profiles.delete()
 
 
 def embed(job: Job, corpus: Sharded, repeats: Repeats, ranked: Ranked, settings: CategorySettings) -> Vectors:
@@ -109,10 +117,7 @@ def embed(job: Job, corpus: Sharded, repeats: Repeats, ranked: Ranked, settings:
 
     def compute() -> int:
         written = engine.map(partial(_project, vectors, basis()), blocks)
-        done = len(list(tracked("Vectors", written, sizes, "words")))
-        for block in blocks:  # only now, since a task may run twice
-            vectors.file(block, "profiles").delete()
-        return done
+        return len(list(tracked("Vectors", written, sizes, "words")))
 
     vectors.step.result(compute)
     return vectors
