@@ -132,7 +132,7 @@ def test_a_series_is_read_by_position_and_a_whole_table_is_refused():
     segmenter = distcat.Segmenter.load(ROOT / "tests/stored/segmentation")
     for table in (pd.DataFrame({"text": words}), pa.table({"text": words})):
         for apply in (tagger.pipe, tagger.tag_sentences, segmenter.segment):
-            with pytest.raises(UserError, match="one column|takes Iterable"):
+            with pytest.raises(UserError, match=r"one column|takes Iterable"):
                 list(apply(table))
 
 

@@ -96,7 +96,7 @@ class Lexicon:
         if (scores := nearest(self.version, form, _positive(limit))) is None:
             from distcat.categories.lexicon.similarity import Profiles
 
-            return self._named(Profiles(self.version).similar(form, _positive(limit)))
+            scores = Profiles(self.version).similar(form, _positive(limit))
         rows = {row["word"]: row for row in rows_for(self._file, scores, ["word", "count", "category"]).to_pylist()}
         return self._named({"word": other, "similarity": score} | rows[other] for other, score in scores.items())
 

@@ -1,7 +1,6 @@
 """Comparing words by their contexts: the cosine between profiles of their left and right neighbours."""
 
 from bisect import bisect_right
-from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
@@ -53,7 +52,7 @@ class Profiles:
         profiles.data /= np.maximum(np.sqrt(np.bincount(rows, profiles.data**2))[rows], 1e-15)
         return profiles
 
-    def similar(self, word: str, limit: int) -> list[dict[str, Any]]:
+    def similar(self, word: str, limit: int) -> dict[str, float]:
         """The shortlist's words that are most like a word of the lexicon."""
         rank, contexts = pc.index(self.words, word).as_py(), self._contexts
         band = contexts.read(
@@ -62,16 +61,7 @@ class Profiles:
         profile = self._of(band.neighbours.take(np.array([pc.index(band.words, word).as_py()])))
         scores = self._profiles @ profile.toarray()[0]
         nearest = [other for other in np.argsort(-scores, kind="stable")[: limit + 1] if other != rank]
-        return [
-            {
-                "word": self.words[other].as_py(),
-                "similarity": round(float(scores[other]), 4),
-                "count": int(self.counts[other]),
-                "category": int(self.categories[other]),
-            }
-            for other in nearest[:limit]
-            if scores[other] > 0
-        ]
+        return {self.words[n].as_py(): round(float(scores[n]), 4) for n in nearest[:limit] if scores[n] > 0}
 
     def typical(self, limit: int) -> list[list[str]]:
         """For each category, the words that are most like its other words."""
