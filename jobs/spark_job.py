@@ -12,6 +12,6 @@ from distcat.cli.main import main
 
 if __name__ == "__main__":
     command, *arguments = sys.argv[1:] or ["--help"]
-    hand_over = ["--until", "stages"] if command == "induce" else []
+    hand_over = ["--until", "vectors"] if command == "induce" else []
     with SparkSession.builder.appName("distcat").getOrCreate() as session:
         main([command, "--spark", session.sparkContext.master, *hand_over, *arguments])

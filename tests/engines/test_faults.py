@@ -106,7 +106,7 @@ def test_the_job_files_hand_over_through_the_bucket(expected, spark_master, ray_
         for command in (on_spark, [*on_ray, sys.executable, "ray_job.py"])
     )
     assert first.returncode == 0, first.stdout
-    assert "Stopped after stages" in first.stdout
+    assert "Stopped after vectors" in first.stdout
     assert second.returncode == 0, second.stdout
     assert "Counting" not in second.stdout
     assert lexicon(run) == expected

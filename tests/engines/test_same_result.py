@@ -112,8 +112,8 @@ def test_a_tagged_dataframe_keeps_its_columns_as_they_were(local_run, spark):
     """).withMetadata("price", {"comment": "in euros"})
     tagged = distcat.load(local_run).tag_dataframe(frame.coalesce(1))
     rows = tagged.collect()
-    assert tagged.schema[:-2] == frame.schema
-    assert [row[:-2] for row in rows] == [tuple(row) for row in frame.collect()]
+    assert tagged.schema[: len(frame.columns)] == frame.schema
+    assert [row[: len(frame.columns)] for row in rows] == [tuple(row) for row in frame.collect()]
     assert [row.distcat_tokens for row in rows] == [["Two", "words"], [], []]
 
 
