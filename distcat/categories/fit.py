@@ -35,7 +35,7 @@ from distcat.settings import Config, Overrides
 from distcat.store.run import RunPath, Version
 from distcat.store.work import digest
 
-PHASES = ("shards", "counts", "head", "stages", "clusters", "train")
+PHASES = ("shards", "counts", "head", "stages", "vectors", "clusters", "train")
 
 
 class _Options(LearningOptions, total=False):
