@@ -2,7 +2,6 @@
 
 import fcntl
 import hashlib
-import io
 import json
 import os
 import re
@@ -21,6 +20,7 @@ from obstore.exceptions import AlreadyExistsError, InvalidPathError, Preconditio
 
 from distcat.errors import DamagedFileError, DistcatError, UserError
 from distcat.store.backends import AccessDeniedError, ask, bucket_of, explained
+from distcat.store.ranges import RangedFile
 
 UNUSABLE = re.compile("[\0-\x1f\x7f\ud800-\udfff]")  # in any path; bytes that are not UTF-8 arrive as surrogates
 RESERVED = re.compile(r"#[0-9]+$")  # in a local file's name: the store writes its unfinished files so
@@ -200,7 +200,10 @@ class Location:
             if self.is_local:
                 return pa.OSFile(self.url)
         size = self._get(lambda store: obstore.head(store, self._key))["size"]
-        return pa.PythonFile(_RemoteFile(self, size), mode="r")
+        return pa.PythonFile(RangedFile(size, self._read_range), mode="r")
+
+    def _read_range(self, start: int, end: int) -> bytes:
+        return bytes(self._get(lambda store: obstore.get_range(store, self._key, start=start, end=end)))
 
     def checksum(self) -> str:
         digest = hashlib.sha256()
@@ -330,22 +333,3 @@ def _locked(folder: str) -> Iterator[None]:
         yield
     finally:
         os.close(descriptor)
-
-
-class _RemoteFile(io.RawIOBase):
-    def __init__(self, location: Location, size: int) -> None:
-        self._location, self._size, self._position = location, size, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._position = offset + (0, self._position, self._size)[whence]
-        return self._position
-
-    def read(self, size: int = -1) -> bytes:
-        start, where = self._position, self._location
-        self._position = max(start, self._size if size < 0 else min(start + size, self._size))
-        if self._position == start:
-            return b""
-        return bytes(where._get(lambda store: obstore.get_range(store, where._key, start=start, end=self._position)))
