@@ -22,6 +22,7 @@ from distcat.categories.steps.shortlisting import gather
 from distcat.categories.steps.staging import stage
 from distcat.categories.steps.thinning import thin
 from distcat.categories.steps.training import train_tagger
+from distcat.categories.steps.transitions import count_transitions
 from distcat.categories.stored import CategoryFacts, ContextsFact
 from distcat.categories.tagger import Tagger
 from distcat.engines.execution import Execution
@@ -113,6 +114,7 @@ def _learn(request: Request, job: Job) -> None:
             learnt, exchanged = learnt.renumbered(job, number), exchanged and exchanged.renumbered(number)
         tree = Tree.of(gathered.shortlist, learnt.categories, settings.classes, exchanged)
         parts = attach_tail(job, counted, gathered, learnt, exchanged, tree.paths, settings)
+        pairs = count_transitions(job, counted, parts, settings.classes)
     facts = CategoryFacts(
         shards=corpus.paths,
         classes=settings.classes,
@@ -126,12 +128,12 @@ def _learn(request: Request, job: Job) -> None:
         templates=fingerprint(request.templates, gathered.items.words),
         stage_ends=gathered.contexts.ends,
         training=learnt.curve,
-        quality=assess(job, corpus, counted, parts, tree.pairs),
+        quality=assess(job, corpus, counted, parts, pairs),
         tables=job.summary.tables,
         contexts=ContextsFact(step=gathered.contexts.step.name),
     )
     publication = Publication(
-        parts, counted, gathered.items, gathered.shortlist.counts, learnt, tree, text, request.templates, vectors
+        parts, counted, gathered.items, gathered.shortlist.counts, learnt, tree, pairs, text, request.templates, vectors
     )
     job.publish(checking_drift(job, publication.write, facts, settings.max_drift), facts)
 

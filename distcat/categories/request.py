@@ -7,7 +7,6 @@ from distcat.categories.hmm.features import Template, fingerprint, import_templa
 from distcat.categories.settings import CategorySettings
 from distcat.categories.steps.seeds import read_seeds
 from distcat.categories.stored import HEAD, CategoryFacts
-from distcat.cluster.settings import MANY_CLASSES
 from distcat.errors import UserError
 from distcat.io.source import PathLike
 from distcat.settings import Config, Overrides, load_settings
@@ -51,8 +50,9 @@ class Request:
         if parent is None:
             return False
         learnt = parent.run.last_learnt(parent.number) or parent  # a rollback stands for the command that it undid
-        predates_exchange = self.settings.classes >= MANY_CLASSES and "exchanges" not in learnt.manifest.facts
-        if self.fresh and (CategoryFacts.of(learnt).carried_on or predates_exchange):
+        # Release 0.2 clustered in another way, but an upgrade must undo no rollback.
+        is_outdated = "exchanges" not in learnt.manifest.facts and learnt.number == parent.number
+        if self.fresh and (CategoryFacts.of(learnt).carried_on or is_outdated):
             return True
         if not any(map(self._has_the_vectors, (parent, learnt))):
             return True

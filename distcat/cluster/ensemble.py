@@ -17,7 +17,6 @@ from distcat.cluster.shortlist import Shortlist, pool_shortlist
 
 _POOLINGS = ((8, 15), (3, 30), (20, 15))  # words seen this often or less are tied by a suffix with this support
 _MOST_POOLS = 2000
-_MOST_STAGED = 300  # the first stage's cost is cubic in its clusters, and they only vote
 _INERTIA = 1.5  # nats a token that a word must gain to leave its category on a rerun
 
 
@@ -33,11 +32,6 @@ class Shared:
     whole: Evidence
     poolings: list[tuple[Evidence, Int64s]]  # with the pooled item of each of the shortlist's items
     seeds: Seeds | None
-
-
-def staged_classes(classes: int) -> int:
-    """How many clusters the NRPMI stages should find."""
-    return min(classes + 48, _MOST_STAGED)
 
 
 def plan_runs(
@@ -102,9 +96,9 @@ def refine(
     return _fill_classes(labels, classes, shortlist.words, fixed)
 
 
-def place_rest(shortlist: Shortlist, labels: Ints, classes: int, settings: ClusterSettings) -> Int32s:
-    """Place the items whose label is -1, and move another only to a class that would have no word."""
-    return refine(shortlist, _fill_classes(labels, classes, shortlist.words), classes, settings, labels != UNPLACED)
+def place_rest(shortlist: Shortlist, labels: Ints, classes: int, settings: ClusterSettings, placed: Bools) -> Int32s:
+    """As `refine`, but an item that is placed still moves to a class that would have no word."""
+    return refine(shortlist, _fill_classes(labels, classes, shortlist.words), classes, settings, placed)
 
 
 def _fill_classes(labels: Ints, classes: int, words: int, fixed: Bools | None = None) -> Int32s:

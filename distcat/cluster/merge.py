@@ -6,18 +6,17 @@ from distcat.arrays import Float64s, Int32s, Int64s, Ints
 from distcat.compiled import kernel
 
 
-def merge_tree(pairs: Int64s | Float64s) -> tuple[Int32s, Float64s]:
-    """The joins down to one class, in SciPy's linkage numbering, and the bits of information at each number of classes.
+def merge_tree(pairs: Int64s | Float64s) -> Int32s:
+    """The joins down to one class, in SciPy's linkage numbering.
 
     `pairs` counts class bigrams, (classes + 1, classes + 1) with the boundary last; the joins are (classes - 1, 2).
     A join updates only the losses of classes that share one of its contexts.
     """
-    classes, total = len(pairs) - 1, max(float(pairs.sum()), 1.0)
+    classes = len(pairs) - 1
     # Context by class, for the left and the right. The boundary comes first, so that the live classes follow it.
     counts = np.roll(pairs.astype(np.float64), 1, (0, 1))
     sides = np.ascontiguousarray([counts, counts.T])
     totals = sides.sum(1)
-    information = [_entropy_terms(counts / total).sum() - _entropy_terms(totals / total).sum()]
     losses = np.zeros(counts.shape)  # below the diagonal
     for a in range(1, classes + 1):
         losses[a, :a] = _losses_with(sides, totals, a, a)
@@ -25,7 +24,6 @@ def merge_tree(pairs: Int64s | Float64s) -> tuple[Int32s, Float64s]:
     for last in range(classes, 1, -1):
         live = slice(last + 1)
         low, high = _cheapest(losses, last)
-        information.append(information[-1] - max(losses[high, low], 0.0) / total)
         merges.append(sorted((nodes[low], nodes[high])))
         _count_contexts(losses, sides[:, (low, high), live].reshape(4, -1), -1.0)
         # The union takes the lower place, and the last class moves into the higher.
@@ -39,7 +37,7 @@ def merge_tree(pairs: Int64s | Float64s) -> tuple[Int32s, Float64s]:
         losses[low, :low], losses[low:last, low] = fresh[:low], fresh[low:]
         nodes[low], nodes[high] = 2 * classes - last, nodes[-1]
         nodes.pop()
-    return np.array(merges, np.int32).reshape(-1, 2), np.maximum(information, 0) / np.log(2)
+    return np.array(merges, np.int32).reshape(-1, 2)
 
 
 def tree_paths(merges: Ints) -> list[str]:

@@ -22,10 +22,18 @@ def shuffled(sentences):
     return [[words.pop() for _ in sentence] for sentence in sentences]
 
 
-def test_the_figures_equal_those_of_a_plain_model_of_the_other_sentences(tmp_path):
+SMALL_HEAD = {"head.words": 3 * CLASSES, "head.bigrams": 1000, "input.shard_bytes": 20_000}
+
+
+@pytest.mark.parametrize("settings", [{}, SMALL_HEAD])
+def test_the_figures_equal_those_of_a_plain_model_of_the_other_sentences(tmp_path, settings):
     sentences = [[*words, *[f"rare{row}", "dog"] * (row % 4 == 0)] for row, words in enumerate(toy_sentences())]
-    quality = induce(sentences, tmp_path, classes=CLASSES, config="fast").version.facts.quality
+    version = induce(sentences, tmp_path, classes=CLASSES, config="fast", settings=settings | {"repeats": 0}).version
+    quality = version.facts.quality
     category = {row["word"]: row["category"] for row in pq.read_table(tmp_path / "lexicon.parquet").to_pylist()}
+    pairs = Counter(pair for sentence in sentences for pair in pairwise([None, *map(category.get, sentence), None]))
+    transitions = pq.read_table(version.file("transitions.parquet").url).to_pylist()
+    assert {(row["source"], row["target"]): row["count"] for row in transitions} == pairs
     is_held = hash_sentences(Sentences.of(sentences)) / 2**64 > 0.9
     held, rest = ([one for one, own in zip(sentences, is_held, strict=True) if own == side] for side in (True, False))
     words = Counter(word for sentence in rest for word in sentence)
@@ -61,6 +69,11 @@ def test_the_figures_are_shown_everywhere(distcat, tmp_path):
 def test_shuffled_words_get_a_warning():
     with pytest.warns(DistcatWarning, match="learnt next to nothing"):
         induce(shuffled(toy_sentences()), classes=CLASSES)
+
+
+def test_words_that_never_recur_get_a_warning():
+    with pytest.warns(DistcatWarning, match="held-out tokens are unseen words"):
+        induce([[f"word{row}"] for row in range(500)], classes=CLASSES, config="fast")
 
 
 @pytest.mark.parametrize("name", ["udt-ja", "ud/myv-jr", "ud/lzh-kyoto"])

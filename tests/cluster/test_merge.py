@@ -5,6 +5,7 @@ import pytest
 from scipy.special import xlogy
 
 from distcat.cluster.merge import merge_tree, tree_paths
+from distcat.cluster.ward import information_along
 
 
 def information(pairs, groups):
@@ -19,7 +20,7 @@ def information(pairs, groups):
 def test_each_join_is_the_best_by_enumeration(classes, scale):
     rng = np.random.default_rng(classes)
     pairs = rng.integers(0, 50, (classes + 1,) * 2) * (rng.random((classes + 1,) * 2) < 0.7) * scale
-    merges, bits = merge_tree(pairs)
+    bits = information_along(pairs, merges := merge_tree(pairs))
     groups = {c: [c] for c in range(classes)}
 
     def joined(a, b):
@@ -35,7 +36,7 @@ def test_each_join_is_the_best_by_enumeration(classes, scale):
 
 
 def test_classes_without_counts_still_get_a_path():
-    merges, bits = merge_tree(np.zeros((5, 5), np.int64))
+    bits = information_along(pairs := np.zeros((5, 5), np.int64), merges := merge_tree(pairs))
     assert len(set(tree_paths(merges))) == 4
     assert bits.tolist() == [0] * 4
 

@@ -50,7 +50,10 @@ def cluster(
     def compute() -> Arrays:
         if exchanged:
             placed = np.append(exchanged.of(gathered.items.words), np.full(len(gathered.items.pools), -1))
-            return Clusters.undisputed(place_rest(shortlist, placed, classes, settings.cluster), classes)._asdict()
+            start = np.where(placed < 0, staged.inherited.labels, placed) if staged.inherited else placed
+            return Clusters.undisputed(
+                place_rest(shortlist, start, classes, settings.cluster, placed >= 0), classes
+            )._asdict()
         if staged.inherited and labels is not None:
             rows = ties.representatives(np.where(staged.inherited.labels < 0, 0, gathered.shortlist.counts))
             old = Clusters(labels, staged.inherited.alternatives).take(rows)

@@ -33,20 +33,16 @@ _RARE_QUANTILE = 0.8  # unseen words are like this share of the vocabulary, the 
 
 @dataclass(frozen=True)
 class Tree:
-    pairs: Array  # category bigrams, with the boundary last
     merges: Array
-    information: Array
     paths: list[str]
 
     @classmethod
     def of(cls, shortlist: Shortlist, categories: Array, classes: int, exchanged: Exchanged | None) -> "Tree":
-        pairs = class_bigrams(shortlist, from_labels(categories, classes))
         if exchanged:
             merges = ward_tree(*describe_classes(shortlist, categories, exchanged.sums))
-            information = information_along(pairs, merges)
         else:
-            merges, information = merge_tree(pairs)
-        return cls(pairs, merges, information, tree_paths(merges))
+            merges = merge_tree(class_bigrams(shortlist, from_labels(categories, classes)))
+        return cls(merges, tree_paths(merges))
 
 
 @dataclass(frozen=True)
@@ -57,6 +53,7 @@ class Publication:
     counts: Array  # of the items
     learnt: Learnt
     tree: Tree
+    pairs: Array  # category bigrams, with the boundary last
     text: TextSettings
     templates: Mapping[str, Template]
     vectors: Vectors | None
@@ -86,11 +83,12 @@ class Publication:
         tagger = StoredTagger(self.text.model_dump(), self.learnt.transitions, *sums[1:] / 2**20, **guessing)
         write_arrays(folder / MODEL, vars(tagger))
         write_table(folder / CATEGORIES, self._categories(exact_tokens, sums[0].astype(np.int64)))
-        write_table(folder / TRANSITIONS, _transitions(self.tree.pairs))
+        write_table(folder / TRANSITIONS, _transitions(self.pairs))
         labels, alternatives = self.learnt.clusters
         shortlist = {"words": self.items.words, "pools": self.items.pools, "counts": self.counts}
         shortlist |= {"labels": labels.astype(np.int32), "rivals": alternatives, "categories": self.learnt.categories}
-        write_arrays(folder / HEAD, shortlist | {"merges": self.tree.merges, "information": self.tree.information})
+        tree = {"merges": self.tree.merges, "information": information_along(self.pairs, self.tree.merges)}
+        write_arrays(folder / HEAD, shortlist | tree)
         if self.vectors:
             self.vectors.publish(folder / VECTORS)
 

@@ -19,24 +19,23 @@ from distcat.text.sentences import Sentences, numbers, places_among
 
 _MOST_SHARE, _MOST_TOKENS = 0.1, 50_000
 _FEW_TOKENS = 200  # fewer prove nothing
+_WHY = "The words may be out of order or wrongly split, or too few for this many classes."
 _CHANCE_GAIN = 0.01  # for each doubling of the classes, since more of them fit more noise
 
 
-def assess(job: Job, corpus: Sharded, counted: Counted, lexicon: list[Location], pairs: Array) -> Quality | None:
+def assess(job: Job, corpus: Sharded, counted: Counted, lexicon: list[Location], pairs: Int64s) -> Quality | None:
     """`lexicon` is in parts, and `pairs` counts category bigrams. None if no held-out token can be predicted."""
     share = min(_MOST_SHARE, _MOST_TOKENS / counted.tokens)
     held = Sentences.join(list(job.engines.tables.map(partial(_held_out, counted.repeats, share), corpus.locations)))
-    totals, found = np.zeros(len(pairs) - 1, np.int64), []
-    for tokens, rows in job.engines.tables.map(
-        partial(_look_up, counted, lexicon, len(totals), held.words), counted.parts
-    ):
-        totals += tokens
-        found.append(rows)
-    known = pa.concat_tables(found).combine_chunks()
-    known = known.take(places_among(held.words, known["word"]))
-    job.summary.quality = quality = score(held, numbers(known["count"]), numbers(known["category"]), totals, pairs)
+    known = pa.concat_tables(job.engines.tables.map(partial(_look_up, counted, lexicon, held.words), counted.parts))
+    known = known.combine_chunks().take(places_among(held.words, known["word"]))
+    job.summary.quality = quality = score(held, numbers(known["count"]), numbers(known["category"]), pairs)
     if quality:
-        _tell(quality, len(totals))
+        _tell(quality, len(pairs) - 1)
+    elif len(held.ids):
+        warn(f"The model has learnt next to nothing: all {len(held.ids):,} held-out tokens are unseen words. {_WHY}")
+    else:
+        notice("The model's quality was not measured, since the corpus has too few sentences to hold one out.")
     return quality
 
 
@@ -45,27 +44,22 @@ def _held_out(repeats: Repeats, share: float, shard: Location) -> Sentences:
     return repeats.read(shard, low=1 - share).compacted()
 
 
-def _look_up(
-    counted: Counted, lexicon: list[Location], classes: int, words: pa.Array, part: int
-) -> tuple[Int64s, pa.Table]:
-    """The partition's tokens in each category, and its rows for those words."""
+def _look_up(counted: Counted, lexicon: list[Location], words: pa.Array, part: int) -> pa.Table:
     rows = counted.vocabulary(part).append_column("category", read_table(lexicon[part], ["category"])["category"])
-    tokens = np.bincount(numbers(rows["category"]), numbers(rows["count"]), classes).astype(np.int64)
-    return tokens, rows.filter(pc.is_in(rows["word"], words))
+    return rows.filter(pc.is_in(rows["word"], words))
 
 
-def score(held: Sentences, counts: Int64s, categories: Array, totals: Int64s, pairs: Array) -> Quality | None:
+def score(held: Sentences, counts: Int64s, categories: Array, pairs: Int64s) -> Quality | None:
     """`counts` and `categories` are of the sentences' words. All counts are the corpus's, and so include theirs."""
-    classes, own = len(totals), categories[held.ids]
+    classes, own = len(pairs) - 1, categories[held.ids]
     left = (counts - np.bincount(held.ids, minlength=len(counts)))[held.ids]
     if not (is_seen := left > 0).any():
         return None
-    totals = totals - np.bincount(own, minlength=classes)
+    totals = pairs[:classes].sum(1) - np.bincount(own, minlength=classes)
     openings, before, follows_seen = held.offsets[:-1][held.lengths > 0], np.roll(own, 1), np.roll(is_seen, 1)
     before[openings], follows_seen[openings] = classes, True
     pairs = pairs[:, :classes].copy()
     np.subtract.at(pairs, (before, own), 1)
-    np.maximum(pairs, 0, out=pairs)  # the driver's table may have dropped its rarest pairs
     left, own, before, follows_seen = left[is_seen], own[is_seen], before[is_seen], follows_seen[is_seen]
     # Witten-Bell: a category backs off to the unigram model by the number of categories seen after it.
     kinds, shares = np.maximum(np.count_nonzero(pairs, axis=1), 1)[before], totals[own] / totals.sum()
@@ -86,7 +80,4 @@ def _tell(quality: Quality, classes: int) -> None:
     )
     gain = 1 - quality.perplexity / quality.unigram_perplexity
     if quality.tokens >= _FEW_TOKENS and gain < _CHANCE_GAIN * np.log2(classes):
-        warn(
-            "The model has learnt next to nothing: a word's neighbours predict it hardly better than chance."
-            " The words may be out of order or wrongly split, or too few for this many classes."
-        )
+        warn(f"The model has learnt next to nothing: a word's neighbours predict it hardly better than chance. {_WHY}")

@@ -13,12 +13,14 @@ import pytest
 from distcat import Lexicon, UserError, induce, report
 from distcat.categories.lexicon.report import figures, page
 from distcat.cluster.merge import merge_tree, tree_paths
+from distcat.cluster.ward import information_along
 from tests.categories.lexicon.awkward import SCRIPT
 from tests.toy import toy_conllu, toy_sentences, toy_text
 
 
 def test_a_cut_of_the_drawn_tree_gives_the_merged_classes():
-    merges, information = merge_tree(np.random.default_rng(0).integers(0, 50, (13, 13)))
+    pairs = np.random.default_rng(0).integers(0, 50, (13, 13))
+    information = information_along(pairs, merges := merge_tree(pairs))
     tree, paths = figures.dendrogram(merges), tree_paths(merges)
     assert tree.order == sorted(range(12), key=paths.__getitem__)
     groups = {leaf: [leaf] for leaf in range(12)}
