@@ -5,15 +5,19 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import find_spec
+from threading import Semaphore
 
 from threadpoolctl import threadpool_limits
 
 from distcat.arguments import checked
 from distcat.engines.base import BatchEngine, TrainingEngine
 from distcat.engines.local import LocalEngine
+from distcat.engines.metered import Meter, Metered
 from distcat.engines.remote import patience
 from distcat.errors import UserError
 from distcat.store.location import Location
+
+_TASKS_A_CORE = 3  # with an object store, so that some compute while the others wait for it
 
 
 @checked
@@ -42,6 +46,7 @@ class Engines:
     def __init__(self, execution: Execution, shared: Location, stack: ExitStack) -> None:
         self._execution, self._shared, self._stack = execution, shared, stack
         self.local = LocalEngine(execution.workers, execution.worker_memory << 20)
+        self.meter = Meter()
 
     @cached_property
     def tables(self) -> BatchEngine:
@@ -50,18 +55,20 @@ class Engines:
             return self.compute
         from distcat.engines.spark import connect
 
-        return self._stack.enter_context(connect(self._execution.spark, self._shared))
+        return Metered(self._stack.enter_context(connect(self._execution.spark, self._shared)), self.meter, True)
 
     @cached_property
     def compute(self) -> TrainingEngine:
         """For clustering runs and E-steps: Ray, else local threads."""
         execution = self._execution
         if execution.ray is None:
-            return self.local
+            crowd = LocalEngine(_TASKS_A_CORE * self.local.workers), Semaphore(self.local.workers)
+            return Metered(self.local, self.meter, False, None if self._shared.is_local else crowd)
         from distcat.engines.ray.connection import connect
 
         memory = execution.worker_memory << 20
-        return self._stack.enter_context(connect(execution.ray, self._shared, execution.workers, memory))
+        engine = self._stack.enter_context(connect(execution.ray, self._shared, execution.workers, memory))
+        return Metered(engine, self.meter, True)
 
     def check(self) -> "Engines":
         """Join the clusters now, so that a wrong address shows before hours of work and not after."""

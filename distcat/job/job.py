@@ -68,10 +68,11 @@ class Job:
     @contextmanager
     def phase(self, name: str) -> Iterator[None]:
         """A part of the job that is timed, and that `until` can name."""
-        start = time.perf_counter()
+        start, used = time.perf_counter(), self.engines.meter.read()
         yield
         pa.default_memory_pool().release_unused()  # or the next phase's NumPy arrays come on top
         self.summary.seconds[name] = round(time.perf_counter() - start, 3)
+        self.summary.usage[name] = self.engines.meter.read(since=used)
         if name == self.until:
             raise StopError
 

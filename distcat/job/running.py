@@ -134,5 +134,6 @@ def _summarised(job: Job, inputs: Inputs) -> Iterator[None]:
     finally:
         summary.work = sorted(job.used)
         summary.seconds["total"] = round((datetime.now(UTC) - started).total_seconds(), 3)
+        summary.usage["total"] = job.engines.meter.read()
         with suppress(*[DistcatError] * bool(summary.error)):  # the first error is the one to show
             file.write_json(summary.model_dump(exclude={"error", "refused"} if summary.error is None else None))

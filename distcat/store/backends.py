@@ -4,7 +4,7 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import timedelta
 from functools import cache
 from http.client import HTTPException
@@ -16,6 +16,7 @@ from obstore.store import LocalStore, ObjectStore, from_url
 
 from distcat.environment import seconds_in
 from distcat.errors import DistcatError, StorageError, UserError
+from distcat.store.traffic import record, waiting
 
 _AWS_CREDENTIALS = (
     "AWS_ACCESS_KEY_ID",
@@ -114,9 +115,10 @@ def storage_options(location_url: str) -> dict[str, str]:
 def ask(url: str, call: Callable[[ObjectStore], T], is_slow: bool = False) -> T:
     """Make a call that is safe to repeat. obstore retries 5xx and 429, but no stall, conflict or wrong region."""
     bucket, start, attempts = bucket_of(url), time.monotonic(), 0
-    with explained(url):
+    with explained(url), waiting() if bucket else nullcontext():
         while True:
             region, attempts = _region(bucket), attempts + 1
+            record(requests=1)
             try:
                 return call(connect(bucket, is_slow))
             except exceptions.AlreadyExistsError:  # any 409

@@ -6,13 +6,14 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import obstore
 import pyarrow as pa
@@ -21,11 +22,13 @@ from obstore.exceptions import AlreadyExistsError, InvalidPathError, Preconditio
 from distcat.errors import DamagedFileError, DistcatError, UserError
 from distcat.store.backends import AccessDeniedError, ask, bucket_of, explained
 from distcat.store.ranges import RangedFile
+from distcat.store.traffic import Item, Result, overlapped, record
 
 UNUSABLE = re.compile("[\0-\x1f\x7f\ud800-\udfff]")  # in any path; bytes that are not UTF-8 arrive as surrogates
 RESERVED = re.compile(r"#[0-9]+$")  # in a local file's name: the store writes its unfinished files so
 _FOLDER_SUFFIX = "_$folder$"  # of the empty object by which older Hadoop and EMR mark a folder
 _PART_BYTES = 5 << 20  # the least that S3 takes for a part of an upload
+_PAGE = 1000  # names in one answer to a listing
 
 
 class Entry(NamedTuple):
@@ -84,6 +87,10 @@ class Location:
 
     def relative_to(self, folder: "Location") -> str:
         return self.url.removeprefix(folder.url).lstrip("/")
+
+    def overlap(self, call: Callable[[Item], Result], items: Iterable[Item], at_once: int = 16) -> Iterator[Result]:
+        """`map`, for calls that use this store. An object store is slow to answer, but answers many at once."""
+        return map(call, items) if self.is_local else overlapped(call, items, at_once)
 
     @property
     def _bucket(self) -> str:
@@ -150,8 +157,7 @@ class Location:
                 sure.append(entry)
             elif entry.location != self and (entry.size or not is_folder):
                 doubtful.add(entry.location)
-        with ThreadPoolExecutor(16) as pool:
-            return [*sure, *filter(None, pool.map(Location.stat, doubtful))]
+        return [*sure, *filter(None, self.overlap(Location.stat, doubtful))]
 
     def _listing(self, call: Any) -> Any:
         """None if a local name, as of the icon that macOS keeps in a folder, is one that ends a listing."""
@@ -165,6 +171,7 @@ class Location:
     def files(self) -> list[Entry]:
         """Every file under this folder that the store can read, at any depth, by name."""
         if (found := self._listing(lambda store, key: obstore.list(store, key).collect())) is not None:
+            record(requests=len(found) // _PAGE)
             return sorted(self._without_markers(list(map(self._entry, found))))
         return sorted(entry for child in self.children() for entry in (child.stat(), *child.files()) if entry)
 
@@ -186,7 +193,9 @@ class Location:
         return sorted({*folders, *(entry.location for entry in self._without_markers(objects))} - {self})
 
     def read(self) -> memoryview:
-        return memoryview(self._get(lambda store: obstore.get(store, self._key).bytes()))
+        content = memoryview(self._get(lambda store: obstore.get(store, self._key).bytes()))
+        record(read_bytes=len(content))
+        return content
 
     def read_json(self) -> Any:
         try:
@@ -196,13 +205,17 @@ class Location:
 
     def open(self) -> pa.NativeFile:
         """A seekable file that fetches only the ranges read."""
-        with explained(self.url):
-            if self.is_local:
-                return pa.OSFile(self.url)
+        if self.is_local:
+            with explained(self.url):
+                file = Path(self.url).open("rb")  # noqa: SIM115
+                size = os.fstat(file.fileno()).st_size
+            record(requests=1)
+            return pa.PythonFile(RangedFile(size, partial(_local_range, file), file.close), mode="r")
         size = self._get(lambda store: obstore.head(store, self._key))["size"]
         return pa.PythonFile(RangedFile(size, self._read_range), mode="r")
 
     def _read_range(self, start: int, end: int) -> bytes:
+        record(read_bytes=end - start)
         return bytes(self._get(lambda store: obstore.get_range(store, self._key, start=start, end=end)))
 
     def checksum(self) -> str:
@@ -215,6 +228,7 @@ class Location:
     def _put(self, size: int, content: Callable[[], Any], **options: Any) -> None:
         options |= {"chunk_size": max(_PART_BYTES, size // 9999), "max_concurrency": 8}  # S3 takes 10,000 parts
         ask(self.url, lambda store: obstore.put(store, self._key, content(), **options), is_slow=size > 1 << 20)
+        record(written_bytes=size, requests=size // options["chunk_size"] + 2 if size > _PART_BYTES else 0)
 
     def _put_if(self, content: bytes | memoryview, present: Any) -> bool:
         """Write unless another object has taken the place of `present`, which is None for no object."""
@@ -230,6 +244,7 @@ class Location:
                 return False
             return True
 
+        record(written_bytes=len(content))
         return ask(self.url, attempt, is_slow=len(content) > 1 << 20)
 
     def write(self, content: bytes | memoryview | Path) -> None:
@@ -319,6 +334,12 @@ class Location:
 
 class _OvertakenError(Exception):
     pass
+
+
+def _local_range(file: BinaryIO, start: int, end: int) -> bytes:
+    record(requests=1, read_bytes=end - start)
+    file.seek(start)
+    return file.read(end - start)
 
 
 def _json_bytes(value: Any) -> bytes:

@@ -11,12 +11,16 @@ _MOST_AHEAD = 8 << 20
 class RangedFile(io.RawIOBase):
     """Decompressors ask for a few kilobytes at a time, so a run of small reads fetches further and further ahead."""
 
-    def __init__(self, size: int, fetch: Callable[[int, int], bytes]) -> None:
-        self._size, self._fetch, self._position = size, fetch, 0
+    def __init__(self, size: int, fetch: Callable[[int, int], bytes], close: Callable[[], object] = object) -> None:
+        self._size, self._fetch, self._close, self._position = size, fetch, close, 0
         self._start, self._fetched, self._was_small = 0, b"", False
 
     def readable(self) -> bool:
         return True
+
+    def close(self) -> None:
+        self._close()
+        super().close()
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
         self._position = offset + (0, self._position, self._size)[whence]

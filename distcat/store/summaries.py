@@ -28,6 +28,7 @@ class Summary(BaseModel):
     left_out: list[dict[str, str | int]] = []
     work: list[str] | None = None  # known once the run has ended
     seconds: dict[str, float] = {}
+    usage: dict[str, dict[str, int]] = {}  # by phase, as the seconds are
     counts: dict[str, int] = {}
     training: dict[str, dict[str, int | str]] = {}
     tables: dict[str, str] = {}

@@ -33,6 +33,6 @@ def test_a_failed_split_lets_no_merge_write(engines, tmp_path):
 
 
 def test_an_ordinary_exception_is_named(engines):
-    kind = ZeroDivisionError if engines.tables is engines.local else DistcatError
+    kind = DistcatError if engines.tables.is_remote else ZeroDivisionError
     with pytest.raises(kind, match=r"\A[^\n]*division by zero\Z"):
         list(engines.tables.map(lambda item: 1 / item, [1, 0]))

@@ -9,6 +9,7 @@ from distcat import Execution
 from distcat.engines import local
 from distcat.store.location import Location
 from distcat.store.run import Run
+from distcat.store.summaries import read_summaries
 from distcat.store.tables import read_table
 from tests.engines.corpus import OPTIONS, SENTENCES, SETTINGS, lexicon, write_corpus
 
@@ -48,11 +49,15 @@ def test_shard_size_and_sentence_order_change_nothing(expected, tmp_path):
 
 
 @pytest.mark.cluster
-def test_spark_and_ray(corpus, expected, spark, ray_address, tmp_path):
+def test_spark_and_ray(corpus, local_run, expected, spark, ray_address, tmp_path):
     distcat.induce(corpus, tmp_path, settings=SETTINGS, execution=Execution(spark=spark, ray=ray_address))
     assert lexicon(tmp_path) == expected
     check_tables(tmp_path)
     assert spark.range(3).count() == 3  # the caller's session is still running
+    here, there = (next(iter(read_summaries(Run(run)).values())).usage for run in (local_run, tmp_path))
+    for name in ("tasks", "shuffle_pieces", "read_bytes", "written_bytes"):
+        for phase in ("counts", "train", "total"):
+            assert there[phase][name] == pytest.approx(here[phase][name], rel=0.01)
 
 
 @pytest.mark.cluster

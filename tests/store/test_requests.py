@@ -8,13 +8,17 @@ from functools import partial
 import pyarrow as pa
 import pytest
 
+import distcat
 from distcat.io.pieces import Piece, Reading
 from distcat.io.readers import read_blocks
 from distcat.io.settings import InputSettings
 from distcat.io.sources import find_sources
 from distcat.store.location import Location
+from distcat.store.run import Run
+from distcat.store.summaries import read_summaries
 from distcat.store.tables import write_table
 from distcat.text.settings import TextSettings
+from tests.engines.corpus import SETTINGS, write_corpus
 
 pytestmark = pytest.mark.cluster
 
@@ -39,3 +43,26 @@ def test_a_glob_takes_no_request_for_each_match(bucket, proxy):
     proxy.seen.clear()
     assert len(find_sources(f"{bucket}/day=*/*.txt", InputSettings())) == 30
     assert len(proxy.seen) <= 8
+
+
+def usage(run):
+    return list(read_summaries(Run(run)).values())[-1].usage["total"]
+
+
+def test_the_summary_counts_what_the_store_saw(bucket, proxy):
+    corpus, sent = write_corpus(f"{bucket}/corpus"), []
+    proxy.seen.clear()
+
+    def note(request):
+        answer = proxy.forward(request)
+        sent.append(len(answer[2]) * (request.method == "GET" and bool(request.key) and answer[0] < 300))
+        return answer
+
+    proxy.fault = note
+    distcat.induce(corpus, f"{bucket}/run", settings=SETTINGS)
+    requests, read, written = len(proxy.seen), sum(sent), sum(len(request.body) for request in proxy.seen)
+    used = usage(f"{bucket}/run")
+    assert 0 <= requests - used["requests"] <= 30  # finding the input and claiming the folder come before the job
+    assert used["read_bytes"] == pytest.approx(read, rel=0.01)
+    assert used["written_bytes"] == pytest.approx(written, rel=0.03)
+    assert used["driver_peak_bytes"] > 50e6
