@@ -14,8 +14,9 @@ import numpy as np
 from common import DISTCAT, Cost, measure, print_header, print_row, unpacked
 
 import distcat
+from distcat.alignment.gold import read_gold
 from distcat.alignment.model.links import grow_diag_final_and
-from distcat.alignment.score import read_gold, score_links
+from distcat.alignment.score import score_links
 from distcat.io.settings import InputSettings
 from distcat.io.sources import find_sources
 
@@ -32,7 +33,7 @@ def run_eflomal(program: str, bitext: Path, gold: Path, scratch: Path) -> list[f
     """Its error rate under each heuristic, then its memory and CPU seconds."""
     text, outputs = unpacked(bitext, scratch), (scratch / "forward", scratch / "reverse")
     cost = measure(program, "--overwrite", "-i", text, "-f", outputs[0], "-r", outputs[1])
-    labels = read_gold(find_sources([gold], InputSettings()), InputSettings())
+    labels = read_gold(find_sources([gold], InputSettings()), InputSettings(), 0)[0]
     found: dict[str, list[list[tuple[int, int]]]] = {name: [] for name in HEURISTICS}
     for _, line, *directions in zip(
         labels, *(f.read_text("utf-8").split("\n") for f in (text, *outputs)), strict=False

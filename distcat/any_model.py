@@ -50,19 +50,20 @@ def evaluate(
     text: PathLike | None = None,
     target: PathLike | None = None,
     links: str | None = None,
+    links_from: int | None = None,
     max_words: int | None = None,
 ) -> dict[str, Any]:
     """Score a model, or the one at a path, against the file `gold`, in percent. `settings` say how that is read.
 
-    A tagger takes `column` and `confusion`, an aligner `text`, `target` and `links`, and a parser `max_words`. Each
-    model's page lists its scores.
+    A tagger takes `column` and `confusion`, an aligner `text`, `target`, `links` and `links_from`, and a parser
+    `max_words`. Each model's page lists its scores.
     """
     if isinstance(run, TrainedModel) and version is not None:
         raise UserError("`version` goes with a run folder, not with a model")
     model = run if isinstance(run, TrainedModel) else load(run, version, trust_templates=trust_templates)
     score, reading = module_of(model.KIND, "score").score, load_settings(ReadingSettings, None, settings).input
     own = {"column": column, "confusion": confusion, "text": text, "target": target, "links": links}
-    options = _applicable(score, type(model).__name__, max_words=max_words, **own)
+    options = _applicable(score, type(model).__name__, links_from=links_from, max_words=max_words, **own)
     return score(model, find_sources([gold], reading), reading, **options)
 
 

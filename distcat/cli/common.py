@@ -69,6 +69,7 @@ def evaluate(
     text: Annotated[str | None, Option(help="Alignment: the bitext that the gold labels.")] = None,
     target: Annotated[str | None, Option(help="Alignment: the target side, if --text is the source alone.")] = None,
     links: Annotated[str | None, Option(help="Alignment: how the two directions combine.")] = None,
+    links_from: Annotated[int | None, Option(help="Alignment: 0 or 1, the gold's number for a first word.")] = None,
     max_words: Annotated[int | None, Option(min=1, help="Parsing: score sentences up to this length.")] = None,
     as_json: options.JsonOption = False,
     version: options.VersionOption = None,
@@ -88,6 +89,7 @@ def evaluate(
         text=text,
         target=target,
         links=links,
+        links_from=links_from,
         max_words=max_words,
     )
     scores = {name: _rounded(value) for name, value in scores.items()}

@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from distcat.arrays import offsets_of
-from distcat.errors import BadRowError, UserError
+from distcat.errors import UserError
 from distcat.io.pieces import Reading
 from distcat.io.readers import readings_of
 from distcat.io.settings import InputSettings
@@ -21,23 +21,19 @@ _WORD_END = re.compile(rf"(?<!\S){WORD_END}(?!\S)")
 
 
 def score(segmenter: Segmenter, gold: list[Source], reading: InputSettings) -> dict[str, float]:
-    """The gold has spaces between its words or, for a model of phones, wordseg's mark after each."""
+    """The gold has wordseg's mark after each word or, for a model of graphemes, may have spaces between them."""
     is_phones = segmenter.symbols.unit == "phones"
-    lines = [line for file in readings_of(gold, reading) for line in _gold_lines(file, is_phones)]
-    words = [_phone_words(line) if is_phones else line.split() for line in lines]
+    lines = [line for file in readings_of(gold, reading) for line in _gold_lines(file)]
+    is_marked = is_phones or any(map(has_word_marks, lines))
+    words = [_phone_words(line) if is_marked else line.split() for line in lines]
     if all(len(line) < 2 for line in words):
-        marks = f"{WORD_END} after each word" if is_phones else "spaces between its words"
+        marks = f"{WORD_END} after each word" if is_marked else "spaces between its words"
         raise UserError(f"{gold[0].label} marks no word boundary; gold text has {marks}")
-    return compare(segmenter.segment(lines), words, segmenter.symbols)
+    return compare(segmenter.segment(lines if is_phones else map("".join, words)), words, segmenter.symbols)
 
 
-def _gold_lines(reading: Reading, is_phones: bool) -> Iterator[str]:
-    source, content = reading.piece.source, "".join(passage.text for passage in read_passages(reading))
-    for number, line in enumerate(content.split("\n"), 1):
-        if has_word_marks(line) and not is_phones:
-            raise BadRowError(source.label, number, f"{WORD_END} marks text in phones, but the model reads graphemes")
-        if line.strip():
-            yield line
+def _gold_lines(reading: Reading) -> Iterator[str]:
+    return filter(str.strip, "".join(passage.text for passage in read_passages(reading)).split("\n"))
 
 
 def _phone_words(line: str) -> list[str]:

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from distcat import UserError, evaluate
-from distcat.alignment.score import read_gold
+from distcat.alignment.gold import read_gold
 from distcat.categories.settings import CategorySettings
 from distcat.io.pairs import read_pairs
 from distcat.io.settings import InputSettings
@@ -21,7 +21,7 @@ def pairs(path, **settings):
 
 def links(path, **settings):
     settings = InputSettings(**settings)
-    return [(line.sure, line.possible) for line in read_gold(find_sources(path, settings), settings)]
+    return [(line.sure, line.possible) for line in read_gold(find_sources(path, settings), settings, 0)[0]]
 
 
 def spacing(path, **settings):

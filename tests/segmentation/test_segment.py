@@ -133,8 +133,11 @@ def test_gold_must_mark_words_as_the_model_reads_them(learn, segmenter, spaced_f
     phones.write_text(phone_text(), "utf-8")
     phone_run = learn(phone_text()).version.run.folder
     assert evaluate(phone_run, phones)["token_f1"] > 60
-    with pytest.raises(UserError, match="line 1: ;eword"):
-        evaluate(run, phones)
+    lines = spaced_file.read_text("utf-8").splitlines()
+    phones.write_text(
+        "\n".join(" ".join(f"{' '.join(word)} ;eword" for word in line.split()) for line in lines), "utf-8"
+    )
+    assert evaluate(run, phones) == evaluate(run, spaced_file)
     with pytest.raises(UserError, match="marks no word boundary"):
         evaluate(phone_run, spaced_file)
 
