@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from distcat.arrays import Bools, Ints, offsets_of, rows_of
 from distcat.errors import UserError
-from distcat.io.blocks import LONGEST_TOKEN, TOKEN_TOO_LONG
+from distcat.io.blocks import LONGEST_TOKEN, TOKEN_TOO_LONG, Records
 from distcat.io.decoding import through_last_line
 from distcat.io.formats.text import plain_text
 from distcat.io.pieces import Piece, Reading
@@ -179,9 +179,16 @@ def _column(column: pa.Array, lines: Ints, reject: Reject) -> Sentences:
     return _within_limits(_emptied(sentences, has_gap), lines, reject)
 
 
+def pairs_of(records: Records, reading: Reading) -> Bitext:
+    return _paired(*(_column(column, records.lines, reading.reject) for column in records.texts))
+
+
 def _two_columns(reading: Reading) -> Iterator[Bitext]:
-    done = 0
+    done, is_filtered = 0, bool(reading.piece.source.conditions)
     for records in read_records(reading, side_columns(reading.settings)):
+        if is_filtered:  # the rows that are left out get no pair
+            yield pairs_of(records, reading)
+            continue
         sides = []
         for column in records.texts:
             sentences = _column(column, records.lines, reading.reject)
@@ -190,6 +197,6 @@ def _two_columns(reading: Reading) -> Iterator[Bitext]:
             sides.append(Sentences(sentences.words, sentences.ids, offsets_of(lengths)))
         yield _paired(*sides)
         done = records.lines[-1]
-    if reading.lines > done:
+    if reading.lines > done and not is_filtered:
         blank = Sentences.of([[]] * (reading.lines - done))
         yield blank, blank

@@ -85,7 +85,9 @@ class FileInput:
 
 @dataclass(frozen=True)
 class CorpusInput(FileInput):
-    where: Annotated[list[str] | None, _option(_INPUT, "--where", "Keep some Hive partitions: lang=en, day>=7.")] = None
+    where: Annotated[list[str] | None, _option(_INPUT, "--where", "Keep some rows or partitions: lang=en, day>=7.")] = (
+        None
+    )
     skip_bad_rows: Annotated[bool, _option(_INPUT, "--skip-bad-rows", "Set unreadable rows aside, and go on.")] = False
 
     def settings(self) -> dict[str, object]:

@@ -1,6 +1,6 @@
 """What every format gives: blocks of sentences, spelt as in the file."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,8 +10,10 @@ import pyarrow.compute as pc
 
 from distcat.arrays import Ints
 from distcat.errors import UserError
+from distcat.io.conditions import meeting
 from distcat.io.conllu import Conllu
 from distcat.io.pieces import Reading
+from distcat.io.schemas import taken
 from distcat.text.sentences import STRING, Sentences, numbers
 from distcat.text.settings import TextSettings
 from distcat.text.tokenizers import tokenise
@@ -26,6 +28,10 @@ class Records(NamedTuple):
     lines: Ints  # each record's line or row number
     table: pa.Table | None  # all the columns, on request
 
+    def take(self, rows: Ints) -> "Records":
+        table = None if self.table is None else taken(self.table, rows)
+        return Records([column.take(rows) for column in self.texts], self.lines[rows], table)
+
 
 @dataclass(frozen=True)
 class Block:
@@ -37,17 +43,33 @@ class Block:
     records: Records | None = None
 
 
-def table_blocks(
-    read: Callable[[Reading, list[str | None], bool], Iterator[Records]],
-    reading: Reading,
-    settings: TextSettings,
-    keep_columns: bool,
-) -> Iterator[Block]:
-    for records in read(reading, [reading.settings.column], keep_columns):
-        sentences, counts = tokenise(records.texts[0], settings)
-        if records.texts[0].type != STRING and len(sentences.words) >= _ENOUGH_WORDS:
-            spaces = numbers(pc.count_substring(sentences.words, " "))
-            if np.median(spaces) >= _SPACES_IN_A_SENTENCE:
-                advice = "a list must be the tokens of one sentence, so put each text in a row of its own"
-                raise UserError(f"{reading.piece.source.label} has lists of whole texts; {advice}")
-        yield Block(sentences, np.repeat(records.lines, counts), records=records)
+ReadRecords = Callable[[Reading, Sequence[str | None], bool], Iterator[Records]]
+
+
+def chosen_records(
+    read: ReadRecords, reading: Reading, columns: Sequence[str | None], keep_all: bool, keys: Sequence[str] = ()
+) -> Iterator[Records]:
+    """Those that meet the source's conditions. Their table has at least the columns `keys`."""
+    conditions = reading.piece.source.conditions
+    reading.only = () if keep_all else (*keys, *(condition.key for condition in conditions))
+    for records in read(reading, columns, keep_all or bool(reading.only)):
+        if conditions and len(rows := np.flatnonzero(meeting(records.table, conditions))):
+            reading.chosen += len(rows)
+            yield records.take(rows)
+        elif not conditions:
+            yield records
+
+
+def table_blocks(read: ReadRecords, reading: Reading, settings: TextSettings, keep_columns: bool) -> Iterator[Block]:
+    for records in chosen_records(read, reading, [reading.settings.column], keep_columns):
+        yield block_of(records, reading, settings)
+
+
+def block_of(records: Records, reading: Reading, settings: TextSettings) -> Block:
+    sentences, counts = tokenise(records.texts[0], settings)
+    if records.texts[0].type != STRING and len(sentences.words) >= _ENOUGH_WORDS:
+        spaces = numbers(pc.count_substring(sentences.words, " "))
+        if np.median(spaces) >= _SPACES_IN_A_SENTENCE:
+            advice = "a list must be the tokens of one sentence, so put each text in a row of its own"
+            raise UserError(f"{reading.piece.source.label} has lists of whole texts; {advice}")
+    return Block(sentences, np.repeat(records.lines, counts), records=records)

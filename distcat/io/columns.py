@@ -60,6 +60,12 @@ def text_columns(
     return [(name, types[name]) for name in names]
 
 
+def check_keys(schema: pa.Schema, keys: Iterable[str], label: str) -> None:
+    names = [field.name for field in _leaves(schema)]
+    if missing := [key for key in keys if key not in names]:
+        raise UserError(f"{label} has no column {missing[0]!r}. The columns are: {', '.join(names)}")
+
+
 def column_at(table: pa.Table, path: str) -> pa.Array:
     """The column that `text_columns` named. It is null where a struct above it is."""
     while path not in table.column_names:

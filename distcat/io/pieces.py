@@ -31,7 +31,8 @@ class Piece:
 
     @property
     def identity(self) -> list[Any]:
-        return [self.source.location.url, self.source.size, self.source.stamp, self.source.format, self.start, self.end]
+        source = self.source
+        return [source.location.url, source.size, source.stamp, source.format, self.start, self.end, *source.conditions]
 
     def aligned(self, file: pa.NativeFile, separator: bytes) -> tuple[int, int]:
         """The range, with each end moved on past the next separator, so that neighbours share no record."""
@@ -88,6 +89,8 @@ class Reading:
     bad_rows: list[tuple[int, str]] = field(default_factory=list)
     column: str | None = None  # of a table, once it has been found without the user's help
     encoding_advice: str = "name its encoding with --encoding"
+    only: tuple[str, ...] = ()  # if any, the columns that are needed when a format is asked to keep them all
+    chosen: int = 0  # the rows that met the source's conditions
 
     @property
     def learnt_column(self) -> str | None:

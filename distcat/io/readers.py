@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from distcat.arrays import rows_of
 from distcat.errors import UserError
-from distcat.io.blocks import LONGEST_TOKEN, TOKEN_TOO_LONG, Block, Records
+from distcat.io.blocks import LONGEST_TOKEN, TOKEN_TOO_LONG, Block, Records, block_of, chosen_records
 from distcat.io.decoding import decode
 from distcat.io.formats import TableFormat, formats
 from distcat.io.pieces import Piece, Reading
@@ -33,10 +33,17 @@ def unchecked_blocks(reading: Reading, settings: TextSettings, keep_columns: boo
     return formats()[reading.piece.source.format].read_blocks(reading, settings, keep_columns)
 
 
-def read_records(reading: Reading, columns: Sequence[str | None]) -> Iterator[Records]:
+def read_records(
+    reading: Reading, columns: Sequence[str | None], keep_all: bool = False, keys: Sequence[str] = ()
+) -> Iterator[Records]:
+    """Each comes with a table of all its columns, or of at least the `keys`, if either is asked for."""
     if not isinstance(format := formats()[(source := reading.piece.source).format], TableFormat):
         raise UserError(f"{source.label} is read as {source.format}, but this needs a table, such as Parquet")
-    return format.read_records(reading, columns, False)
+    return chosen_records(format.read_records, reading, columns, keep_all, keys)
+
+
+def checked_block(records: Records, reading: Reading, settings: TextSettings) -> Block:
+    return next(_checked(iter([block_of(records, reading, settings)]), reading))
 
 
 def _checked(blocks: Iterator[Block], reading: Reading) -> Iterator[Block]:
@@ -69,9 +76,13 @@ def detect_tokenizer(sources: list[Source], settings: InputSettings) -> Tokenize
 
 def readings_of(sources: Iterable[Source], settings: InputSettings) -> Iterator[Reading]:
     """The rows that each one skipped are reported when the next is asked for."""
+    has_rows = False
     for source in sources:
         yield (reading := Reading(Piece(source), settings))
         report_skipped(reading)
+        has_rows |= bool(reading.chosen) or not source.conditions
+    if settings.where and not has_rows:
+        warn(f"No row meets {' and '.join(settings.where)}.")
 
 
 def workers_for(sources: Iterable[Source], workers: int | None) -> int | None:

@@ -6,6 +6,7 @@ from functools import partial
 
 import pyarrow as pa
 
+from distcat.arrays import Ints
 from distcat.errors import UserError
 
 Change = Callable[[pa.DataType], pa.DataType]
@@ -45,6 +46,14 @@ def conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
         return pa.array(table[field.name].to_pylist(), field.type)
 
     return pa.table(list(map(column, schema)), schema=schema)
+
+
+def taken(table: pa.Table, rows: Ints) -> pa.Table:
+    """Arrow takes no rows from a column of string views."""
+    try:
+        return table.take(rows)
+    except pa.ArrowNotImplementedError:
+        return table.cast(changed(table.schema, _plain)).take(rows)
 
 
 def _plain(kind: pa.DataType) -> pa.DataType:

@@ -13,7 +13,7 @@ class InputSettings(Section):
     format: str = Field("auto", description="auto goes by each file's extension")
     encoding: str = Field("utf-8", description="of text, CoNLL-U and JSON Lines files")
     column: str | None = Field(None, description="the Parquet column or JSON key that holds the text or its tokens")
-    where: tuple[str, ...] = Field((), description="conditions on Hive partitions, such as date>=2026-01-01")
+    where: tuple[str, ...] = Field((), description="conditions on partitions or columns, such as date>=2026-01-01")
     skip_bad_rows: bool = Field(False, description="set unreadable rows aside in a table and carry on")
     shard_bytes: int = Field(8 << 20, ge=1000, description="about how much input goes into one shard")
 

@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 
 from distcat.errors import UserError
+from distcat.io.conditions import Condition
 from distcat.store.location import Location
 
 PathLike = str | os.PathLike[str]
@@ -26,6 +27,7 @@ class Source:
     table: Location | None = None  # the Delta table that it belongs to; as a pipe, it stands for that table's rows
     predicate: str | None = None  # which of those rows, in SQL
     set_aside: tuple[tuple[str, int, str], ...] = ()  # the file, line and fault of rows skipped in making this one
+    conditions: tuple[Condition, ...] = ()  # which of its rows are read
 
     @property
     def is_pipe(self) -> bool:

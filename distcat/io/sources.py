@@ -1,6 +1,5 @@
 """From the paths that a user gives to the files to read, and a count of those that are left out."""
 
-import operator
 import os
 import re
 import sys
@@ -9,11 +8,13 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import compress
 from pathlib import Path
 
 from distcat.errors import UserError
 from distcat.io import delta
-from distcat.io.formats import describe
+from distcat.io.conditions import Condition, left_for_rows
+from distcat.io.formats import describe, has_columns
 from distcat.io.listing import Listing, list_path, matcher, real_path
 from distcat.io.settings import InputSettings
 from distcat.io.source import STANDARD_INPUT, Partitions, PathLike, Source
@@ -29,7 +30,6 @@ _LITTER = re.compile(
     r"|_success|_(common_)?metadata|_(started|committed)_.*|_distcat\.json"
 )
 _UNDERSCORED = "with a name or folder that starts with _"
-_COMPARISONS = {">=": operator.ge, "<=": operator.le, "!=": operator.ne, ">": operator.gt, "<": operator.lt}
 
 
 class NoFilesError(UserError):
@@ -67,9 +67,9 @@ def find_inputs(
 
 
 def coverage(paths: list[PathLike], conditions: tuple[str, ...]) -> Callable[[Location, Partitions], bool]:
-    """Whether these paths and conditions would take a file in those partitions, if it were there."""
-    matches, tests = matcher(list(map(Location.of, paths))), [_parsed(condition)[1] for condition in conditions]
-    return lambda file, partitions: matches(file) and all(meets(partitions) for meets in tests)
+    """Whether these paths and conditions would take any rows of a file in those partitions, if it were there."""
+    matches, tests = matcher(list(map(Location.of, paths))), list(map(Condition.of, conditions))
+    return lambda file, partitions: matches(file) and all(_may_meet(test, partitions, True) for test in tests)
 
 
 def why_left_out(name: str) -> str | None:
@@ -202,7 +202,8 @@ class _Finder:
             if sum(own in partitions for own in files.values()) > len(chosen):
                 raise UserError(f"the Delta table {table} cannot be read file by file; name it or its partitions")
             predicate = delta.predicate_for(partitions) if len(chosen) < len(files) else None
-            return Source(table, table.name, 0, None, "parquet", None, table.url, (), table, predicate)
+            whole = Source(table, table.name, 0, None, "parquet", None, table.url, (), table, predicate)
+            return replace(whole, conditions=chosen[0].conditions)
 
         for source in sources:
             if not source.table or not self._snapshot(source.table).needs_scan:
@@ -215,29 +216,20 @@ class _Finder:
                 yield scan(source.table)
 
 
-def _parsed(condition: str) -> tuple[str, Callable[[Partitions], bool]]:
-    """Its key, and its test."""
-    if not (parsed := re.fullmatch(r"\s*([^<>!=]+?)\s*(>=|<=|!=|==?|>|<)\s*(.+?)\s*", condition)):
-        raise UserError(f"a partition filter looks like lang=en or date>=2026-01-01, not {condition!r}")
-    key, compare, wanted = parsed[1], _COMPARISONS.get(parsed[2], operator.eq), parsed[3]
-
-    def meets(partitions: Partitions) -> bool:
-        if (value := dict(partitions).get(key)) is None:
-            return False
-        are_numbers = all(re.fullmatch(r"-?\d+(\.\d+)?", one) for one in (value, wanted))
-        return bool(compare(float(value), float(wanted)) if are_numbers else compare(value, wanted))
-
-    return key, meets
+def _may_meet(condition: Condition, partitions: Partitions, has_rows: bool) -> bool:
+    values = dict(partitions)
+    return condition.holds(values[condition.key]) if condition.key in values else has_rows
 
 
 def _in_partitions(inputs: Inputs, conditions: tuple[str, ...]) -> list[Source]:
+    """Each with the conditions that are left for its rows."""
     sources = inputs.sources
-    for condition in conditions:
-        key, meets = _parsed(condition)
-        if not any(dict(source.partitions).get(key) for source in sources):
-            raise NoFilesError(f"no input lies in a partition folder named {key}=...")
-        if others := [source.location for source in sources if not meets(source.partitions)]:
+    for condition in map(Condition.of, conditions):
+        if not any(condition.key in dict(source.partitions) or has_columns(source.format) for source in sources):
+            raise NoFilesError(f"no input has columns, or lies in a partition folder named {condition.key}=...")
+        fits = [_may_meet(condition, source.partitions, has_columns(source.format)) for source in sources]
+        if others := [source.location for source, fit in zip(sources, fits, strict=True) if not fit]:
             inputs.left_out[f"in partitions that do not meet {condition}"] += others
-        if not (sources := [source for source in sources if meets(source.partitions)]):
+        if not (sources := list(compress(sources, fits))):
             raise NoFilesError(f"no partition meets {condition}")
-    return sources
+    return [replace(source, conditions=left_for_rows(conditions, source.partitions)) for source in sources]

@@ -36,7 +36,8 @@ def store_pipe(source: Source, work: Work, settings: InputSettings) -> Source:
     with Location.scratch() as scratch:
         with scratch.open("wb") as file, opened(Reading(Piece(source), settings)) as read:
             file.writelines(iter(lambda: read(CHUNK), b""))
-        return replace(_keep(scratch, "input", work, settings), format=source.format, label=source.label)
+        copy = _keep(scratch, "input", work, settings)
+        return replace(copy, format=source.format, label=source.label, conditions=source.conditions)
 
 
 def store_tables(tables: Iterable[pa.Table], label: str, work: Work) -> Source:

@@ -3,15 +3,18 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
 from typing import Any, Protocol, runtime_checkable
 
 import pyarrow as pa
 
 from distcat.errors import UserError
-from distcat.io.columns import column_at, text_columns
+from distcat.io.columns import check_keys, column_at, text_columns
+from distcat.io.conditions import left_for_rows
 from distcat.io.settings import InputSettings
-from distcat.io.source import PathLike
+from distcat.io.source import PathLike, Source
 from distcat.io.sources import Inputs, find_inputs
 from distcat.io.streams import store_tables
 from distcat.job.dataframes import DataFrame, store_dataframe
@@ -45,10 +48,18 @@ def open_corpus(
     A table gives the learner its `columns`, and `as_tables` makes such tables of an iterable's items. A string in an
     iterable is a path unless `are_items` says otherwise of the first few.
     """
+    where = left_for_rows(settings.where, ())
+    keys = list(dict.fromkeys(condition.key for condition in where))
+
+    def filtered(sources: list[Source]) -> list[Source]:
+        return [replace(source, conditions=where) for source in sources]
+
     if isinstance(corpus, DataFrame):
-        return Inputs(store=lambda work: store_dataframe(corpus, work, columns()), spark=corpus.sparkSession)
+        spark = corpus.sparkSession
+        return Inputs(store=lambda work: filtered(store_dataframe(corpus, work, columns(), keys)), spark=spark)
     if isinstance(corpus, ArrowTable | pa.Array):
-        return Inputs(store=lambda work: [store_tables(_selected(corpus, columns()), "the table", work)])
+        tables = partial(_selected, corpus, keys)
+        return Inputs(store=lambda work: filtered([store_tables(tables(columns()), "the table", work)]))
     if isinstance(corpus, bytes) or not isinstance(corpus, os.PathLike | Iterable):
         raise UserError(f"a corpus is {_KINDS}, not {type(corpus).__name__}")
     remaining: Iterator[object] = iter([corpus] if isinstance(corpus, str | os.PathLike) else corpus)
@@ -57,6 +68,8 @@ def open_corpus(
     items, is_named = chain(first, remaining), isinstance(corpus, str) or isinstance(first[0], os.PathLike)
     if is_named or (isinstance(first[0], str) and not are_items(list(map(str, first)))):
         return find_inputs(map(_as_path, items), settings, without=None if out is None else Location.of(out))
+    if keys:
+        raise UserError(f"the given sentences have no column {keys[0]!r}; give a table or paths")
     return Inputs(store=lambda work: [store_tables(as_tables(items), "the given sentences", work)])
 
 
@@ -74,13 +87,15 @@ def _as_path(item: object) -> PathLike:
     raise UserError(f"a corpus is {_KINDS}, and {item!r:.60} is no path; split each sentence into a list of tokens")
 
 
-def _selected(table: ArrowTable, wanted: Sequence[str | None]) -> Iterator[pa.Table]:
+def _selected(table: ArrowTable, keys: Sequence[str], wanted: Sequence[str | None]) -> Iterator[pa.Table]:
     try:
         if getattr(table, "ndim", 2) == 1 or isinstance(table, pa.ChunkedArray | pa.Array):
             table = pa.table({wanted[0] or "text": table if isinstance(table, pa.Array) else pa.chunked_array(table)})
         reader = pa.RecordBatchReader.from_stream(table)
         chosen = dict(text_columns(reader.schema, wanted, "the table"))
+        check_keys(reader.schema, keys, "the table")
         for rows in map(pa.table, reader):
-            yield pa.table({name: column_at(rows, name).cast(kind) for name, kind in chosen.items()})
+            texts = {name: column_at(rows, name).cast(kind) for name, kind in chosen.items()}
+            yield pa.table({key: column_at(rows, key) for key in keys} | texts)
     except (pa.ArrowException, TypeError, ValueError) as error:
         raise UserError(f"Arrow cannot read the table ({error}); pass only its columns of text") from None

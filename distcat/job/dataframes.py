@@ -9,7 +9,7 @@ from typing import Any, Protocol, TypeVar, runtime_checkable
 import pyarrow as pa
 
 from distcat.errors import UserError
-from distcat.io.columns import column_at, column_warning, text_columns
+from distcat.io.columns import check_keys, column_at, column_warning, text_columns
 from distcat.io.formats import describe
 from distcat.io.settings import InputSettings
 from distcat.io.source import Source
@@ -40,13 +40,16 @@ def _store(work: Work, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordB
         yield pa.record_batch([[source.location.url], [source.size], [source.stamp]], schema=_STORED)
 
 
-def store_dataframe(dataframe: DataFrame, work: Work, columns: Sequence[str | None]) -> list[Source]:
-    """A Parquet file for each partition, named by its content."""
+def store_dataframe(
+    dataframe: DataFrame, work: Work, columns: Sequence[str | None], keys: Sequence[str]
+) -> list[Source]:
+    """A Parquet file for each partition, named by its content. It has the text's `columns`, and the `keys`."""
     from distcat.engines.spark import check_shared, map_batches, select_paths, text_schema
 
     if getattr(dataframe, "isStreaming", False):
         raise UserError("a streaming DataFrame has no end; learn from the table that it writes")
-    names = [name for name, _ in text_columns(text_schema(dataframe), columns, _LABEL)]
+    check_keys(schema := text_schema(dataframe), keys, _LABEL)
+    names = list(dict.fromkeys([*(name for name, _ in text_columns(schema, columns, _LABEL)), *keys]))
     check_shared(dataframe.sparkSession, work.folder.parent)
     if not (rows := map_batches(select_paths(dataframe, names), partial(_store, work), _STORED).collect()):
         raise UserError("the corpus is empty: the DataFrame has no rows")

@@ -13,6 +13,7 @@ from typing import Any, Literal
 from pydantic import ValidationError
 
 from distcat.errors import DamagedFileError
+from distcat.io.settings import ReadingSettings
 from distcat.job.guards import check_corpus, lost_rows
 from distcat.job.migration import stored_other_inputs, stored_text
 from distcat.job.sharding import Sharded
@@ -43,7 +44,7 @@ def request_of(settings: Section, text: int, other: str) -> str:
 
 def decide(
     parent: Version | None,
-    settings: Section,
+    settings: ReadingSettings,
     other: str,
     steps: list[Step],
     read: Callable[[set[Step]], Sharded],
@@ -65,7 +66,7 @@ def decide(
             return Decision("restore" if damaged else "unchanged", corpus, own, asked, stamps, damaged)
         if asked == undone != own:
             return Decision("unchanged", corpus, own, asked, stamps, damaged)
-    check_corpus(corpus, parent, force)
+    check_corpus(corpus, parent, force, settings.input.where)
     return Decision("learn", corpus, asked, asked, stamps, damaged)
 
 

@@ -1,6 +1,7 @@
 """What keeps a bad night from replacing a good model. `force` overrides all but the first."""
 
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 
 import pyarrow as pa
@@ -15,10 +16,11 @@ _LEAST_SHARE_KEPT = 0.5
 _MOST_SHARE_BAD, _FEW_ROWS = 0.1, 10
 
 
-def check_corpus(corpus: Sharded, parent: Version | None, force: bool) -> None:
+def check_corpus(corpus: Sharded, parent: Version | None, force: bool, where: Sequence[str]) -> None:
     if not corpus.tokens:
         labels = corpus.files["file"].unique()
-        raise UserError(f"the corpus is empty: no words in {labels[0] if len(labels) == 1 else 'its files'}")
+        rows = f" where {' and '.join(where)}" if where else ""
+        raise UserError(f"the corpus is empty: no words in {labels[0] if len(labels) == 1 else 'its files'}{rows}")
     if force:
         return
     if corpus.tokens < _LEAST_SHARE_KEPT * (before := parent.facts.tokens if parent else 0):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 
 from distcat.engines.execution import Engines
-from distcat.io.settings import InputSettings
+from distcat.io.settings import InputSettings, ReadingSettings
 from distcat.io.source import Source
 from distcat.job.decision import Decision, decide
 from distcat.job.guards import INPUTS
@@ -17,7 +17,6 @@ from distcat.learn.model import Model
 from distcat.learn.settings import TrainingSettings
 from distcat.learn.trainers import Training, train
 from distcat.progress import notice, warn
-from distcat.settings import Section
 from distcat.store.ledger import Ledger, damaged_work, keep_ledger
 from distcat.store.location import Location
 from distcat.store.run import BAD_ROWS, Facts, Run, Version
@@ -45,7 +44,7 @@ class UnchangedError(Exception):
 class Job:
     run: Run
     kind: str
-    settings: Section
+    settings: ReadingSettings
     reading: InputSettings
     engines: Engines
     until: str | None

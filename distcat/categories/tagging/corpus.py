@@ -111,7 +111,9 @@ def _tag_what_is_due(
     files, inputs, snapshot = {}, {}, cache(read_snapshot)
     for source in sources:
         copy = store_pipe(source, work, reading) if source.is_pipe else source
-        one = replace(input_for(source, copy), how=digest(how, source.format), run=run, version=version)
+        one = replace(
+            input_for(source, copy), how=digest(how, source.format, *source.conditions), run=run, version=version
+        )
         one.table_id = snapshot(source.table).id if source.table else None
         inputs[one.name], files[one.name] = one, replace(copy, table=source.table, partitions=one.partitions)
     with table.locked() as known:

@@ -39,6 +39,11 @@ def formats() -> dict[str, Format]:
     return {module.name: import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)}
 
 
+@cache
+def has_columns(format: str) -> bool:
+    return isinstance(formats()[format], TableFormat)
+
+
 def describe(location: Location, name: str, size: int, stamp: str | None, settings: InputSettings) -> Source:
     check_choice("--input-format", settings.format, ["auto", *formats()])
     extensions = location.name.lower().split(".")[1:]

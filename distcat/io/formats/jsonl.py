@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import compress, islice
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ import pyarrow as pa
 from distcat.errors import UserError
 from distcat.io.blocks import Records, table_blocks
 from distcat.io.columns import check_no_text_is_lost, flattened, is_text_value, text_keys
+from distcat.io.conditions import meeting
 from distcat.io.decoding import whole_lines
 from distcat.io.pieces import Reading
 from distcat.io.schemas import changed
@@ -47,6 +49,7 @@ def _check_characters(value: Any) -> None:
 def read_records(reading: Reading, columns: Sequence[str | None], keep_all: bool) -> Iterator[Records]:
     names: list[str] = []  # the first records with any values settle them for the file
     beside: set[str] = set()  # the keys that come with them
+    keep_all, conditions = keep_all and not reading.only, reading.piece.source.conditions
 
     def texts_of(line: str, record: dict[str, Any]) -> list[Any]:
         flat = record if all(name in record for name in names) else flattened(record)
@@ -68,6 +71,9 @@ def read_records(reading: Reading, columns: Sequence[str | None], keep_all: bool
                     parsed.append((number, line, _parse_record(line, columns[0] or "text")))
             except ValueError as error:
                 problems.append((number, str(error)))
+        if conditions:  # the other records need have no text
+            tested = _key_table([record for *_, record in parsed], [condition.key for condition in conditions])
+            parsed = list(compress(parsed, meeting(tested, conditions)))
         filled = (record for *_, record in parsed if any(value is not None for value in flattened(record).values()))
         if not names and (sample := list(islice(filled, _SAMPLE_RECORDS))):
             names += text_keys(sample, columns, reading.piece.source.label, reading.learnt_column)
@@ -86,7 +92,22 @@ def read_records(reading: Reading, columns: Sequence[str | None], keep_all: bool
         for run in _runs_of_one_type(rows):
             numbers, records, texts = zip(*run, strict=True)
             arrays = [_text_array(column) for column in zip(*texts, strict=True)]
-            yield Records(arrays, np.array(numbers), _as_table(records, reading) if keep_all else None)
+            keys = _key_table(records, reading.only) if reading.only else None
+            yield Records(arrays, np.array(numbers), _as_table(records, reading) if keep_all else keys)
+
+
+def _key_table(records: Sequence[dict[str, Any]], paths: Sequence[str]) -> pa.Table:
+    """Values of several types are all taken as text."""
+
+    def column(path: str) -> pa.Array:
+        values = [(record if path in record or "." not in path else flattened(record)).get(path) for record in records]
+        if len(kinds := set(map(type, values)) - {type(None)}) < 2 or kinds == {int, float}:
+            with suppress(pa.ArrowException, OverflowError, UnicodeError):
+                return pa.array(values)
+        texts = (value if isinstance(value, str | None) else json.dumps(value) for value in values)
+        return pa.array([text and text.encode(errors="backslashreplace") for text in texts], STRING)
+
+    return pa.table({path: column(path) for path in paths})
 
 
 def _runs_of_one_type(rows: list[Any]) -> Iterator[list[Any]]:

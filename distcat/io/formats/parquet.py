@@ -41,8 +41,11 @@ def read_records(reading: Reading, columns: Sequence[str | None], keep_all: bool
                 if not piece.start <= source.size * index // count < (piece.end or source.size + 1):
                     continue
                 rows = max(1, min(1 << 16, CHUNK * group.num_rows // max(group.total_byte_size, 1)))
-                chosen_only = map(pa.table, file.iter_batches(rows, [index], names, use_threads=False))
-                for table in exact_batches(content, file.metadata, rows, index) if keep_all else chosen_only:
+                chosen_only = map(
+                    pa.table, file.iter_batches(rows, [index], [*names, *reading.only], use_threads=False)
+                )
+                is_whole = keep_all and not reading.only
+                for table in exact_batches(content, file.metadata, rows, index) if is_whole else chosen_only:
                     texts = [column_at(table, name).cast(kind) for name, kind in chosen]
                     for column in texts:
                         column.validate(full=True)
