@@ -3,12 +3,13 @@
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, islice
+from math import ceil, sqrt
 from typing import Any, ClassVar, Protocol, TypeVar
 
 import pyarrow as pa
 
 from distcat.engines.base import BatchEngine, tracked
-from distcat.engines.local import LocalEngine
 from distcat.errors import BadRowError
 from distcat.io.pieces import Pack, Reading, plan_packs
 from distcat.io.settings import InputSettings
@@ -33,7 +34,7 @@ class ShardFormat(Protocol):
         """Blocks of the piece, in order."""
 
     def summarise(self, columns: Columns, shard: Location) -> dict[str, object]:
-        """JSON facts about a shard that has just been written. It may store more beside the shard."""
+        """JSON facts about a shard that is being written. It may store more beside the shard."""
 
 
 def gather(blocks: Iterable[Columns], tokens: int) -> Iterator[Columns]:
@@ -55,9 +56,18 @@ def _join(blocks: list[Columns]) -> Columns:
 
 
 Result = TypeVar("Result")
-_LOOK_UPS_AT_ONCE = 16  # an object store is slow to answer, but answers many at once
+_SHARD_TOKENS = 2_000_000  # about, at the default size
 BAD_ROWS = pa.schema({"file": pa.string(), "line": pa.int64(), "reason": pa.string()})
 _FILES = pa.schema({"file": pa.string(), "name": pa.string(), "rows": pa.int64(), "bad_rows": pa.int64()})
+
+
+def spread(units: float, few: int = 16) -> int:
+    """How many tasks share so many units of work on one side of a shuffle.
+
+    A few get one each. From there the tasks grow with the square root of the data, and so the pieces between the two
+    sides grow only as the data does.
+    """
+    return max(1, ceil(min(units, sqrt(few * units))))
 
 
 @dataclass(frozen=True)
@@ -83,6 +93,12 @@ class Sharded:
     @property
     def locations(self) -> list[Location]:
         return [shard.location for shard in self.shards]
+
+    def groups(self, is_wanted: Callable[[Location], bool] = bool) -> list[list[Location]]:
+        """The shards, dealt out to the tasks that begin a shuffle."""
+        shards = list(filter(is_wanted, self.locations))
+        count = min(len(shards), spread(max(len(self.shards), self.tokens / _SHARD_TOKENS), few=4))
+        return [shards[first::count] for first in range(count)]
 
     @property
     def paths(self) -> list[str]:
@@ -121,7 +137,7 @@ def read_packs(
 
     The `unstored` steps are done whether or not they were before, and are not marked as done.
     """
-    look_ups = LocalEngine(_LOOK_UPS_AT_ONCE).map(Step.stored, [step for _, step in plan])
+    look_ups = plan[0][1].folder.overlap(Step.stored, [step for _, step in plan], 64) if plan else ()
     results: list[Any] = [
         None if step in unstored else result for (_, step), result in zip(plan, look_ups, strict=True)
     ]
@@ -161,19 +177,33 @@ def _read_pack(
             "bad_rows": [r.bad_rows for r in readings],
         }
 
-    return step.result(read) if is_stored else read()
+    return step.finish(read()) if is_stored else read()
+
+
+def _blocks(format: ShardFormat, readings: list[Reading]) -> Iterator[Columns]:
+    """Small files in an object store are begun many at a time."""
+
+    def begin(reading: Reading) -> Iterator[Columns]:
+        blocks = iter(format.read(reading))
+        return chain(list(islice(blocks, 2)), blocks)
+
+    place = readings[0].piece.source.location
+    return chain.from_iterable(place.overlap(begin, readings) if readings[1:] else map(format.read, readings))
 
 
 def _write_shards(format: ShardFormat, is_stored: bool, readings: list[Reading], step: Step) -> dict[str, Any]:
-    blocks = (block for reading in readings for block in format.read(reading))
     shards, fingerprints = [], []
-    for number, columns in enumerate(gather(blocks, readings[0].settings.shard_bytes // 4)):
-        location, first, facts = step / f"shard-{number:05}.parquet", next(iter(columns.values())), {}
-        if is_stored:
-            write_shard(location, columns)
-            facts = format.summarise(columns, location)
-        shards.append([location.name, len(first), len(first.ids), facts])
-        fingerprints.append(Fingerprint.of(columns))
+
+    def described() -> Iterator[tuple[Location, Columns]]:
+        for number, columns in enumerate(gather(_blocks(format, readings), readings[0].settings.shard_bytes // 4)):
+            location, first, facts = step / f"shard-{number:05}.parquet", next(iter(columns.values())), {}
+            if is_stored:
+                yield location, columns
+                facts = format.summarise(columns, location)
+            shards.append([location.name, len(first), len(first.ids), facts])
+            fingerprints.append(Fingerprint.of(columns))
+
+    list(step.folder.overlap(lambda shard: write_shard(*shard), described(), 2))
     rows = [(reading.sentences or reading.lines, len(reading.bad_rows)) for reading in readings]
     return {"shards": shards, "fingerprints": fingerprints, "rows": rows}
 

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from operator import call
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO, NamedTuple
@@ -88,9 +89,13 @@ class Location:
     def relative_to(self, folder: "Location") -> str:
         return self.url.removeprefix(folder.url).lstrip("/")
 
-    def overlap(self, call: Callable[[Item], Result], items: Iterable[Item], at_once: int = 16) -> Iterator[Result]:
+    def overlap(self, task: Callable[[Item], Result], items: Iterable[Item], at_once: int = 16) -> Iterator[Result]:
         """`map`, for calls that use this store. An object store is slow to answer, but answers many at once."""
-        return map(call, items) if self.is_local else overlapped(call, items, at_once)
+        return map(task, items) if self.is_local else overlapped(task, items, at_once)
+
+    def do(self, *chores: Callable[[], object]) -> None:
+        """The same for chores that may be done in any order."""
+        list(self.overlap(call, chores))
 
     @property
     def _bucket(self) -> str:

@@ -52,9 +52,12 @@ class Step:
 
     def result(self, compute: Callable[[], object]) -> Any:
         """Run `compute`, which writes the step's files and returns a JSON value, unless it has finished before."""
-        if (result := self.stored()) is None:
-            result = json.loads(json.dumps(compute()))
-            self._marker.write_json({"result": result, "checksum": digest(result)})
+        return self.finish(compute()) if (result := self.stored()) is None else result
+
+    def finish(self, result: object) -> Any:
+        """Mark the step as done, and return the result as a later run will read it."""
+        result = json.loads(json.dumps(result))
+        self._marker.write_json({"result": result, "checksum": digest(result)})
         return result
 
     def arrays_file(self, name: str = "_arrays") -> Location:

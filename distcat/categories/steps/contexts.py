@@ -53,9 +53,10 @@ def _split(counted: Counted, items: Items, part: int) -> list[Any]:
     return pieces + [by_item[block::_SHORTLIST_BLOCKS] @ right for block in range(_SHORTLIST_BLOCKS)]
 
 
-def _merge(contexts: Contexts, size: int, cap: int, part: int, pieces: Iterable[Any]) -> Any:
+def _merge(contexts: Contexts, words: int, size: int, cap: int, part: int, pieces: Iterable[Any]) -> Any:
     if part not in contexts.parts:
-        return _shortlist_block(pieces, cap // _SHORTLIST_BLOCKS)
+        own_words = len(range(part - len(contexts.parts), words, _SHORTLIST_BLOCKS))
+        return _shortlist_block(pieces, cap // _SHORTLIST_BLOCKS, own_words)
     found: list[Any] = []
 
     def lefts() -> Iterable[Counts]:
@@ -65,20 +66,29 @@ def _merge(contexts: Contexts, size: int, cap: int, part: int, pieces: Iterable[
 
     left, (own, right) = add_counts(lefts()), found
     bands, counts = np.searchsorted(contexts.ends, own, side="right"), right.sum(axis=1)
-    for band in range(contexts.tail + 1):
+
+    def write(band: int) -> None:
         rows = np.flatnonzero((bands == band) & (own < size))
         sides = Sides(left.matrix, right).take(rows)
         if band == contexts.tail:  # scored in floating point, where the order of the terms matters
             sides = Sides(*(side.sorted_indices() for side in sides))
         stored = {"words": left.rows.take(rows), "items": own[rows], "counts": counts[rows]}
         write_arrays(contexts.file(part, band), stored | sides._asdict())
+
+    list(contexts.step.folder.overlap(write, range(contexts.tail + 1)))
     return gathering(own, size + 1) @ np.stack((counts, np.ones_like(counts)), 1)
 
 
-def _shortlist_block(pieces: Iterable[sp.csr_array], cap: int) -> sp.csr_array:
-    """The sum, without its rarest pairs if there are too many."""
+def _shortlist_block(pieces: Iterable[sp.csr_array], cap: int, words: int) -> sp.csr_array:
+    """The sum, without its rarest pairs if there are too many. Its first rows are those of single words."""
     remaining = iter(pieces)
-    block = sum(remaining, next(remaining))
+    block = next(remaining)
+    for piece in remaining:
+        block = block + piece
+        # A word's row comes whole from one piece, so those of its pairs that are too rare already can go.
+        if len(whole := block.data[: block.indptr[words]]) > 2 * cap:
+            whole[whole < np.partition(whole, -cap - 1)[-cap - 1]] = 0
+            block.eliminate_zeros()
     if block.nnz > cap:
         least = np.partition(block.data, -cap - 1)[-cap - 1]
         block.sort_indices()
@@ -97,8 +107,8 @@ def gather_contexts(
     contexts = Contexts(step := job.step("contexts", items_step, ends, settings), counted.parts, ends)
 
     def compute() -> Arrays:
-        split, merge = partial(_split, counted, items), partial(_merge, contexts, len(items), settings.bigrams)
-        parts = len(counted.parts)
+        split, parts = partial(_split, counted, items), len(counted.parts)
+        merge = partial(_merge, contexts, len(items.words), len(items), settings.bigrams)
         merged = job.engines.tables.shuffle(split, merge, counted.parts, parts + _SHORTLIST_BLOCKS)
         results = tracked(
             "Gathering contexts", merged, [counted.pairs / parts] * parts + [0] * _SHORTLIST_BLOCKS, "pairs"

@@ -16,7 +16,7 @@ from distcat.errors import UserError
 from distcat.io.pieces import Reading
 from distcat.io.readers import read_blocks
 from distcat.job.job import Job
-from distcat.job.sharding import Shard, Sharded
+from distcat.job.sharding import Shard, Sharded, spread
 from distcat.store.location import Location
 from distcat.store.tables import read_arrays, read_table, write_arrays, write_table
 from distcat.store.work import Step
@@ -30,7 +30,7 @@ from distcat.text.tokenizers import normalise
 
 _QUANTILES = 48
 _SAMPLED_SHARDS = 512
-_LEAST_GROUPS, _GROUP_BYTES = 8, 64 << 20
+_PAIRS_A_PART = 750_000  # counted shard by shard, while the parts are few
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,9 @@ class WordShards:
     def summarise(self, columns: Columns, shard: Location) -> dict[str, object]:
         counts = count_bigrams(columns["words"])
         write_arrays(_counts_beside(shard), {"words": counts.rows, "matrix": counts.matrix})
-        rows = np.searchsorted(counts.matrix.indptr[1:], np.linspace(0, counts.matrix.nnz, _QUANTILES, endpoint=False))
+        # Each shard has its own offset, or a thousand shards would tell no more of where to cut than one.
+        shares = (np.arange(_QUANTILES) + counts.matrix.nnz * 0.618034 % 1) / _QUANTILES
+        rows = np.searchsorted(counts.matrix.indptr[1:], shares * counts.matrix.nnz)
         return {
             "pairs": counts.matrix.nnz,
             "sentences": int(np.count_nonzero(columns["words"].lengths)),
@@ -107,9 +109,8 @@ class Counted:
 
 
 def _even_cuts(shards: list[Shard], shard_bytes: int) -> list[str]:
-    """Ranges with about as many pairs each: a few small ones to keep the cores busy, or many of bounded size."""
-    share = sum(shard.facts["pairs"] for shard in shards) / shard_bytes
-    parts = max(min(ceil(11 * share), 16), ceil(2 * share))
+    """Ranges with about as many pairs each. Whoever asks for small shards gets small ranges too."""
+    parts = spread(sum(shard.facts["pairs"] for shard in shards) / min(_PAIRS_A_PART, shard_bytes / 11))
     sampled = shards[:: ceil(len(shards) / _SAMPLED_SHARDS)]
     marks = sorted((word, shard.facts["pairs"]) for shard in sampled for word in shard.facts["quantiles"])
     weights = np.cumsum([weight for _, weight in marks])
@@ -118,23 +119,20 @@ def _even_cuts(shards: list[Shard], shard_bytes: int) -> list[str]:
 
 
 def _split(cuts: pa.Array, shards: list[Location]) -> list[Counts]:
-    stored = (read_arrays(_counts_beside(shard)) for shard in shards)
+    stored = shards[0].overlap(read_arrays, map(_counts_beside, shards), 3)
     return add_counts(Counts(one["words"], one["words"], one["matrix"]) for one in stored).split(cuts)
-
-
-def _groups(shards: list[Location], shard_bytes: int) -> list[list[Location]]:
-    """Where shards are many, a few are summed before the shuffle, which then moves fewer and smaller pieces."""
-    size = max(1, min(len(shards) // _LEAST_GROUPS, _GROUP_BYTES // shard_bytes))
-    return [shards[start : start + size] for start in range(0, len(shards), size)]
 
 
 def _merge(counted: Counted, part: int, pieces: Iterable[Counts]) -> tuple[int, int]:
     counts = add_counts(pieces)
     options = {"use_dictionary": ["left", "right"], "dictionary_pagesize_limit": 1 << 28, "row_group_size": 1 << 23}
-    write_table(counted.file("bigrams", part), counts.to_table(), store_schema=False, write_statistics=False, **options)
+    options |= {"store_schema": False, "write_statistics": False}
     vocabulary = pa.table({"word": counts.rows.cast(pa.string()), "count": counts.matrix.sum(axis=1)})
     vocabulary = vocabulary[1:] if part == 0 else vocabulary  # the boundary is no word
-    write_table(counted.file("vocabulary", part), vocabulary, use_dictionary=False)
+    counted.stored.folder.do(
+        partial(write_table, counted.file("bigrams", part), counts.to_table(), **options),
+        partial(write_table, counted.file("vocabulary", part), vocabulary, use_dictionary=False),
+    )
     return len(vocabulary), counts.matrix.nnz
 
 
@@ -144,7 +142,7 @@ def count(job: Job, corpus: Sharded, settings: CategorySettings) -> Counted:
     def compute() -> object:
         counted = Counted(step, step, corpus.tokens, _even_cuts(corpus.shards, shard_bytes))
         split, merge = partial(_split, pa.array(counted.cuts, STRING)), partial(_merge, counted)
-        merged = job.engines.tables.shuffle(split, merge, _groups(corpus.locations, shard_bytes), len(counted.parts))
+        merged = job.engines.tables.shuffle(split, merge, corpus.groups(), len(counted.parts))
         sizes = [corpus.tokens / len(counted.parts)] * len(counted.parts)
         words, pairs = map(sum, zip(*tracked("Counting", merged, sizes, "tokens"), strict=True))
         return {"cuts": counted.cuts, "words": words, "pairs": pairs}

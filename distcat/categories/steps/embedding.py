@@ -63,29 +63,40 @@ class Vectors:
     def publish(self, file: Location) -> None:
         write_tables(file, _SCHEMA, self._by_rank(), ROWS_PER_GROUP, **_PLAIN)
 
+    def _read_group(self, group: int, block: int) -> Float32s:
+        with open_table(self.file(block)) as file:
+            return file.read_row_group(group, use_threads=False)["values"].to_numpy().reshape(-1, self.dimensions)
+
     def _by_rank(self) -> Iterator[pa.Table]:
         ranked, size = self.ranked, self._group * self.ranked.blocks
         for group, start in enumerate(range(0, len(ranked), size)):
             ranks = slice(start, start + size)
             rows = np.empty((len(ranked.counts[ranks]), self.dimensions), np.float32)
-            for block in range(min(ranked.blocks, len(rows))):
-                with open_table(self.file(block)) as file:
-                    values = file.read_row_group(group, use_threads=False)["values"]
-                rows[block :: ranked.blocks] = values.to_numpy().reshape(-1, self.dimensions)
+            blocks = range(min(ranked.blocks, len(rows)))
+            for block, values in enumerate(self.step.folder.overlap(partial(self._read_group, group), blocks)):
+                rows[block :: ranked.blocks] = values
             lists = pa.ListArray.from_arrays(np.arange(len(rows) + 1, dtype=np.int32) * self.dimensions, rows.ravel())
             yield pa.table([ranked.words(ranks), ranked.true_counts[ranks], lists], schema=_SCHEMA)
 
 
-def _split(repeats: Repeats, ranked: Ranked, dimensions: int, shard: Location) -> list[tuple[Int32s, Windows]]:
-    text = repeats.read(shard)
-    targets, windows = take_windows(ranked.of(text.words)[text.ids], text.offsets, ranked.counts, dimensions)
-    order, stretches = ranked.deal(targets)
-    return [(targets[order[own]] // ranked.blocks, windows.take(order[own], axis=0)) for own in stretches]
+def _split(repeats: Repeats, ranked: Ranked, dimensions: int, shards: list[Location]) -> list[tuple[Int32s, Windows]]:
+    pieces: list[list[tuple[Int32s, Windows]]] = [[] for _ in range(ranked.blocks)]
+    for text in shards[0].overlap(repeats.read, shards, 2):
+        targets, windows = take_windows(ranked.of(text.words)[text.ids], text.offsets, ranked.counts, dimensions)
+        order, stretches = ranked.deal(targets)
+        for piece, own in zip(pieces, stretches, strict=True):
+            piece.append((targets[order[own]] // ranked.blocks, windows.take(order[own], axis=0)))
+    return [_joined(pieces.pop(0)) for _ in range(ranked.blocks)]
+
+
+def _joined(pieces: Iterable[tuple[Int32s, Windows]]) -> tuple[Int32s, Windows]:
+    rows, windows = map(np.concatenate, zip(*pieces, strict=True))
+    return rows, windows
 
 
 def _merge(vectors: Vectors, columns: Columns, block: int, pieces: Iterable[tuple[Int32s, Windows]]) -> sp.csr_array:
     """Store the block's profiles, and return those that the basis is drawn from."""
-    rows, windows = map(np.concatenate, zip(*pieces, strict=True))
+    rows, windows = _joined(pieces)
     ranks = vectors.ranked.block(block)
     profiles = profile_rows(vectors.ranked.words(ranks), vectors.ranked.counts[ranks], rows, windows, columns)
     write_arrays(vectors.file(block, "profiles"), {"transposed": profiles.T})
@@ -110,7 +121,7 @@ def embed(job: Job, corpus: Sharded, repeats: Repeats, ranked: Ranked, settings:
 
     def basis() -> Float32s:
         merge = partial(_merge, vectors, Columns.choose(ranked.words(slice(CONTEXTS)), ranked.counts))
-        merged = engine.shuffle(partial(_split, repeats, ranked, dimensions), merge, corpus.locations, ranked.blocks)
+        merged = engine.shuffle(partial(_split, repeats, ranked, dimensions), merge, corpus.groups(), ranked.blocks)
         rows = sp.vstack(list(tracked("Counting windows", merged, sizes, "words")), format="csr")
         rows = rows[ranked.by_rank(rows.shape[0])].tocsc()
         return find_basis(rows, dimensions, settings.seed)

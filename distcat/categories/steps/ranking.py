@@ -1,7 +1,8 @@
 """The ranked words: those that get a vector, and a part in the exchange over every word."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import partial
 from math import ceil
 
 import numpy as np
@@ -11,6 +12,7 @@ from distcat.arrays import Int32s, Int64s, Ints
 from distcat.categories.steps.counting import Counted
 from distcat.cluster.vectors import LEAST_COUNT
 from distcat.job.job import Job
+from distcat.job.sharding import spread
 from distcat.store.tables import Arrays
 from distcat.store.work import Step
 from distcat.text.sentences import BY_FREQUENCY, in_order, numbers
@@ -19,7 +21,7 @@ from distcat.text.strings import search_sorted
 SLICES = 8  # a round of exchange moves the words of one
 _LEAST_WORDS = 1000  # a tiny corpus has rarer words ranked too
 _MOST_WORDS = 2_000_000  # the driver holds a word, a count and a label for each
-_PAIRS_A_BLOCK = 2_000_000
+_PAIRS_A_BLOCK = 2_000_000  # while they are few
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,17 @@ def _most_frequent(*tables: pa.Table) -> pa.Table:
     return table.filter(counts >= least).sort_by(BY_FREQUENCY)[:size]
 
 
+def _most_frequent_of_all(tables: Iterable[pa.Table]) -> pa.Table:
+    """The driver sorts only when enough has gathered, and once it has its fill it takes no rarer word."""
+    kept, least = [], 0
+    for table in tables:
+        kept.append(table.filter(numbers(table["count"]) >= least))
+        if sum(map(len, kept)) > 1.5 * _MOST_WORDS:
+            kept = [_most_frequent(*kept)]
+            least = kept[0]["count"][-1].as_py() if len(kept[0]) == _MOST_WORDS else 0
+    return _most_frequent(*kept)
+
+
 def _candidates(counted: Counted, part: int) -> pa.Table:
     table = counted.true_vocabulary(part)
     return _most_frequent(
@@ -77,10 +90,10 @@ def rank_words(job: Job, counted: Counted) -> Ranked:
     step = job.step("ranks", counted.step, LEAST_COUNT)
 
     def compute() -> Arrays:
-        table = reduce(_most_frequent, job.engines.tables.map(partial(_candidates, counted), counted.parts))
+        table = _most_frequent_of_all(job.engines.tables.map(partial(_candidates, counted), counted.parts))
         ordered, places = in_order(table["word"].combine_chunks())
         ranks = np.argsort(places).astype(np.int32)
         counts = {"counts": numbers(table["count"]), "true_counts": numbers(table["true"])}
         return {"ordered": ordered, "places": places, "ranks": ranks} | counts
 
-    return Ranked(step, SLICES * ceil(counted.pairs / _PAIRS_A_BLOCK / SLICES), **step.arrays(compute))
+    return Ranked(step, SLICES * ceil(spread(counted.pairs / _PAIRS_A_BLOCK) / SLICES), **step.arrays(compute))

@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial, reduce
-from math import ceil
+from itertools import starmap
 
 import numpy as np
 import pyarrow as pa
 
 from distcat.categories.steps.counting import Counted
 from distcat.job.job import Job
-from distcat.job.sharding import Sharded
+from distcat.job.sharding import Sharded, spread
 from distcat.progress import notice
 from distcat.store.location import Location
 from distcat.store.tables import Arrays, write_arrays
@@ -19,11 +19,11 @@ from distcat.text.repeats import Repeats, Tally, home_of
 from distcat.text.sentences import STRING
 
 _MOST_HEAVY = 1_000_000  # the driver holds 24 bytes for each
-_SENTENCES_A_PARTITION = 2_000_000
+_SENTENCES_A_PARTITION = 300_000  # while they are few
 
 
-def _split_hashes(partitions: int, shard: Location) -> list[Tally]:
-    tally = Tally.of(shard)
+def _split_hashes(partitions: int, shards: list[Location]) -> list[Tally]:
+    tally = Tally.sum(*shards[0].overlap(Tally.of, shards, 2))
     cuts = np.searchsorted(tally.hashes / 2.0**64, np.arange(1, partitions) / partitions)
     return [tally.take(rows) for rows in np.split(np.arange(len(tally.hashes)), cuts)]
 
@@ -32,8 +32,9 @@ def _heaviest(copies: int, _: int, pieces: Iterable[Tally]) -> Tally:
     return Tally.sum(*pieces).heaviest(copies, _MOST_HEAVY)
 
 
-def _split_excess(counted: Counted, shard: Location) -> list[Counts]:
-    return count_bigrams(*counted.repeats.excess(shard)).split(pa.array(counted.cuts, STRING))
+def _split_excess(counted: Counted, shards: list[Location]) -> list[Counts]:
+    excesses = shards[0].overlap(counted.repeats.excess, shards, 2)
+    return add_counts(starmap(count_bigrams, excesses)).split(pa.array(counted.cuts, STRING))
 
 
 def _merge_excess(counted: Counted, part: int, pieces: Iterable[Counts]) -> int:
@@ -50,12 +51,12 @@ def thin(job: Job, corpus: Sharded, counted: Counted, copies: int) -> Counted:
     step, engine = job.step("repeats", counted.step, copies), job.engines.tables
 
     def compute() -> Arrays:
-        partitions = ceil(corpus.sentences / _SENTENCES_A_PARTITION)
+        partitions = spread(corpus.sentences / _SENTENCES_A_PARTITION)
         split, merge = partial(_split_hashes, partitions), partial(_heaviest, copies)
-        heavy = reduce(lambda *both: merge(0, both), engine.shuffle(split, merge, corpus.locations, partitions))
+        heavy = reduce(lambda *both: merge(0, both), engine.shuffle(split, merge, corpus.groups(), partitions))
         thinned, homes = replace(counted, step=step, repeats=Repeats(copies, heavy)), set(heavy.homes.tolist())
         tasks = partial(_split_excess, thinned), partial(_merge_excess, thinned)
-        shards = [shard for shard in corpus.locations if home_of(shard) in homes]
+        shards = corpus.groups(lambda shard: home_of(shard) in homes)
         return heavy._asdict() | {"tokens": sum(engine.shuffle(*tasks, shards, len(counted.parts))) if shards else 0}
 
     stored = step.arrays(compute)
