@@ -1,47 +1,37 @@
-"""A version as a value: held in memory, or saved as one ZIP file of its manifest and its Parquet files."""
+"""A version as a value: held by this process, or saved as one ZIP file of its manifest and its Parquet files."""
 
-import hashlib
 import io
 import json
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-import pyarrow as pa
-
 from distcat.errors import DamagedFileError, UserError
-from distcat.store.location import Location
-from distcat.store.run import BAD_ROWS, VECTORS, Run, RunPath, Version, parse_manifest
+from distcat.store.location import Location, checksum_of
+from distcat.store.run import Run, RunPath, Version, is_of_the_model, parse_manifest
+from distcat.store.snapshots import HeldFile, Snapshot
 
 _MANIFEST = "manifest.json"
-
-
-@dataclass(frozen=True)
-class _HeldFile(Location):
-    content: bytes = field(repr=False)
-
-    def read(self) -> memoryview:
-        return memoryview(self.content)
-
-    def open(self) -> pa.NativeFile:
-        return pa.BufferReader(self.content)
 
 
 @dataclass(frozen=True)
 class HeldVersion(Version):
     """It needs no run folder, except for the vectors and the bad rows, which stay there. `run` says where that is."""
 
-    files: Mapping[str, bytes] = field(repr=False)
+    files: Mapping[str, Snapshot] = field(repr=False)
 
     def file(self, name: str) -> Location:
-        return _HeldFile(super().file(name).url, self.files[name]) if name in self.files else super().file(name)
+        return HeldFile(super().file(name).url, self.files[name]) if name in self.files else super().file(name)
 
     def verified(self, name: str) -> Location:
         return self.file(name) if name in self.files else super().verified(name)
 
+    def snapshot(self, name: str) -> Snapshot:
+        return self.files.get(name) or super().snapshot(name)
+
     def archive(self, more: Mapping[str, bytes]) -> bytes:
-        files = {**self.files, **more}
-        checksums = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+        files = {name: snapshot.read() for name, snapshot in self.files.items()} | dict(more)
+        checksums = {name: checksum_of([content]) for name, content in files.items()}
         manifest = self.manifest.model_copy(update={"files": checksums, "work": []})
         with zipfile.ZipFile(saved := io.BytesIO(), "w") as archive:
             for name, content in ({_MANIFEST: json.dumps(manifest.sealed(), indent=1).encode()} | files).items():
@@ -52,8 +42,9 @@ class HeldVersion(Version):
 def held(version: Version) -> HeldVersion:
     if isinstance(version, HeldVersion):
         return version
-    names = [name for name in version.manifest.files if name not in (BAD_ROWS, VECTORS)]
-    return HeldVersion(version.run, version.manifest, {name: version.read(name) for name in names})
+    names, folder = list(filter(is_of_the_model, version.manifest.files)), version.run.folder
+    files = dict(zip(names, folder.overlap(version.snapshot, names), strict=True))
+    return HeldVersion(Run(folder), version.manifest, files)  # the old Run may hold other versions' files too
 
 
 def is_saved_model(file: Location) -> bool:
@@ -72,8 +63,8 @@ def open_model(path: RunPath, number: int | None = None, kind: str | None = None
             if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
                 raise zipfile.BadZipFile
             manifest = parse_manifest(json.loads(archive.read(_MANIFEST)), run.folder)
-            files = {name: archive.read(name) for name in manifest.files}
-        if any(hashlib.sha256(files[name]).hexdigest() != checksum for name, checksum in manifest.files.items()):
+            files = {name: Snapshot([archive.read(name)]) for name in manifest.files}
+        if any(files[name].checksum != checksum for name, checksum in manifest.files.items()):
             raise zipfile.BadZipFile
     except (zipfile.BadZipFile, KeyError, ValueError, EOFError, RuntimeError, DamagedFileError):
         raise DamagedFileError(run.folder.url, "it differs from what was saved") from None

@@ -29,6 +29,7 @@ UNUSABLE = re.compile("[\0-\x1f\x7f\ud800-\udfff]")  # in any path; bytes that a
 RESERVED = re.compile(r"#[0-9]+$")  # in a local file's name: the store writes its unfinished files so
 _FOLDER_SUFFIX = "_$folder$"  # of the empty object by which older Hadoop and EMR mark a folder
 _PART_BYTES = 5 << 20  # the least that S3 takes for a part of an upload
+_CHECKSUM = "sha256"
 _PAGE = 1000  # names in one answer to a listing
 
 
@@ -223,26 +224,34 @@ class Location:
         record(read_bytes=end - start)
         return bytes(self._get(lambda store: obstore.get_range(store, self._key, start=start, end=end)))
 
-    def checksum(self) -> str:
-        digest = hashlib.sha256()
+    def chunks(self) -> Iterator[bytes]:
         with self.open() as file:
-            while chunk := file.read(8 << 20):
-                digest.update(chunk)
-        return digest.hexdigest()
+            yield from iter(lambda: file.read(8 << 20), b"")
+
+    def checksum(self) -> str:
+        return checksum_of(self.chunks())
+
+    def noted_checksum(self) -> str | None:
+        """The one that `replace_with` left in an object's metadata, which any other write clears."""
+        with suppress(FileNotFoundError):
+            if not self.is_local:
+                found = self._get(lambda store: obstore.get(store, self._key, options={"head": True}))
+                return found.attributes.get(_CHECKSUM)
+        return None
 
     def _put(self, size: int, content: Callable[[], Any], **options: Any) -> None:
         options |= {"chunk_size": max(_PART_BYTES, size // 9999), "max_concurrency": 8}  # S3 takes 10,000 parts
         ask(self.url, lambda store: obstore.put(store, self._key, content(), **options), is_slow=size > 1 << 20)
         record(written_bytes=size, requests=size // options["chunk_size"] + 2 if size > _PART_BYTES else 0)
 
-    def _put_if(self, content: bytes | memoryview, present: Any) -> bool:
+    def _put_if(self, content: bytes | memoryview, present: Any, **options: Any) -> bool:
         """Write unless another object has taken the place of `present`, which is None for no object."""
         # S3 and Azure compare the ETag, and GCS the version.
         mode: Any = {key: present[key] for key in ("e_tag", "version") if present[key]} if present else "create"
 
         def attempt(store: Any) -> bool:
             try:
-                obstore.put(store, self._key, content, mode=mode)
+                obstore.put(store, self._key, content, mode=mode, **options)
             except (AlreadyExistsError, PreconditionError) as error:
                 if isinstance(error, AlreadyExistsError) and self._head()[0] == present:
                     raise  # a 409 for a rival write that has not landed, and may never
@@ -282,13 +291,14 @@ class Location:
             present = self._head()[0]
             if not (source := choose()) or source == uploaded:
                 return
+            attributes = {_CHECKSUM: source.checksum()}
             with source.open() as file:
                 if file.size() > _PART_BYTES:  # a rival can land just before the last part, so choose again
-                    uploaded = source if self._upload_if(file, present) else None
-                elif self._put_if(file.read(), present):
+                    uploaded = source if self._upload_if(file, present, attributes=attributes) else None
+                elif self._put_if(file.read(), present, attributes=attributes):
                     return
 
-    def _upload_if(self, file: pa.NativeFile, present: Any) -> bool:
+    def _upload_if(self, file: pa.NativeFile, present: Any, **options: Any) -> bool:
         """Like `_put_if`, in parts. These take no condition, so it is checked before the upload is completed."""
 
         def parts() -> Iterator[bytes]:
@@ -299,7 +309,7 @@ class Location:
                 raise _OvertakenError
 
         with ThreadPoolExecutor(1) as aside, suppress(_OvertakenError):  # obstore cannot be called from its own call
-            self._put(file.size(), parts)
+            self._put(file.size(), parts, **options)
             return True
         return False
 
@@ -345,6 +355,13 @@ def _local_range(file: BinaryIO, start: int, end: int) -> bytes:
     record(requests=1, read_bytes=end - start)
     file.seek(start)
     return file.read(end - start)
+
+
+def checksum_of(chunks: Iterable[bytes | memoryview]) -> str:
+    digest = hashlib.sha256()
+    for chunk in chunks:
+        digest.update(chunk)
+    return digest.hexdigest()
 
 
 def _json_bytes(value: Any) -> bytes:

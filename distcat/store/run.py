@@ -1,6 +1,5 @@
 """A run folder and its published versions. A version exists once its manifest does."""
 
-import hashlib
 import os
 import uuid
 from collections.abc import Callable, Iterator
@@ -14,6 +13,7 @@ from pydantic import BaseModel, JsonValue, ValidationError
 from distcat.errors import DamagedFileError, DistcatError, UserError
 from distcat.progress import notice, warn
 from distcat.store.location import Location
+from distcat.store.snapshots import HeldFile, Known, Noting, Snapshot
 from distcat.store.work import Work, digest
 
 FORMAT = 1
@@ -26,6 +26,11 @@ BAD_ROWS = "bad-rows.parquet"
 _REMEDY = "; roll back to an earlier version, or learn again with --force"
 
 RunPath = str | os.PathLike[str] | Location
+
+
+def is_of_the_model(name: str) -> bool:
+    """Whether applying the model may need this file of its version."""
+    return name not in (BAD_ROWS, VECTORS)
 
 
 class Quality(BaseModel):
@@ -103,25 +108,32 @@ class Version:
         return self.run.folder / self.manifest.folder / name
 
     def verified(self, name: str) -> Location:
-        """A file of this version, once all of it has been checked against the manifest."""
-        self._check(name, lambda file: file.checksum())
-        return self.file(name)
+        """A file of this version, once all of it has been checked against the manifest.
+
+        What had to be downloaded for that is not downloaded again.
+        """
+        file = self.file(name)
+        snapshot = self._check(name, keeps=is_of_the_model(name) and not file.is_local)
+        return HeldFile(file.url, snapshot) if snapshot else file
+
+    def snapshot(self, name: str) -> Snapshot:
+        """The same file's content, whatever becomes of the file."""
+        snapshot = self._check(name, keeps=True)
+        assert snapshot
+        return snapshot
 
     def read(self, name: str) -> bytes:
-        """The same file's content, fetched once."""
-        content = bytes(self.file(name).read()) if self.file(name).stat() else b""
-        self._check(name, lambda _: hashlib.sha256(content).hexdigest())
-        return content
+        return self.snapshot(name).read()
 
-    def _check(self, name: str, checksum: Callable[[Location], str]) -> None:
-        if not (file := self.file(name)).stat():
+    def _check(self, name: str, keeps: bool) -> Snapshot | None:
+        if not (found := self.run.known.look_at(file := self.file(name), keeps)):
             raise DamagedFileError(file.url, "it is missing" + _REMEDY)
-        if checksum(file) != self.manifest.files[name]:
+        if found[0] != self.manifest.files[name]:
             raise DamagedFileError(file.url, "its checksum differs from the manifest's" + _REMEDY)
+        return found[1]
 
     def verify(self) -> None:
-        for name in self.manifest.files:
-            self.verified(name)
+        list(self.run.folder.overlap(self.verified, self.manifest.files))
 
     def of_kind(self, kind: str) -> Self:
         if self.manifest.kind != kind:
@@ -156,6 +168,7 @@ class Run:
         self.folder = Location.of(path)
         self.work = Work(self.folder / "work")
         self.leases = self.folder / "running"
+        self.known = Known()
 
     def check_ownership(self, kind: str) -> bool:
         """Whether this is already a run folder. A folder that holds anything else is refused."""
@@ -240,9 +253,12 @@ class Run:
     def stage(self, write: Callable[[Location], None]) -> tuple[str, dict[str, str]]:
         """Write a version's files where no one else will, and return their folder and checksums."""
         name = f"versions/{uuid.uuid4().hex[:16]}"
-        folder = self.folder / name
-        write(folder)
-        return name, {entry.location.relative_to(folder): entry.location.checksum() for entry in folder.files()}
+        folder, checksums = self.folder / name, {}
+        write(noting := Noting(folder.url, {}, is_of_the_model))
+        for file, _, stamp, _ in folder.files():
+            self.known.note(file.url, stamp, noted := noting.notes.get(file.url) or file.checksum())
+            checksums[file.relative_to(folder)] = noted if isinstance(noted, str) else noted.checksum
+        return name, checksums
 
     def commit(self, after: int, **fields: object) -> Version:
         """Publish the version after that number. Of two overlapping runs one wins."""
@@ -265,7 +281,7 @@ class Run:
             newest = self.newest()
             if not newest or LEXICON not in newest.manifest.files:
                 return None
-            is_copied = copy.stat() and copy.checksum() == newest.manifest.files[LEXICON]
-            return None if is_copied else newest.verified(LEXICON)
+            checksum = copy.noted_checksum() or (self.known.look_at(copy, keeps=False) or [None])[0]
+            return None if checksum == newest.manifest.files[LEXICON] else newest.verified(LEXICON)
 
         copy.replace_with(newest_unless_copied)

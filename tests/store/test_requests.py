@@ -66,3 +66,17 @@ def test_the_summary_counts_what_the_store_saw(bucket, proxy):
     assert used["read_bytes"] == pytest.approx(read, rel=0.01)
     assert used["written_bytes"] == pytest.approx(written, rel=0.03)
     assert used["driver_peak_bytes"] > 50e6
+
+
+def test_a_lexicon_is_downloaded_at_most_once(bucket, proxy):
+    def downloads():
+        proxy.seen.clear()
+        distcat.induce(f"{bucket}/corpus", f"{bucket}/run", settings=SETTINGS, config="fast")
+        return [one.key for one in proxy.seen if one.method == "GET" and one.key.endswith("lexicon.parquet")]
+
+    corpus = Location(write_corpus(f"{bucket}/corpus"))
+    assert downloads() == []
+    first = Run(f"{bucket}/run").newest().file("lexicon.parquet").url.split("/", 3)[3]
+    assert downloads() == [first]
+    (corpus / "day=3/part.parquet").write((corpus / "day=2/part.parquet").read())
+    assert downloads() == [first]
