@@ -4,6 +4,7 @@ Every input line gives one pair. A blank or skipped line, or a pair with an empt
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -11,8 +12,10 @@ import pyarrow.compute as pc
 
 from distcat.arrays import Bools, Ints, offsets_of, rows_of
 from distcat.errors import UserError
+from distcat.io.archives import parts
 from distcat.io.blocks import LONGEST_TOKEN, TOKEN_TOO_LONG, Records
-from distcat.io.decoding import through_last_line
+from distcat.io.decoding import Chunk, through_last_line
+from distcat.io.formats import tsv
 from distcat.io.formats.text import plain_text
 from distcat.io.pieces import Piece, Reading
 from distcat.io.readers import read_records, readings_of, report_skipped
@@ -28,6 +31,7 @@ SIDES = ("source", "target")
 SEPARATOR = "|||"
 LONGEST_SENTENCE = 2000  # tokens on one side
 _LONG_LINE = 1 << 20  # bytes
+_PARALLEL_FORMATS = ("text", "sgml")
 
 Bitext = tuple[Sentences, Sentences]
 TokenPair = Sequence[Sequence[str]]  # the source's tokens, and the target's
@@ -35,7 +39,8 @@ Reject = Callable[[int, str], None]  # takes a line number and the reason
 
 
 def read_bitext(reading: Reading) -> Iterator[Bitext]:
-    return _separated_lines(reading) if reading.piece.source.format == "text" else _two_columns(reading)
+    for part in parts(reading):
+        yield from _text_pairs(part) if part.piece.source.format == "text" else _two_columns(part)
 
 
 def open_bitext(bitext: PathLike, target: PathLike | None, settings: InputSettings) -> Iterator[Bitext]:
@@ -47,8 +52,8 @@ def open_bitext(bitext: PathLike, target: PathLike | None, settings: InputSettin
 def find_parallel(source: PathLike, target: PathLike, settings: InputSettings) -> list[Source]:
     found = [find_sources([path], settings) for path in (source, target)]
     for path, files in zip((source, target), found, strict=True):
-        if len(files) > 1 or files[0].format != "text":
-            raise UserError(f"{path}: each of two parallel inputs must be one text file")
+        if len(files) > 1 or files[0].format not in _PARALLEL_FORMATS:
+            raise UserError(f"{path}: each of two parallel inputs must be one file of plain text or SGML")
     if found[0][0].is_pipe and found[0][0].location == found[1][0].location:
         raise UserError(f"{found[0][0].label} cannot be both the source and the target")
     return found[0] + found[1]
@@ -136,14 +141,17 @@ def _split(texts: pa.Array, lines: Ints, reject: Reject) -> Sentences:
     return split_on_spaces(pc.if_else(is_bad, text(""), texts))
 
 
-def _numbered_lines(reading: Reading) -> Iterator[tuple[Sentences, Ints]]:
-    for chunk in plain_text(reading, through_last_line):
+def _numbered_lines(chunks: Iterable[Chunk], reading: Reading) -> Iterator[tuple[Sentences, Ints]]:
+    for chunk in chunks:
         line_numbers = np.arange(len(texts := chunk.lines())) + chunk.first_line
         yield _split(texts, line_numbers, reading.reject), line_numbers
 
 
 def _plain_lines(reading: Reading) -> Iterator[Sentences]:
-    return (_within_limits(*lines, reading.reject) for lines in _numbered_lines(reading))
+    if reading.piece.source.format != "text":
+        return (_column(records.texts[0], records.lines, reading.reject) for records in read_records(reading, [None]))
+    chunks = plain_text(reading, through_last_line)
+    return (_within_limits(*lines, reading.reject) for lines in _numbered_lines(chunks, reading))
 
 
 def _is_separator(lines: Sentences) -> Bools:
@@ -154,8 +162,18 @@ def _separators(lines: Sentences) -> Ints:
     return np.bincount(rows_of(lines.offsets)[_is_separator(lines)], minlength=len(lines))
 
 
-def _separated_lines(reading: Reading) -> Iterator[Bitext]:
-    for lines, line_numbers in _numbered_lines(reading):
+def _text_pairs(reading: Reading) -> Iterator[Bitext]:
+    """Tabs part the sides of a file that starts with some, and with no separator."""
+    if not (first := next(chunks := plain_text(reading, through_last_line), None)):
+        return iter(())
+    if "\t" not in first.text.lstrip().partition("\n")[0] or SEPARATOR in first.text:
+        return _separated_lines(chain([first], chunks), reading)
+    columns = side_columns(reading.settings)
+    return (pairs_of(records, reading) for records in tsv.records_in(chain([first], chunks), reading, columns, False))
+
+
+def _separated_lines(chunks: Iterable[Chunk], reading: Reading) -> Iterator[Bitext]:
+    for lines, line_numbers in _numbered_lines(chunks, reading):
         found = _separators(lines)
         is_bad = (found != 1) & (lines.lengths > 0)
         for row in np.flatnonzero(is_bad):
@@ -184,9 +202,10 @@ def pairs_of(records: Records, reading: Reading) -> Bitext:
 
 
 def _two_columns(reading: Reading) -> Iterator[Bitext]:
-    done, is_filtered = 0, bool(reading.piece.source.conditions)
+    # A blank line of JSON Lines gets a pair, though it is no record. Rows that are filtered out get none.
+    done, is_by_line = 0, reading.piece.source.format == "jsonl" and not reading.piece.source.conditions
     for records in read_records(reading, side_columns(reading.settings)):
-        if is_filtered:  # the rows that are left out get no pair
+        if not is_by_line:
             yield pairs_of(records, reading)
             continue
         sides = []
@@ -197,6 +216,6 @@ def _two_columns(reading: Reading) -> Iterator[Bitext]:
             sides.append(Sentences(sentences.words, sentences.ids, offsets_of(lengths)))
         yield _paired(*sides)
         done = records.lines[-1]
-    if reading.lines > done and not is_filtered:
+    if reading.lines > done and is_by_line:
         blank = Sentences.of([[]] * (reading.lines - done))
         yield blank, blank

@@ -62,7 +62,7 @@ def induce(
 def tag(
     run: options.ModelArgument,
     files: Annotated[list[str] | None, Argument(help="Text to tag; default: standard input.")] = None,
-    format: Annotated[str | None, Option("--format", help="text (word/category), ids or conllu.")] = None,
+    format: Annotated[str | None, Option("--format", help="text, ids, conllu, elan, flex or vertical.")] = None,
     out: Annotated[str | None, Option("--out", metavar="DIR", help="Write Parquet, keeping other columns.")] = None,
     drop_missing: Annotated[bool, Option("--drop-missing", help="With --out, drop rows whose input is gone.")] = False,
     version: options.VersionOption = None,

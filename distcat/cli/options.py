@@ -71,16 +71,19 @@ class Learning:
 class FileInput:
     encoding: Annotated[str | None, _option(_INPUT, "--encoding", "Of the input, if it is not UTF-8.")] = None
     input_format: Annotated[
-        str | None, _option(_INPUT, "--input-format", "text, conllu, jsonl or parquet, where the name does not tell.")
+        str | None, _option(_INPUT, "--input-format", "Such as text, conllu, jsonl or csv, if the name does not tell.")
     ] = None
     text_column: Annotated[str | None, _option(_INPUT, "--text-column", "The column or key that holds the text.")] = (
         None
     )
+    tier: Annotated[list[str] | None, _option(_INPUT, "--tier", "Of ELAN, FLEx, Toolbox or CHAT: tx, 'tx@*'.")] = None
+    members: Annotated[list[str] | None, _option(_INPUT, "--members", "The files to read in an archive: '*.txt'.")] = (
+        None
+    )
 
     def settings(self) -> dict[str, object]:
-        return given(
-            {"input.encoding": self.encoding, "input.format": self.input_format, "input.column": self.text_column}
-        )
+        chosen = {"input.column": self.text_column, "input.tier": self.tier, "input.members": self.members}
+        return given({"input.encoding": self.encoding, "input.format": self.input_format, **chosen})
 
 
 @dataclass(frozen=True)

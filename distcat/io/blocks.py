@@ -1,17 +1,18 @@
 """What every format gives: blocks of sentences, spelt as in the file."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distcat.arrays import Ints
+from distcat.arrays import Ints, offsets_of
 from distcat.errors import UserError
 from distcat.io.conditions import meeting
 from distcat.io.conllu import Conllu
+from distcat.io.decoding import CHUNK
 from distcat.io.pieces import Reading
 from distcat.io.schemas import taken
 from distcat.text.sentences import STRING, Sentences, numbers
@@ -21,6 +22,8 @@ from distcat.text.tokenizers import tokenise
 LONGEST_TOKEN = 100_000  # characters
 TOKEN_TOO_LONG = f"a token is longer than the limit of {LONGEST_TOKEN:,} characters"
 _ENOUGH_WORDS, _SPACES_IN_A_SENTENCE = 20, 3  # to tell a list of sentences from one of tokens
+
+Item = TypeVar("Item")
 
 
 class Records(NamedTuple):
@@ -41,6 +44,7 @@ class Block:
     texts: pa.Array | None = None  # of plain text, each sentence as it was written
     conllu: Conllu | None = None
     records: Records | None = None
+    firsts: Ints | None = None  # each record's first sentence
 
 
 ReadRecords = Callable[[Reading, Sequence[str | None], bool], Iterator[Records]]
@@ -72,4 +76,43 @@ def block_of(records: Records, reading: Reading, settings: TextSettings) -> Bloc
         if np.median(spaces) >= _SPACES_IN_A_SENTENCE:
             advice = "a list must be the tokens of one sentence, so put each text in a row of its own"
             raise UserError(f"{reading.piece.source.label} has lists of whole texts; {advice}")
-    return Block(sentences, np.repeat(records.lines, counts), records=records)
+    return Block(sentences, np.repeat(records.lines, counts), records=records, firsts=offsets_of(counts)[:-1])
+
+
+def whole_sentences(texts: pa.Array, settings: TextSettings) -> Sentences:
+    """One for each text, whatever stops it holds."""
+    sentences, counts = tokenise(texts, settings)
+    return Sentences(sentences.words, sentences.ids, sentences.offsets[offsets_of(counts)])
+
+
+def sentence_blocks(read: ReadRecords, reading: Reading, settings: TextSettings, keep_columns: bool) -> Iterator[Block]:
+    """For a format in which each record is one sentence."""
+    for records in chosen_records(read, reading, [reading.settings.column], keep_columns):
+        sentences = whole_sentences(records.texts[0], settings)
+        yield Block(sentences, records.lines, records=records, firsts=np.arange(len(sentences)))
+
+
+def lone_column(
+    reading: Reading, columns: Sequence[str | None], texts: pa.Array, lines: Ints, keep_all: bool, **others: pa.Array
+) -> Records:
+    """The records of a format that has one column of text, whatever the user calls it."""
+    if len(columns) > 1:
+        source = reading.piece.source
+        raise UserError(f"{source.label} is read as {source.format}, which has one column of text, but this needs two")
+    if not keep_all:
+        return Records([texts], lines, None)
+    table = {name: column.cast(pa.string()) for name, column in others.items()}
+    own = {"text": texts.cast(pa.string())} if texts.type == STRING else {}  # tagging adds the tokens anyway
+    return Records([texts], lines, pa.table(table | own))
+
+
+def in_batches(items: Iterable[Item], size: Callable[[Item], int]) -> Iterator[list[Item]]:
+    """Of about a chunk's characters."""
+    batch, total = [], 0
+    for item in items:
+        batch.append(item)
+        if (total := total + size(item) + 20) >= CHUNK:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch

@@ -23,7 +23,9 @@ from distcat.text.sentences import STRING
 LINE_BREAK, BLANK_LINE = rb"\n", rb"\n\r?\n"
 LONGEST_RECORD = 64 << 20  # characters in a line of JSON or a CoNLL-U sentence
 CHUNK = 4 << 20
+STREAM_ERRORS = OSError, EOFError, lzma.LZMAError, pa.ArrowInvalid
 
+_THROUGH_LAST_BLANK_LINE = re.compile(r"(?s).*\n[ \t]*\n")
 _UNREADABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -36,6 +38,12 @@ class Chunk(NamedTuple):
         return pc.split_pattern(pa.array([self.text.removesuffix("\n")], STRING), "\n").flatten()
 
 
+def decompressed(file: Any, compression: str | None) -> Any:
+    if compression == "xz":
+        return lzma.LZMAFile(file)
+    return pa.CompressedInputStream(file, compression) if compression else file
+
+
 @contextmanager
 def opened(reading: Reading, separator: bytes = LINE_BREAK) -> Iterator[Callable[[int], bytes]]:
     """A function that reads the piece's bytes, decompressed. It returns as soon as a pipe has any."""
@@ -43,7 +51,9 @@ def opened(reading: Reading, separator: bytes = LINE_BREAK) -> Iterator[Callable
     try:
         with ExitStack() as stack:
             file: Any
-            if source.location.url == STANDARD_INPUT:
+            if source.stream:
+                file = source.stream
+            elif source.location.url == STANDARD_INPUT:
                 file = sys.stdin.buffer
             elif source.is_pipe:
                 path = stack.enter_context(scanned(source.table, source.predicate)) if source.table else None
@@ -53,16 +63,20 @@ def opened(reading: Reading, separator: bytes = LINE_BREAK) -> Iterator[Callable
             if piece.start or piece.end:
                 start, end = piece.aligned(file, separator)
                 file = file.get_stream(start, end - start)
-            if source.compression == "xz":
-                yield stack.enter_context(lzma.LZMAFile(file)).read
-            elif source.compression:
-                yield pa.CompressedInputStream(file, source.compression).read
-            else:
-                yield file.read1 if source.is_pipe else file.read
-    except (OSError, EOFError, lzma.LZMAError, pa.ArrowInvalid) as error:
+            file = decompressed(file, source.compression)
+            yield file.read1 if source.is_pipe and not source.compression else file.read
+    except STREAM_ERRORS as error:
         source.check_unchanged()
         raise UserError(f"{source.label} cannot be read, and may be truncated: {error}") from None
     source.check_unchanged()
+
+
+def seekable(reading: Reading) -> pa.NativeFile:
+    """For a format whose index comes last. A file that cannot seek to it is held in memory."""
+    if not ((source := reading.piece.source).compression or source.is_pipe):
+        return source.location.open()
+    with opened(reading) as read:
+        return pa.BufferReader(b"".join(iter(lambda: read(CHUNK), b"")))
 
 
 def decode(reading: Reading, separator: bytes = LINE_BREAK) -> Iterator[str]:
@@ -124,8 +138,31 @@ def whole_lines(reading: Reading) -> Iterator[Chunk]:
     return chunks(reading, through_last_line)
 
 
+def paragraphs(reading: Reading) -> Iterator[Chunk]:
+    """For records that end at a blank line."""
+
+    def cut(waiting: str) -> int:
+        return found.end() if (found := _THROUGH_LAST_BLANK_LINE.match(waiting)) else 0
+
+    return chunks(reading, cut, BLANK_LINE, by_paragraph=True)
+
+
+def marked_fields(reading: Reading, marks: str) -> Iterator[tuple[int, str]]:
+    """Each line that starts with one of these marks, with its number, and with the lines that continue it."""
+
+    def cut(waiting: str) -> int:
+        return max(waiting.rfind(f"\n{mark}") for mark in marks) + 1
+
+    for chunk in chunks(reading, cut):
+        line = chunk.first_line
+        for field in re.split(rf"\n(?=[{re.escape(marks)}])", chunk.text):
+            if field.strip():
+                yield line, field
+            line += field.count("\n") + 1
+
+
 def _advice(reading: Reading) -> str:
-    others = "an archive, a word processor's file, or compressed without the extension"
+    others = "a word processor's file, or an archive or a compressed file without its extension"
     return f"the file may not be plain text ({others}); if it is, {reading.encoding_advice}"
 
 

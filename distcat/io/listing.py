@@ -15,6 +15,11 @@ from distcat.store.location import RESERVED, UNUSABLE, Entry, Location
 
 _WILDCARD = re.compile(r"[*?\[]")
 _GLOB = glob.GLOBSTAR | glob.DOTGLOB | glob.FOLLOW | glob.FORCEUNIX
+_LITTER = re.compile(
+    r"(?is)desktop\.ini|thumbs\.db|icon\r|~\$.*|.*~|\.ds_store|\._.*|\..*\.(crc|sw.)"
+    r"|_success|_(common_)?metadata|_(started|committed)_.*|_distcat\.json"
+)
+UNDERSCORED = "with a name or folder that starts with _"
 
 
 @dataclass
@@ -51,6 +56,16 @@ class Listing:
                 children = Path(folder.url).iterdir() if folder.is_local else folder.children()
                 self._names[folder] = {child.name for child in children}
         return self._names.get(folder, set())
+
+
+def why_left_out(name: str) -> str | None:
+    """Why a corpus leaves out a file with this path below its folder, if it does."""
+    parts = name.split("/")
+    if _LITTER.fullmatch(parts[-1]):
+        return "of the kind that editors, desktops and Spark leave behind"
+    if any(part[0] == "." for part in parts):
+        return "with a name or folder that starts with a dot"
+    return UNDERSCORED if any(part[0] == "_" and "=" not in part for part in parts) else None
 
 
 def real_path(path: Location) -> Location:

@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from distcat.errors import UserError
-from distcat.io.listing import real_path
+from distcat.io.listing import real_path, why_left_out
 from distcat.io.source import PathLike
-from distcat.io.sources import TAGGED_MARKER, why_left_out
+from distcat.io.sources import TAGGED_MARKER
 from distcat.store.backends import AccessDeniedError, explained
 from distcat.store.location import Location
 from distcat.store.privacy import denied

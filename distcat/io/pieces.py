@@ -72,7 +72,7 @@ def plan_packs(sources: list[Source], settings: InputSettings) -> list[Pack]:
             small = []
         if share >= 0.25:
             can_seek = not source.compression and (source.format == "parquet" or settings.encoding == "utf-8")
-            count = max(1, round(share)) if can_seek else 1
+            count = max(1, round(share)) if can_seek and source.is_divisible else 1
             cuts = [source.size * index // count for index in range(count)]
             packs += [(Piece(source, start, end),) for start, end in zip(cuts, [*cuts[1:], None], strict=True)]
     return packs + [tuple(small)] * bool(small)
@@ -85,7 +85,7 @@ class Reading:
     piece: Piece
     settings: InputSettings
     lines: int = 0
-    sentences: int = 0  # of CoNLL-U, whose rows these are
+    sentences: int = 0  # in a format whose rows are these, or other records, and not lines
     bad_rows: list[tuple[int, str]] = field(default_factory=list)
     column: str | None = None  # of a table, once it has been found without the user's help
     encoding_advice: str = "name its encoding with --encoding"

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from distcat.arrays import rows_of
 from distcat.errors import UserError
+from distcat.io.archives import parts
 from distcat.io.blocks import LONGEST_TOKEN, TOKEN_TOO_LONG, Block, Records, block_of, chosen_records
+from distcat.io.conllu import Conllu
 from distcat.io.decoding import decode
-from distcat.io.formats import TableFormat, formats
+from distcat.io.formats import formats, has_columns
 from distcat.io.pieces import Piece, Reading
 from distcat.io.settings import InputSettings
 from distcat.io.source import Source
@@ -25,21 +27,31 @@ _SAMPLE_FILES = 16
 
 
 def read_blocks(reading: Reading, settings: TextSettings, keep_columns: bool = False) -> Iterator[Block]:
-    return _checked(unchecked_blocks(reading, settings, keep_columns), reading)
+    return (block for own in parts(reading) for block in _checked(unchecked_blocks(own, settings, keep_columns), own))
 
 
 def unchecked_blocks(reading: Reading, settings: TextSettings, keep_columns: bool = False) -> Iterator[Block]:
-    """With tokens of any length."""
-    return formats()[reading.piece.source.format].read_blocks(reading, settings, keep_columns)
+    """With tokens of any length, of a file that is no archive."""
+    read = formats()[reading.piece.source.format].read_blocks
+    assert read is not None
+    return read(reading, settings, keep_columns)
+
+
+def read_conllu(reading: Reading) -> Iterator[Conllu]:
+    for part in parts(reading):
+        if not (read := formats()[(source := part.piece.source).format].read_conllu):
+            raise UserError(f"{source.label} is read as {source.format}, but this needs CoNLL-U")
+        yield from read(part)
 
 
 def read_records(
     reading: Reading, columns: Sequence[str | None], keep_all: bool = False, keys: Sequence[str] = ()
 ) -> Iterator[Records]:
     """Each comes with a table of all its columns, or of at least the `keys`, if either is asked for."""
-    if not isinstance(format := formats()[(source := reading.piece.source).format], TableFormat):
-        raise UserError(f"{source.label} is read as {source.format}, but this needs a table, such as Parquet")
-    return chosen_records(format.read_records, reading, columns, keep_all, keys)
+    for part in parts(reading):
+        if not (read := formats()[(source := part.piece.source).format].read_records):
+            raise UserError(f"{source.label} is read as {source.format}, but this needs a table, such as Parquet")
+        yield from chosen_records(read, part, columns, keep_all, keys)
 
 
 def checked_block(records: Records, reading: Reading, settings: TextSettings) -> Block:
@@ -61,16 +73,24 @@ def _checked(blocks: Iterator[Block], reading: Reading) -> Iterator[Block]:
         yield block
 
 
+def may_be_raw(format: str) -> bool:
+    """The other formats have a token on each line."""
+    return format == "text" or has_columns(format)
+
+
 def detect_tokenizer(sources: list[Source], settings: InputSettings) -> Tokenizer:
     """Judge by the start of a few files from all over the corpus."""
-    untokenised = [source for source in sources if source.format != "conllu" and source.size]
-    samples = []
-    for source in untokenised[:: max(1, len(untokenised) // _SAMPLE_FILES)]:
-        reading = Reading(Piece(source), settings.model_copy(update={"skip_bad_rows": True}))
-        if source.format == "text":
+    untokenised = [source for source in sources if may_be_raw(source.format) and source.size]
+    samples, chosen = [], untokenised[:: max(1, len(untokenised) // _SAMPLE_FILES)]
+    whole = (Reading(Piece(source), settings.model_copy(update={"skip_bad_rows": True})) for source in chosen)
+    for reading in (part for one in whole for part in islice(parts(one), _SAMPLE_FILES)):
+        if (format := reading.piece.source.format) == "text":
             samples.append(next(decode(reading), "")[:_SAMPLE_CHARACTERS])
-        elif (records := next(read_records(reading, [settings.column]), None)) and records.texts[0].type == STRING:
-            samples.append("\n".join(pa.array(records.texts[0]).drop_null()[:2000].to_pylist())[:_SAMPLE_CHARACTERS])
+        elif may_be_raw(format):
+            raw = (one.texts[0] for one in islice(read_records(reading, [settings.column]), 1))
+            samples += [
+                "\n".join(t.drop_null()[:2000].to_pylist())[:_SAMPLE_CHARACTERS] for t in raw if t.type == STRING
+            ]
     return choose_tokenizer("\n".join(samples))
 
 

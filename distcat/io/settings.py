@@ -10,9 +10,11 @@ from distcat.settings import Section
 class InputSettings(Section):
     """How files are found and read."""
 
-    format: str = Field("auto", description="auto goes by each file's extension")
-    encoding: str = Field("utf-8", description="of text, CoNLL-U and JSON Lines files")
-    column: str | None = Field(None, description="the Parquet column or JSON key that holds the text or its tokens")
+    format: str = Field("auto", description="auto goes by each file's extension or signature")
+    encoding: str = Field("utf-8", description="of all files but Parquet and XML, which know their own")
+    column: str | None = Field(None, description="the column or JSON key that holds the text or its tokens")
+    tier: tuple[str, ...] = Field((), description="the tiers to read of ELAN, FLEx, Toolbox or CHAT; * is a wildcard")
+    members: tuple[str, ...] = Field((), description="the files to read in an archive; * is a wildcard")
     where: tuple[str, ...] = Field((), description="conditions on partitions or columns, such as date>=2026-01-01")
     skip_bad_rows: bool = Field(False, description="set unreadable rows aside in a table and carry on")
     shard_bytes: int = Field(8 << 20, ge=1000, description="about how much input goes into one shard")

@@ -1,5 +1,6 @@
 """One input: a file or a pipe, and how to read it."""
 
+import io
 import os
 from dataclasses import dataclass
 
@@ -28,6 +29,8 @@ class Source:
     predicate: str | None = None  # which of those rows, in SQL
     set_aside: tuple[tuple[str, int, str], ...] = ()  # the file, line and fault of rows skipped in making this one
     conditions: tuple[Condition, ...] = ()  # which of its rows are read
+    is_divisible: bool = True  # its format lets workers read ranges of it
+    stream: io.RawIOBase | None = None  # of a file in an archive, which is read as a pipe is
 
     @property
     def is_pipe(self) -> bool:

@@ -1,7 +1,6 @@
 """From the paths that a user gives to the files to read, and a count of those that are left out."""
 
 import os
-import re
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -15,7 +14,7 @@ from distcat.errors import UserError
 from distcat.io import delta
 from distcat.io.conditions import Condition, left_for_rows
 from distcat.io.formats import describe, has_columns
-from distcat.io.listing import Listing, list_path, matcher, real_path
+from distcat.io.listing import UNDERSCORED, Listing, list_path, matcher, real_path, why_left_out
 from distcat.io.settings import InputSettings
 from distcat.io.source import STANDARD_INPUT, Partitions, PathLike, Source
 from distcat.progress import notice, warn
@@ -24,12 +23,6 @@ from distcat.store.run import MARKER
 from distcat.store.work import Work
 
 TAGGED_MARKER = "_distcat.json"  # in a folder that `tag --out` wrote
-
-_LITTER = re.compile(
-    r"(?is)desktop\.ini|thumbs\.db|icon\r|~\$.*|.*~|\.ds_store|\._.*|\..*\.(crc|sw.)"
-    r"|_success|_(common_)?metadata|_(started|committed)_.*|_distcat\.json"
-)
-_UNDERSCORED = "with a name or folder that starts with _"
 
 
 class NoFilesError(UserError):
@@ -70,16 +63,6 @@ def coverage(paths: list[PathLike], conditions: tuple[str, ...]) -> Callable[[Lo
     """Whether these paths and conditions would take any rows of a file in those partitions, if it were there."""
     matches, tests = matcher(list(map(Location.of, paths))), list(map(Condition.of, conditions))
     return lambda file, partitions: matches(file) and all(_may_meet(test, partitions, True) for test in tests)
-
-
-def why_left_out(name: str) -> str | None:
-    """Why a corpus leaves out a file with this path below its folder, if it does."""
-    parts = name.split("/")
-    if _LITTER.fullmatch(parts[-1]):
-        return "of the kind that editors, desktops and Spark leave behind"
-    if any(part[0] == "." for part in parts):
-        return "with a name or folder that starts with a dot"
-    return _UNDERSCORED if any(part[0] == "_" and "=" not in part for part in parts) else None
 
 
 class _Finder:
@@ -189,7 +172,7 @@ class _Finder:
             raise NoFilesError("the corpus is empty: the Delta table has no live files there")
         for reason, files in inputs.left_out.items():
             counted = f"{len(files):,} files, first {files[0]}," if len(files) > 1 else f"1 file, {files[0]},"
-            (warn if reason == _UNDERSCORED else notice)(f"Left out {counted} {reason}.")
+            (warn if reason == UNDERSCORED else notice)(f"Left out {counted} {reason}.")
         return inputs
 
     def _scans(self, sources: list[Source]) -> Iterator[Source]:

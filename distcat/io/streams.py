@@ -37,7 +37,8 @@ def store_pipe(source: Source, work: Work, settings: InputSettings) -> Source:
         with scratch.open("wb") as file, opened(Reading(Piece(source), settings)) as read:
             file.writelines(iter(lambda: read(CHUNK), b""))
         copy = _keep(scratch, "input", work, settings)
-        return replace(copy, format=source.format, label=source.label, conditions=source.conditions)
+        copy = replace(copy, format=source.format, is_divisible=source.is_divisible)
+        return replace(copy, label=source.label, conditions=source.conditions)
 
 
 def store_tables(tables: Iterable[pa.Table], label: str, work: Work) -> Source:

@@ -1,13 +1,28 @@
-"""The request behind a version of release 0.2, which stored no digest of its text."""
+"""Versions of release 0.2: the request behind one, which stored no digest of its text, and what it read otherwise."""
 
+import re
 from contextlib import suppress
 
 from distcat.errors import DamagedFileError
+from distcat.io.settings import InputSettings
+from distcat.io.source import Source
 from distcat.job.sharding import Sharded
+from distcat.progress import warn
 from distcat.store.run import Version
 from distcat.store.work import digest
 from distcat.text.fingerprint import Fingerprint, text_digest
 from distcat.text.shards import read_shard
+
+_NEVER_PLAIN = re.compile(r"(?i)\.(conllu?|jsonl?|ndjson|csv|tsv|xml|eaf|tar|tgz|zip)(\.\w+)?$")
+
+
+def warn_of_new_formats(version: Version | None, sources: list[Source], settings: InputSettings) -> None:
+    """Release 0.2 took a file for plain text unless it knew the extension. Its settings had no tier."""
+    if version and "tier" not in version.manifest.settings["input"] and settings.format == "auto":
+        changed = (one for one in sources if one.format != "text" and not _NEVER_PLAIN.search(one.name))
+        if source := next((one for one in changed if one.format != "parquet"), None):
+            earlier = f"release 0.2, which learnt version {version.number}, took such a file for plain text"
+            warn(f"{source.label} is read as {source.format}, but {earlier}; --input-format text reads it as before.")
 
 
 def stored_text(version: Version, corpus: Sharded) -> int | None:

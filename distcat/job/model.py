@@ -12,6 +12,7 @@ from distcat.io.settings import InputSettings
 from distcat.io.source import PathLike, Source
 from distcat.io.sources import find_sources
 from distcat.job.job import Job
+from distcat.job.migration import warn_of_new_formats
 from distcat.store.archive import held, is_saved_model, open_model
 from distcat.store.location import Location
 from distcat.store.run import LEXICON, RunPath, Version
@@ -63,7 +64,8 @@ class TrainedModel:
         self, paths: PathLike | Iterable[PathLike] | None, settings: InputSettings
     ) -> tuple[list[Source], InputSettings]:
         if paths is not None:
-            return find_sources(paths, settings), settings
+            warn_of_new_formats(self.version, sources := find_sources(paths, settings), settings)
+            return sources, settings
         # What was not a file was kept in the run folder, which may have been a temporary one.
         if not self._training_text or not all(source.location.stat() for source in self._training_text.sources):
             raise UserError("name the files to read: the model's training text is not at hand")

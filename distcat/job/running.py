@@ -14,6 +14,7 @@ from distcat.io.settings import ReadingSettings
 from distcat.io.sources import Inputs
 from distcat.io.streams import store_pipe
 from distcat.job.job import Job, StopError, UnchangedError
+from distcat.job.migration import warn_of_new_formats
 from distcat.progress import notice, warn
 from distcat.settings import Config, Overrides, check_choice
 from distcat.store.archive import held
@@ -65,6 +66,7 @@ def run_job(
                 run.repair()
             last = run.last_number()
             job = Job(run, kind, settings, reading, engines, until, force, last, run.parent(last, force))
+            warn_of_new_formats(job.parent, inputs.sources, reading)
             with _summarised(job, inputs):
                 files = (store_pipe(one, run.work, reading) if one.is_pipe else one for one in inputs.sources)
                 job.sources = inputs.store(run.work) if inputs.store else list(files)

@@ -11,10 +11,11 @@ import pyarrow.compute as pc
 from distcat.arrays import Ints
 from distcat.categories.decoder import FILES, Decoder
 from distcat.errors import BadRowError, UserError
+from distcat.io.archives import parts
 from distcat.io.conllu import Conllu
-from distcat.io.formats.conllu import read_conllu
+from distcat.io.formats import formats, has_columns
 from distcat.io.pieces import Reading
-from distcat.io.readers import read_blocks, read_records
+from distcat.io.readers import read_blocks, read_conllu, read_records
 from distcat.io.settings import InputSettings
 from distcat.io.source import Source
 from distcat.io.streams import batched, token_array, token_tables
@@ -31,7 +32,6 @@ from distcat.text.tokenizers import split_on_spaces
 NO_TAG = "_"
 TOO_LONG = f"a sentence is longer than the limit of {LONGEST_SENTENCE:,} tokens"
 UNEVEN = "each sentence needs as many tags as it has words"
-_TABLES = ("parquet", "jsonl")
 
 
 def words_and_tags(sentences: Sequence[object]) -> list[pa.Array]:
@@ -51,11 +51,12 @@ def tags_in(conllu: Conllu, column: str) -> Sentences:
 
 def as_conllu(sources: list[Source], settings: InputSettings, need: str) -> list[Source]:
     """For a job that can use no other format. A pipe has no name to tell its format by."""
+    fitting = {name for name, format in formats().items() if format.read_conllu or format.read_members}
     for source in sources:
-        if source.format != "conllu" and not (source.is_pipe and settings.format == "auto"):
+        if source.format not in fitting and not (source.is_pipe and settings.format == "auto"):
             remedy = "if the file is CoNLL-U, add --input-format conllu"
             raise UserError(f"{source.label} is read as {source.format}, but {need}; {remedy}")
-    return [replace(source, format="conllu") for source in sources]
+    return [source if source.format in fitting else replace(source, format="conllu") for source in sources]
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ class TagReader:
 
     def check(self, sources: list[Source], settings: InputSettings) -> list[Source]:
         need = "only a grammar learnt with --categories can do without tags, in CoNLL-U or a table"
-        return [s if self.tagger or s.format in _TABLES else as_conllu([s], settings, need)[0] for s in sources]
+        return [s if self.tagger or has_columns(s.format) else as_conllu([s], settings, need)[0] for s in sources]
 
     def tagged(self, words: Sentences, conllu: Conllu | None = None) -> Tagged:
         if self.tagger is None:
@@ -97,13 +98,14 @@ class TagReader:
 
     def read(self, reading: Reading) -> Iterator[Tagged]:
         """A sentence over the limit is a bad row. If those are to be skipped, it is still here."""
-        for block, lines in self._blocks(reading):
-            for line in lines[block.words.lengths > LONGEST_SENTENCE]:
-                reading.reject(line, f"{TOO_LONG}; --skip-bad-rows leaves it unparsed")
-            yield block
+        for part in parts(reading):
+            for block, lines in self._blocks(part):
+                for line in lines[block.words.lengths > LONGEST_SENTENCE]:
+                    part.reject(line, f"{TOO_LONG}; --skip-bad-rows leaves it unparsed")
+                yield block
 
     def _blocks(self, reading: Reading) -> Iterator[tuple[Tagged, Ints]]:
-        if (source := reading.piece.source).format == "conllu":
+        if formats()[(source := reading.piece.source).format].read_conllu:
             yield from ((self.tagged(c.sentences(), c), c.sentence_lines) for c in read_conllu(reading))
         elif self.tagger:
             asked = {} if self.tokenizer == "auto" else {"tokenizer": self.tokenizer}

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from distcat.arrays import Ints, rows_of, take_rows
 from distcat.errors import UserError
 from distcat.io.conllu import Conllu
-from distcat.io.formats.conllu import read_conllu
 from distcat.io.pieces import Piece, Reading
+from distcat.io.readers import read_conllu
 from distcat.io.settings import InputSettings
 from distcat.io.source import Source
 from distcat.parsing.model.grammar import LONGEST_SENTENCE

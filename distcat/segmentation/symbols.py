@@ -13,6 +13,7 @@ import regex
 
 from distcat.arrays import Bools, Ints, offsets_of, rows_of
 from distcat.errors import BadRowError, UserError
+from distcat.io.archives import parts
 from distcat.io.decoding import CHUNK, decode, through_last_line
 from distcat.io.formats.text import plain_text
 from distcat.io.pieces import Piece, Reading
@@ -49,6 +50,10 @@ class Stretches(NamedTuple):
 
 def read_passages(reading: Reading) -> Iterator[Passage]:
     """Any input format as plain lines."""
+    return (passage for part in parts(reading) for passage in _passages(part))
+
+
+def _passages(reading: Reading) -> Iterator[Passage]:
     if reading.piece.source.format == "text":
         for chunk in plain_text(reading, lambda text: through_last_line(text) or (len(text) - 1) * (len(text) > CHUNK)):
             yield Passage(chunk.text, np.arange(chunk.text.count("\n") + 1) + chunk.first_line)

@@ -65,7 +65,7 @@ def test_an_interrupt_during_the_imports():
 
 
 @pytest.mark.parametrize(
-    ("name", "content"), [("a", as_json([["a ||| b"]])), ("a.txt", as_conllu([["a"]])), ("a.csv", "1,a ||| b\n")]
+    ("name", "content"), [("a", as_json([["a ||| b"]])), ("a.txt", as_conllu([["a"]])), ("a.xml", "<a>a ||| b\n")]
 )
 def test_every_reader_refuses_another_format_as_text(tmp_path, name, content):
     path, segmenter, aligner = saved(tmp_path, name, content), load(STORED / "segmentation"), load(STORED / "alignment")

@@ -35,7 +35,7 @@ def test_a_label_is_not_read_in_place_of_text_that_cannot_be(tmp_path, name, val
 
 @pytest.mark.parametrize(
     ("name", "content"),
-    [("a.txt", as_conllu([["a"]])), ("a", as_json([["a"]])), ("a.CSV", "id,text\n1,a\n"), ("a.xml", "<s>a</s>")],
+    [("a.txt", as_conllu([["a"]])), ("a", as_json([["a"]])), ("a.HTML", "<p>a"), ("a.xml", "<s>a</s>")],
 )
 def test_another_format_is_read_as_text_only_on_request(tmp_path, name, content):
     with pytest.raises(UserError, match=r'{"input.format": "'):
@@ -45,7 +45,7 @@ def test_another_format_is_read_as_text_only_on_request(tmp_path, name, content)
 
 def test_a_list_of_sentences_is_not_a_list_of_tokens(tmp_path):
     with pytest.raises(UserError, match="lists of whole texts"):
-        read(saved(tmp_path, "a.json", json.dumps([f"I saw {number} dogs ." for number in range(30)])))
+        read(saved(tmp_path, "a.jsonl", json.dumps([f"I saw {number} dogs ." for number in range(30)])))
 
 
 def test_layout_marks_do_not_change_the_words_of_prose(tmp_path):

@@ -26,6 +26,7 @@ from distcat.io.settings import LearntInput
 from distcat.io.source import PathLike, Source
 from distcat.io.sources import TAGGED_MARKER, NoFilesError, coverage, find_sources
 from distcat.io.streams import store_pipe
+from distcat.job.migration import warn_of_new_formats
 from distcat.job.sharding import plan_steps, read_packs
 from distcat.progress import notice, warn
 from distcat.settings import Overrides
@@ -57,6 +58,7 @@ def tag_corpus(
         sources, emptiness = [], error
     if inside := [source for source in sources if real_path(folder).holds(real_path(source.location))]:
         raise UserError(f"{inside[0].label} lies in {folder}, which tagging would change; choose another folder")
+    warn_of_new_formats(tagger.version, sources, reading)
     check_unowned(real_path(folder), tagger.version.run)
     table, merge = TaggedTable(folder), Merge(coverage(paths, reading.where), drop_missing)
     table.claim([source.origin for source in sources])

@@ -20,17 +20,20 @@ from distcat.io.readers import read_blocks, readings_of, workers_for
 from distcat.io.settings import LearntInput
 from distcat.io.source import PathLike
 from distcat.io.sources import find_sources
+from distcat.io.writers import WRITERS, check_writable, labelled
+from distcat.job.migration import warn_of_new_formats
 from distcat.progress import warn
 from distcat.settings import Overrides, check_choice, load_settings
 from distcat.text.sentences import SPACE, STRING, Sentences, as_lines, joined, text
 from distcat.text.settings import TextSettings
 
-FORMATS = ("text", "ids", "conllu")
+FORMATS = ("text", "ids", "conllu", *WRITERS)
 
 
 def reading_settings(tagger: Tagger, overrides: Overrides) -> tuple[LearntInput, TextSettings]:
-    """Text is tokenised as the corpus was, unless the user says otherwise. How files are read is not carried over."""
+    """The tokenizer, column and tiers are the corpus's, unless the user says otherwise. Nothing else carries over."""
     stored = {f"text.{name}": value for name, value in tagger.decoder.text.model_dump().items()}
+    stored["input.tier"] = tagger.version.manifest.settings["input"].get("tier", ())
     given = {key: value for key, value in (overrides or {}).items() if (key, value) != ("text.tokenizer", "auto")}
     settings = load_settings(TaggingSettings, None, stored | given)
     if settings.text.fold_case != tagger.decoder.text.fold_case:
@@ -54,6 +57,14 @@ def tag_files(
     decoder, names = tagger.decoder, {} if format == "ids" else tagger.names
     labels = pa.array([names.get(number, str(number)) for number in range(decoder.classes)], STRING)
     labels = pc.replace_substring_regex(labels, rf"{SPACE}|[/|]", "_")
+    warn_of_new_formats(tagger.version, sources, input_settings)
+    if format in WRITERS:
+        check_writable(format, sources)
+        readings = readings_of(sources, input_settings)
+        yield from labelled(
+            format, readings, text_settings, lambda some: {"category": labels.take(decoder.categories(some))}
+        )
+        return
 
     def blocks() -> Iterator[Block]:
         tell = column_warning(input_settings.learnt)

@@ -15,11 +15,10 @@ from distcat.errors import DistcatError
 from distcat.io import delta
 from distcat.io.decoding import CHUNK, opened
 from distcat.io.formats import describe
-from distcat.io.listing import real_path
+from distcat.io.listing import real_path, why_left_out
 from distcat.io.pieces import Piece, Reading
 from distcat.io.settings import InputSettings
 from distcat.io.source import STANDARD_INPUT, Partitions, Source
-from distcat.io.sources import why_left_out
 from distcat.progress import notice, warn
 from distcat.store.location import Location
 from distcat.store.work import digest

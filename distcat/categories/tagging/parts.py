@@ -72,7 +72,8 @@ def tag_pack(
             raise UserError(f"{source.label}: more than one column is named {repeated[0]!r}")
         if source.table:  # its rows repeat what the folders will say only when it is read through its log
             rows = rows.drop_columns([key for key, _ in source.partitions if key in own])
-        return tag(block.sentences, np.searchsorted(block.lines, block.records.lines), block.records.texts[0], rows)
+        assert block.firsts is not None
+        return tag(block.sentences, block.firsts, block.records.texts[0], rows)
 
     model = {"distcat.run": tagger.version.run.folder.url, "distcat.version": str(tagger.version.number)}
     written: list[Any] = []

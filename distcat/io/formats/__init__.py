@@ -1,14 +1,20 @@
-"""The input formats. Each module here is one, under its own name, and has the members of `Format`."""
+"""The input formats. Each module here is one, under its own name, and has some of the members of `Format`."""
 
 import pkgutil
 import re
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, fields
+from functools import cache, partial
 from importlib import import_module
-from typing import Protocol, runtime_checkable
+from itertools import pairwise
+from typing import IO
 from urllib.parse import unquote
 
-from distcat.io.blocks import Block, Records
+from distcat.errors import UserError
+from distcat.io.blocks import Block, ReadRecords
+from distcat.io.conllu import Conllu
+from distcat.io.decoding import STREAM_ERRORS, decompressed
 from distcat.io.pieces import Reading
 from distcat.io.settings import InputSettings
 from distcat.io.source import STANDARD_INPUT, Source
@@ -16,44 +22,107 @@ from distcat.settings import check_choice
 from distcat.store.location import Location
 from distcat.text.settings import TextSettings
 
+OPENING_BYTES = 4096
+
 _COMPRESSIONS = {"gz": "gzip", "bz2": "bz2", "zst": "zstd", "zstd": "zstd", "xz": "xz"}
-_PARQUET_OPENING = b"PAR1\x15"
+_SHORT_FORMS = {"tgz": ["tar", "gz"], "tbz": ["tar", "bz2"], "tbz2": ["tar", "bz2"], "txz": ["tar", "xz"]}
+_COUNTED_WORD = re.compile(r" *(\d{1,15})[ \t]+\S+ *|\S+[ \t]+(\d{1,15}) *")
+_LINES_OF_A_LIST = 5
 
 
-class Format(Protocol):
-    EXTENSIONS: tuple[str, ...]
-    OPENING: re.Pattern[str] | None  # shows that a file which was taken for plain text has this format
+@dataclass(frozen=True)
+class Format:
+    """The patterns are matched at the start of a file."""
 
-    def read_blocks(self, reading: Reading, settings: TextSettings, keep_columns: bool) -> Iterator[Block]:
-        """With `keep_columns`, each block also has what else its rows hold."""
-
-
-@runtime_checkable
-class TableFormat(Protocol):
-    def read_records(self, reading: Reading, columns: Sequence[str | None], keep_all: bool) -> Iterator[Records]:
-        """A column given as None is found by its name. A skipped record is null, or with `keep_all` left out."""
+    EXTENSIONS: tuple[str, ...] = ()
+    SIGNATURE: re.Pattern[str] | None = None  # settles that a file named as plain text, or as nothing, has this format
+    CLAIM: tuple[str, str] | None = None  # a name and an opening that settle it together, whatever the extension
+    OPENING: re.Pattern[str] | None = None  # only suggests it, so the user must say
+    IS_DIVISIBLE: bool = False  # workers can read ranges of one file
+    # With its last argument, each block also has what else its rows hold. Every format but an archive has this.
+    read_blocks: Callable[[Reading, TextSettings, bool], Iterator[Block]] | None = None
+    # A column given as None is found by its name. A skipped record is null, or with the last argument left out.
+    read_records: ReadRecords | None = None
+    read_conllu: Callable[[Reading], Iterator[Conllu]] | None = None
+    # Each file of an archive that the function wants, by its path and size.
+    read_members: Callable[[Reading, Callable[[str, int], bool]], Iterator[tuple[str, IO[bytes]]]] | None = None
 
 
 @cache
 def formats() -> dict[str, Format]:
-    return {module.name: import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)}
+    modules = {
+        module.name: vars(import_module(f"{__name__}.{module.name}")) for module in pkgutil.iter_modules(__path__)
+    }
+    members = [field.name for field in fields(Format)]
+    return {name: Format(**{key: own[key] for key in members if key in own}) for name, own in modules.items()}
 
 
-@cache
 def has_columns(format: str) -> bool:
-    return isinstance(formats()[format], TableFormat)
+    """An archive's files may."""
+    return bool(formats()[format].read_records or formats()[format].read_members)
+
+
+def without_compression(name: str) -> tuple[str, str | None]:
+    """A file's name in lower case, less the extension that says how it is compressed; and that compression."""
+    stem, *extensions = name.lower().split(".")
+    extensions[-1:] = _SHORT_FORMS.get("".join(extensions[-1:]), extensions[-1:])
+    compression = _COMPRESSIONS[extensions.pop()] if extensions and extensions[-1] in _COMPRESSIONS else None
+    return ".".join([stem, *extensions]), compression
+
+
+def recognise(name: str, opening: Callable[[], bytes], encoding: str) -> str:
+    """By a name from `without_compression` and, only if that leaves room, by the file's first bytes."""
+
+    @cache
+    def start() -> str:
+        return re.sub(r"\r\n?", "\n", opening().decode(encoding, "replace").replace("\ufeff", ""))
+
+    for own, format in formats().items():
+        if format.CLAIM and re.search(format.CLAIM[0], name) and re.match(format.CLAIM[1], start()):
+            return own
+    extension = name.rpartition(".")[2] if "." in name else None
+    if (named := next((own for own, one in formats().items() if extension in one.EXTENSIONS), "text")) != "text":
+        return named
+    return next((own for own, one in formats().items() if one.SIGNATURE and one.SIGNATURE.match(start())), "text")
+
+
+def _opening(location: Location, compression: str | None) -> bytes:
+    with suppress(UserError, *STREAM_ERRORS), location.open() as file:  # reading it will say what is wrong
+        return bytes(decompressed(file, compression).read(OPENING_BYTES))
+    return b""
 
 
 def describe(location: Location, name: str, size: int, stamp: str | None, settings: InputSettings) -> Source:
     check_choice("--input-format", settings.format, ["auto", *formats()])
-    extensions = location.name.lower().split(".")[1:]
-    compression = _COMPRESSIONS[extensions.pop()] if extensions and extensions[-1] in _COMPRESSIONS else None
-    by_name = next((name for name, format in formats().items() if set(extensions[-1:]) & set(format.EXTENSIONS)), None)
-    format = by_name if settings.format == "auto" else settings.format
-    if format is None and size and not compression:  # Hive gives its Parquet files no extension
-        with location.open() as file:
-            format = "parquet" if file.read(len(_PARQUET_OPENING)) == _PARQUET_OPENING else None
+    plain_name, compression = without_compression(location.name)
+    # A request for each of many small objects would cost more than a rerun that reads none of them.
+    is_unopened = not size or (not location.is_local and plain_name.endswith(".txt") and size < settings.shard_bytes)
+    opening = bytes if is_unopened else partial(_opening, location, compression)
+    format = settings.format
+    if format == "auto":
+        format = recognise(plain_name, opening, settings.encoding)
+    elif formats()[by_name := recognise(plain_name, bytes, settings.encoding)].read_members:
+        format = by_name  # the user's format is that of its members
     label = "standard input" if location.url == STANDARD_INPUT else location.url
     folders = (map(unquote, folder.split("=", 1)) for folder in location.url.split("/")[:-1] if "=" in folder)
     partitions = tuple((key, None if value == "__HIVE_DEFAULT_PARTITION__" else value) for key, value in folders)
-    return Source(location, name, size, stamp, format or "text", compression, label, partitions)
+    is_divisible = formats()[format].IS_DIVISIBLE
+    return Source(location, name, size, stamp, format, compression, label, partitions, is_divisible=is_divisible)
+
+
+def check_is_plain(start: str, label: str) -> None:
+    """Refuse a file that was taken for plain text, but starts as something else may."""
+    start = start[:100_000]
+    if _is_word_list(start):
+        advice = "give running text, or read the numbers as words with --input-format text"
+        raise UserError(f"{label} looks like a word list with counts, which has no contexts; {advice}")
+    for name, format in formats().items():
+        if any(pattern and pattern.match(start) for pattern in (format.SIGNATURE, format.OPENING)):
+            raise UserError(f"{label} does not look like plain text; give --input-format {name} (or text)")
+
+
+def _is_word_list(start: str) -> bool:
+    """Numbers that only rise are those of the lines."""
+    lines = [line for line in start.split("\n", 200)[:-1] if line.strip()]
+    counts = [int(found[1] or found[2]) for line in lines if (found := _COUNTED_WORD.fullmatch(line))]
+    return len(counts) == len(lines) >= _LINES_OF_A_LIST and any(one >= other for one, other in pairwise(counts))

@@ -10,14 +10,13 @@ import pyarrow.compute as pc
 from distcat.arrays import Bools, offsets_of, rows_of
 from distcat.io.blocks import Block
 from distcat.io.conllu import COLUMNS, Conllu
-from distcat.io.decoding import BLANK_LINE, Chunk, chunks
+from distcat.io.decoding import Chunk, paragraphs
 from distcat.io.pieces import Reading
 from distcat.text.sentences import STRING, as_lines, numbers, text
 from distcat.text.settings import TextSettings
 
-EXTENSIONS = ("conllu", "conll")
+EXTENSIONS, IS_DIVISIBLE = ("conllu", "conll"), True
 OPENING = re.compile(r"(?:#.*\n|\n)*1(?:-\d+)?(?:\t[^\t\n]+){9}\n")
-_THROUGH_LAST_BLANK_LINE = re.compile(r"(?s).*\n[ \t]*\n")
 
 
 def read_blocks(reading: Reading, settings: TextSettings, keep_columns: bool) -> Iterator[Block]:
@@ -25,12 +24,12 @@ def read_blocks(reading: Reading, settings: TextSettings, keep_columns: bool) ->
 
 
 def read_conllu(reading: Reading) -> Iterator[Conllu]:
-    def cut(waiting: str) -> int:
-        return found.end() if (found := _THROUGH_LAST_BLANK_LINE.match(waiting)) else 0
+    return (parsed(chunk, reading) for chunk in paragraphs(reading))
 
-    for chunk in chunks(reading, cut, BLANK_LINE, by_paragraph=True):
-        reading.sentences += len((conllu := _parse(chunk, reading)).sentence_lines)
-        yield conllu
+
+def parsed(chunk: Chunk, reading: Reading) -> Conllu:
+    reading.sentences += len((conllu := _parse(chunk, reading)).sentence_lines)
+    return conllu
 
 
 def _parse(chunk: Chunk, reading: Reading) -> Conllu:

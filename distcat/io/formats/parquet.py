@@ -1,7 +1,7 @@
 """Parquet: a column of strings or of token lists."""
 
+import re
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
@@ -12,23 +12,19 @@ import pyarrow.parquet as pq
 from distcat.errors import UserError
 from distcat.io.blocks import Records, table_blocks
 from distcat.io.columns import column_at, text_columns
-from distcat.io.decoding import CHUNK, opened
+from distcat.io.decoding import CHUNK, seekable
 from distcat.io.pieces import Reading
 from distcat.io.schemas import INT96_ZONE
 
-EXTENSIONS, OPENING = ("parquet", "pq"), None
+EXTENSIONS, IS_DIVISIBLE = ("parquet", "pq"), True
+SIGNATURE = re.compile("PAR1\x15")  # Hive gives its files no extension
 _open = partial(pq.ParquetFile, buffer_size=CHUNK, pre_buffer=False, page_checksum_verification=True)
 
 
 def read_records(reading: Reading, columns: Sequence[str | None], keep_all: bool) -> Iterator[Records]:
     piece, source = reading.piece, reading.piece.source
     try:
-        with ExitStack() as stack:
-            if source.compression or source.is_pipe:  # the footer comes last, and these cannot seek to it
-                with opened(reading) as read:
-                    content = pa.BufferReader(b"".join(iter(lambda: read(CHUNK), b"")))
-            else:
-                content = stack.enter_context(source.location.open())
+        with seekable(reading) as content:
             file = _open(content)
             if not file.metadata.num_rows:
                 return

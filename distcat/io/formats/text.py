@@ -9,15 +9,15 @@ import pyarrow as pa
 from distcat.errors import UserError
 from distcat.io.blocks import LONGEST_TOKEN, Block
 from distcat.io.decoding import BLANK_LINE, CHUNK, LINE_BREAK, Chunk, chunks
-from distcat.io.formats import formats
+from distcat.io.formats import check_is_plain
 from distcat.io.pieces import Reading
 from distcat.text.sentences import STRING
 from distcat.text.settings import TextSettings
 from distcat.text.tokenizers import prose_sentences, split_on_spaces, split_prose
 
-EXTENSIONS, OPENING = ("txt",), None
+EXTENSIONS, IS_DIVISIBLE = ("txt",), True
 _THROUGH_LAST_SPACE = re.compile(r"(?s).*\s")
-_MARKED_UP_NAME = re.compile(r"(?i)\.(csv|tsv|html?|xml|eaf|rtf)(\.(gz|bz2|xz|zstd?))?$")
+_MARKED_UP_NAME = re.compile(r"(?i)\.(html?|xml|rtf)(\.(gz|bz2|xz|zstd?))?$")
 
 
 def read_blocks(reading: Reading, settings: TextSettings, keep_columns: bool) -> Iterator[Block]:
@@ -31,9 +31,8 @@ def plain_text(reading: Reading, cut: Callable[[str], int], separator: bytes = L
         advice = "save its text as plain text, JSON Lines or Parquet, or read all of it with --input-format text"
         raise UserError(f"{source.label}: {named[1].upper()} is not an input format; {advice}")
     for chunk in chunks(reading, cut, separator):
-        for name, format in formats().items() if is_doubtful else ():
-            if format.OPENING and format.OPENING.match(chunk.text, 0, 100_000):
-                raise UserError(f"{source.label} does not look like plain text; give --input-format {name} (or text)")
+        if is_doubtful:
+            check_is_plain(chunk.text, source.label)
         is_doubtful = False
         yield chunk
 

@@ -1,0 +1,49 @@
+"""Column files, as CoNLL-2003 has them: a token on each line, and a blank line after each sentence."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow.compute as pc
+
+from distcat.errors import UserError
+from distcat.io.blocks import Block
+from distcat.io.decoding import paragraphs
+from distcat.io.pieces import Reading
+from distcat.io.rows import cells_at, column_number, matching, token_block
+from distcat.text.sentences import numbers
+from distcat.text.settings import TextSettings
+
+_LABELLED = r"(?:\S+(?:[ \t]+\S+)*[ \t]+(?:O|[BIES]-\S+)[ \t]*\n)"
+_TABBED = r"(?:[^\s\d]\S*(?:\t\S+)+\n)"
+EXTENSIONS, IS_DIVISIBLE = ("iob", "iob2", "bio", "conll03", "conll2003"), True
+SIGNATURE = re.compile(r"\s*-DOCSTART-\s")
+CLAIM = r"\.conll$", r"(?!# global\.columns)(?:#[^\t\n]*\n|[ \t]*\n)*+(?!#|\d[^\t\n]*(?:\t[^\t\n]*){9})[^\n]*\n"
+OPENING = re.compile(rf"\n*(?:{_LABELLED}{{4}}|{_LABELLED}{{2,}}\n{_LABELLED}|{_TABBED}{{3,}}\n{_TABBED})")
+_COMMENT = r"^#( ?[\pL_][\w.: -]* =|begin document|end document| id )"  # a lone # or a hashtag is a word
+_ENOUGH_ROWS = 10
+
+
+def read_blocks(reading: Reading, settings: TextSettings, keep_columns: bool) -> Iterator[Block]:
+    chosen = column_number(reading)
+    for chunk in paragraphs(reading):
+        lines = pc.ascii_trim(chunk.lines(), " ")
+        is_break = numbers(pc.or_(pc.equal(lines, ""), pc.utf8_is_space(lines)))
+        if "-DOCSTART-" in chunk.text:
+            is_break |= numbers(pc.starts_with(lines, "-DOCSTART-"))
+        is_row = ~is_break
+        if len(marked := np.flatnonzero(numbers(pc.starts_with(lines, "#")))):
+            is_comment = matching(lines.take(marked), _COMMENT)
+            is_row[marked[is_comment | (matching(lines.take(marked), r"^# [^\t]*$") & ("\t" in chunk.text))]] = False
+        rows, places = lines.filter(is_row), np.flatnonzero(is_row)
+        is_tabbed = 2 * chunk.text.count("\t") > len(rows)  # then a word may hold a space
+        cells = pc.split_pattern(rows, "\t") if is_tabbed else pc.ascii_split_whitespace(rows)
+        column, firsts, widths = chosen or 0, cells_at(cells, 0), numbers(pc.list_value_length(cells))
+        if chosen is None and 2 * np.count_nonzero(numbers(pc.ascii_is_decimal(firsts)) & (widths > 1)) > len(rows):
+            column, is_word = 1, ~matching(firsts, r"^\d+[-.]\d+$")  # the first column numbers the words
+            cells, places = cells.filter(is_word), places[is_word]
+        elif chosen is None and len(rows) >= _ENOUGH_ROWS and len(firsts[:_ENOUGH_ROWS].unique()) == 1 < widths[0]:
+            advice = "give the number of the words' column as --text-column"
+            raise UserError(f"{reading.piece.source.label}: its first column repeats {firsts[0].as_py()!r}; {advice}")
+        words, problem = pc.utf8_trim_whitespace(cells_at(cells, column)), f"there is no word in column {column + 1}"
+        yield token_block(words, places + chunk.first_line, np.cumsum(is_break)[places], problem, reading)
