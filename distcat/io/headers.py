@@ -6,9 +6,12 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from distcat.arrays import Ints
 from distcat.errors import UserError
+from distcat.io.blocks import Records
 from distcat.io.columns import text_columns
 from distcat.io.pieces import Reading
+from distcat.io.rows import cells_at
 from distcat.text.sentences import STRING
 
 
@@ -20,8 +23,11 @@ class Layout(NamedTuple):
     def misfit(self, width: int) -> str:
         return f"the first row has {len(self.names)} columns, and this has {width}"
 
-    def table(self, columns: Sequence[pa.Array]) -> pa.Table:
-        return pa.table([column.cast(pa.string()) for column in columns], self.names)
+    def records(self, rows: pa.Array, lines: Ints, keep_all: bool) -> Records:
+        """Of rows that are lists of cells."""
+        cells = {place: cells_at(rows, place) for place in (range(len(self.names)) if keep_all else self.places)}
+        table = pa.table([own.cast(pa.string()) for own in cells.values()], self.names) if keep_all else None
+        return Records([cells[place] for place in self.places], lines, table)
 
 
 def layout_of(first_row: list[str], wanted: Sequence[str | None], reading: Reading) -> Layout:

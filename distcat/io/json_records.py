@@ -62,7 +62,20 @@ def records_of(
             _check_characters(record if keep_all else texts)
         return texts
 
+    def settle(records: Iterable[dict[str, Any]]) -> None:
+        filled = (record for record in records if any(value is not None for value in flattened(record).values()))
+        if not names and (sample := list(islice(filled, _SAMPLE_RECORDS))):
+            names.extend(text_keys(sample, columns, reading.piece.source.label, reading.learnt_column))
+            beside.update(*(flat for flat in map(flattened, sample) if flat.keys() & names))
+            reading.column = names[0] if columns[0] is None else None
+
     for batch in batches:
+        values = [value for _, _, value in batch.values]
+        if set(map(type, values)) == {dict} and not (keep_all or reading.only or batch.problems or batch.skipped):
+            settle(values)
+            if names and (arrays := _strings_under(names, values)):
+                yield Records(arrays, np.array([number for number, _, _ in batch.values]), None)
+                continue
         parsed, problems = [], list(batch.problems)
         for number, line, value in batch.values:
             try:
@@ -72,11 +85,7 @@ def records_of(
         if conditions:  # the other records need have no text
             tested = _key_table([record for *_, record in parsed], [condition.key for condition in conditions])
             parsed = list(compress(parsed, meeting(tested, conditions)))
-        filled = (record for *_, record in parsed if any(value is not None for value in flattened(record).values()))
-        if not names and (sample := list(islice(filled, _SAMPLE_RECORDS))):
-            names += text_keys(sample, columns, reading.piece.source.label, reading.learnt_column)
-            beside.update(*(flat for flat in map(flattened, sample) if flat.keys() & names))
-            reading.column = names[0] if columns[0] is None else None
+        settle(record for *_, record in parsed)
         rows: list[tuple[int, dict[str, Any], list[Any]]] = []
         for number, line, record in parsed:
             try:
@@ -92,6 +101,14 @@ def records_of(
             arrays = [_text_array(column) for column in zip(*texts, strict=True)]
             keys = _key_table(records, reading.only) if reading.only else None
             yield Records(arrays, np.array(numbers), _as_table(records, reading) if keep_all else keys)
+
+
+def _strings_under(names: list[str], records: list[dict[str, Any]]) -> list[pa.Array] | None:
+    """The usual case, in a few passes: each record has a sound string under each name."""
+    with suppress(KeyError, UnicodeError, pa.ArrowException):
+        arrays = [pa.array([record[name] for record in records], STRING) for name in names]
+        return None if any(own.null_count for own in arrays) else arrays
+    return None
 
 
 def _key_table(records: Sequence[dict[str, Any]], paths: Sequence[str]) -> pa.Table:

@@ -89,6 +89,9 @@ FILES = {
     "a.vrt": lambda s: (
         "<text>\n" + _rows("{word}\tX\t<unknown>\n<g/>\n", s, '<s n="1">\n{}</s>\n', escape) + "</text>\n"
     ),
+    "korp.vrt": lambda s: (
+        "<!-- #vrt positional-attributes: ref word -->\n" + _rows("{n}\t{word}\n", s, "<s>\n{}</s>\n")
+    ),
     "vertical.txt": lambda s: _rows("{word}\n", s, "<s>\n{}</s>\n"),
     "wiki_00": lambda s: _each('<doc id="{n}" url="u" title="t">\n\n{text}\n\n</doc>\n', s, escape),
     "wiki_01": lambda s: _each('{{"id": "{n}", "text": {text}}}\n', s, json.dumps),

@@ -64,7 +64,7 @@ def test_an_archive_is_read_as_a_folder_is(tmp_path, name):
     files |= {"z.txt.gz": gzip.compress(b"last"), "__MACOSX/._a": b"\0", ".git/HEAD": "no"}
     path = saved(tmp_path, name, archive(name, files))
     assert read(path) == [*SENTENCES * len(FILES), ["last"]]
-    assert read(path, members=["*.vrt"]) == read(path, members=["eng.*"], format="columns") == SENTENCES
+    assert read(path, members=["*/a.vrt"]) == read(path, members=["eng.*"], format="columns") == SENTENCES
     assert "".join(part.text for part in read_passages(reading_of(path, members=["z*"]))) == "last\n"
     assert list(tmp_path.iterdir()) == [path]
     with pytest.raises(UserError, match="holds no files that"):
@@ -121,6 +121,7 @@ def test_columns_by_name_and_number(tmp_path):
     with pytest.raises(UserError, match=r"The columns are: n, body, lang\. With no header, give numbers"):
         read(path)
     assert read(saved(tmp_path, "a.tsv", 'text\n"a\nb"\n"c"\n')) == [['"a'], ['b"'], ['"c"']]
+    assert read(saved(tmp_path, "a.conll", "#tag\tO\nb\tO\n")) == [["#tag", "b"]]
     for name in ("a.iob", "a.vrt"):
         assert read(saved(tmp_path, name, "New York\tN\nis\tV\n")) == [["New York", "is"]]
         assert read(tmp_path / name, column="2") == [["N", "V"]]

@@ -94,7 +94,7 @@ def test_a_toolbox_sentence_may_wrap(tmp_path):
     [
         ("<I want> [/] <I <you> [/] need> [//] we want it .", "we want it ."),
         ("(be)cause &-uh &=laughs he goed [: went] [* m] (.) 0to doggy@c +...", "because he went doggy +..."),
-        ("+< no:, ice+cream ‡ Mr_Dog [=! cries] xxx ? [+ bch] \x151_20\x15", "no , ice+cream Mr_Dog ?"),
+        ("+< no:, ice+cream ‡ Mr_Dog [=! cries] xxx ? [+ bch] \x151_20\x15", "no , ice+cream ‡ Mr_Dog ?"),
         ("⌈↫b-b↫boy⌉ <is it> [>] “here”\n\tnow.", "boy is it here now ."),
         ("xxx .", ""),
     ],

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, fields
 from functools import cache, partial
 from importlib import import_module
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import IO
 from urllib.parse import unquote
 
@@ -124,5 +124,5 @@ def check_is_plain(start: str, label: str) -> None:
 def _is_word_list(start: str) -> bool:
     """Numbers that only rise are those of the lines."""
     lines = [line for line in start.split("\n", 200)[:-1] if line.strip()]
-    counts = [int(found[1] or found[2]) for line in lines if (found := _COUNTED_WORD.fullmatch(line))]
+    counts = [int(found[1] or found[2]) for found in takewhile(bool, map(_COUNTED_WORD.fullmatch, lines)) if found]
     return len(counts) == len(lines) >= _LINES_OF_A_LIST and any(one >= other for one, other in pairwise(counts))

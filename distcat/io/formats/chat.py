@@ -17,7 +17,7 @@ _RETRACED = re.compile(r"\[(?:/+|/[-?]|e)\]")
 _TERMINATOR = re.compile(r"[.?!]|\+\S*[.?!]")
 _GLUED_STOP = re.compile(r"(?<=\w)[.?!]$")
 # Fillers, fragments and events; words left unsaid; speech not made out; pauses; links between utterances.
-_NO_WORD = re.compile(r"&.*|0\D*|(?:xxx|yyy|www)(?:@.*)?|\([\d:.]+\)|\+.*|[‡„#]+")
+_NO_WORD = re.compile(r"&.*|0\D*|(?:xxx|yyy|www)(?:@.*)?|\([\d:.]+\)|\+.*|#+")
 # A form's kind, as in doggy@c; repeated sounds; brackets around sounds left out; length, stress, pitch and overlap.
 _NO_LETTER = re.compile(r"@.*|↫[^↫]*↫|[⌈⌉⌊⌋]\d?|[():^ˈˌ↑↓⇗↗→↘⇘∞≈≋∙∆∇⁎⁇°◉▁▔☺♋∬Ϋ∮§↻≠‹›“”〔〕]")
 
@@ -39,7 +39,7 @@ def _words(utterance: str) -> list[str]:
             items.append(item)
     kept = (item for item in items if _TERMINATOR.fullmatch(item) or not _NO_WORD.fullmatch(item))
     words = [word for item in kept if (word := _NO_LETTER.sub("", item))]
-    return [] if all(word == "," or _TERMINATOR.fullmatch(word) for word in words) else words
+    return [] if all(word in ",‡„" or _TERMINATOR.fullmatch(word) for word in words) else words
 
 
 def _utterances(reading: Reading) -> Iterator[Utterance]:

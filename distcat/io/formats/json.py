@@ -49,7 +49,7 @@ def _batches(reading: Reading) -> Iterator[Batch]:
             if chunk and end == len(text):  # a number may go on
                 break
             batch.values.append((line, text[place:end], value))
-            place, expected = end, ",]"
+            place, expected = (end + 1, "v") if text.startswith(",", end) else (end, ",]")
         line, text = line + text.count("\n", counted, place), text[place:]
         reading.lines, reading.sentences = strict.lines, reading.sentences + len(batch.values)
         if len(text) > LONGEST_RECORD:

@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 
 from distcat.io.blocks import Records, table_blocks
 from distcat.io.decoding import Chunk, whole_lines
-from distcat.io.headers import layout_of
+from distcat.io.headers import Layout, layout_of
 from distcat.io.pieces import Reading
-from distcat.io.rows import cells_at, matching
-from distcat.text.sentences import numbers
+from distcat.io.rows import matching
+from distcat.text.sentences import grouped, numbers
 
 EXTENSIONS = ("tsv", "tab")
 OPENING = re.compile(r"(?:\d+(?:\t[^\t\n]*){2,}\n){3}")  # numbered rows
@@ -45,19 +45,14 @@ def records_in(
             is_all_quoted = bool(matching(cells[first].values, r'^(".*")?$').all())
             layout = layout_of(_unquoted(cells[first].values, is_all_quoted).to_pylist(), columns, reading)
             is_record[first] = not layout.has_header
-        widths = numbers(pc.list_value_length(cells))
-        is_good = is_filled & (widths == len(layout.names) if layout else False)
-        for row in np.flatnonzero(is_filled & ~is_good):
-            assert layout is not None
+        own = layout or Layout([""], [0] * len(columns), False)  # blank lines may come before the first row
+        is_good = is_filled & ((widths := numbers(pc.list_value_length(cells))) == len(own.names))
+        for row in np.flatnonzero(is_filled & ~is_good).tolist():
             advice = "; if quoted cells hold tabs or line breaks, give --input-format csv" * ('"' in lines[row].as_py())
-            reading.reject(int(row) + chunk.first_line, layout.misfit(widths[row]) + advice)
+            reading.reject(row + chunk.first_line, own.misfit(widths[row]) + advice)
         if len(rows := np.flatnonzero(is_record & (is_good | (not keep_all)))):
-            kept = cells.take(pa.array(rows, mask=~is_good[rows]))
-            places = layout.places if layout else [0] * len(columns)
-            needed = range(len(layout.names)) if layout and keep_all else places
-            found = {place: _unquoted(cells_at(kept, place), is_all_quoted) for place in needed}
-            table = layout.table(list(found.values())) if layout and keep_all else None
-            yield Records([found[place] for place in places], rows + chunk.first_line, table)
+            cells = grouped(_unquoted(cells.values, is_all_quoted), numbers(cells.offsets).astype(np.int64))
+            yield own.records(cells.take(pa.array(rows, mask=~is_good[rows])), rows + chunk.first_line, keep_all)
 
 
 read_blocks = partial(table_blocks, read_records)

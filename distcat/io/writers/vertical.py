@@ -6,14 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distcat.io.formats.vertical import read_rows
+from distcat.io.formats.vertical import DECLARATION, read_rows
 from distcat.io.pieces import Reading
 from distcat.io.readers import read_blocks
 from distcat.io.writers import Labeller
 from distcat.text.sentences import Sentences, as_lines, joined, text
 from distcat.text.settings import TextSettings
-
-_DECLARATION = r"^(<!-- #vrt positional-attributes:.*?) *-->"  # as Korp's files name their columns
 
 
 def write(reading: Reading, settings: TextSettings, label: Labeller) -> Iterator[bytes]:
@@ -28,7 +26,8 @@ def write(reading: Reading, settings: TextSettings, label: Labeller) -> Iterator
             pc.replace_with_mask(pa.repeat(text("_"), len(rows)), is_labelled, _escaped(own)) for own in layers.values()
         )
         lines = pc.replace_with_mask(lines, is_token, pc.binary_join_element_wise(rows, *cells, text("\t")))
-        yield as_lines(pc.replace_substring_regex(lines, _DECLARATION, rf"\1 {' '.join(layers)} -->"))
+        declaration = rf"<!-- #vrt positional-attributes:\1 {' '.join(layers)} -->"
+        yield as_lines(pc.replace_substring_regex(lines, f"^{DECLARATION}", declaration))
 
 
 def _escaped(strings: pa.Array) -> pa.Array:
