@@ -9,6 +9,7 @@ from distcat.errors import UserError
 from distcat.io.settings import ReadingSettings
 from distcat.io.source import PathLike
 from distcat.io.sources import find_sources
+from distcat.job.migration import warn_of_new_formats
 from distcat.job.model import TrainedModel
 from distcat.registry import KINDS, module_of
 from distcat.settings import Overrides, load_settings
@@ -64,7 +65,8 @@ def evaluate(
     score, reading = module_of(model.KIND, "score").score, load_settings(ReadingSettings, None, settings).input
     own = {"column": column, "confusion": confusion, "text": text, "target": target, "links": links}
     options = _applicable(score, type(model).__name__, links_from=links_from, max_words=max_words, **own)
-    return score(model, find_sources([gold], reading), reading, **options)
+    warn_of_new_formats(model.version, sources := find_sources([gold], reading), reading)
+    return score(model, sources, reading, **options)
 
 
 def _applicable(function: Callable[..., object], model: str, **options: object) -> dict[str, object]:

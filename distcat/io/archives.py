@@ -18,7 +18,7 @@ from distcat.io.pieces import Piece, Reading
 from distcat.progress import warn
 
 MOST_EXPANSION, ALWAYS_ALLOWED = 200, 64 << 20  # times an archive's size; bytes
-_ERRORS = (*STREAM_ERRORS, tarfile.TarError, zipfile.BadZipFile, zlib.error)
+_ERRORS = (*STREAM_ERRORS, tarfile.TarError, zipfile.BadZipFile, zlib.error, NotImplementedError, UnicodeDecodeError)
 
 
 class _Member(io.RawIOBase):
@@ -49,12 +49,12 @@ def parts(reading: Reading) -> Iterator[Reading]:
 
     def count(size: int, kind: str = "read") -> None:
         sizes[kind] += size
-        if sizes[kind] > limit:
+        if sizes[kind] > limit and not source.is_pipe:  # which has no size, and may be endless anyway
             problem = f"expands to more than {limit:,} bytes, which is the limit for an archive of its size"
             raise UserError(f"{source.label} {problem}; unpack it, and name its files")
 
     def is_wanted(path: str, size: int) -> bool:
-        count(size, "declared")
+        count(size + tarfile.BLOCKSIZE, "declared")  # even an empty file takes time
         name = _tidied(path)
         if settings.members:
             return any(fnmatchcase(own, one) for one in settings.members for own in (name, posixpath.basename(name)))

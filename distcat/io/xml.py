@@ -8,10 +8,11 @@ from typing import NoReturn
 from xml.parsers import expat
 
 from distcat.errors import BadRowError
-from distcat.io.decoding import CHUNK, LONGEST_RECORD, opened
+from distcat.io.decoding import CHUNK, opened
 from distcat.io.pieces import Reading
 
 DEEPEST = 100  # elements inside each other
+LONGEST_ELEMENT = 16 << 20  # bytes, of one that is held as a tree
 PROLOG = r"\s*(?:<[?!][^>]*>\s*)*"  # what may come before the root element, as a pattern
 _UNWRITABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -102,8 +103,8 @@ class Document:
                     parser.Parse(data, not data)
                 except (expat.ExpatError, ValueError, LookupError) as error:
                     refuse(f"not well-formed XML ({str(error).partition(': line')[0]})")
-                if size - (wanted.start if wanted else parser.CurrentByteIndex) > LONGEST_RECORD:
-                    refuse(f"an element is longer than the limit of {LONGEST_RECORD:,} bytes")
+                if size - (wanted.start if wanted else parser.CurrentByteIndex) > LONGEST_ELEMENT:
+                    refuse(f"an element is longer than the limit of {LONGEST_ELEMENT:,} bytes")
                 reading.lines = parser.CurrentLineNumber
                 if batch:
                     yield batch

@@ -83,7 +83,7 @@ def archive(name, files):
 FILES = {
     "eng.train": lambda s: "-DOCSTART- -X- O\n\n" + _rows("{word} NN O\n", s),
     "a.conll": lambda s: _rows("{word}\tO\n", s, "# id = 1\n{}\n"),
-    "numbered.conll": lambda s: _rows("{n}\t{word}\tO\n", s),
+    "2009.conll": lambda s: _rows("{n}\t{word}" + "\t_" * 12 + "\n", s),
     "a.conllup": lambda s: "# global.columns = ID UPOS FORM X:Y\n" + _rows("{n}\tX\t{word}\t*\n", s, "# a\n{}\n"),
     "plus.conllu": lambda s: "# global.columns = FORM UPOS\n" + _rows("{word}\tX\n", s),
     "a.vrt": lambda s: (

@@ -3,6 +3,7 @@
 import gzip
 import json
 import shutil
+import zipfile
 
 import pyarrow.parquet as pq
 import pytest
@@ -43,7 +44,8 @@ def pairs(path, target=None, **settings):
 
 @pytest.mark.parametrize("name", FILES)
 def test_every_format_as_people_save_it(tmp_path, name):
-    for way, encoded in WAYS_TO_SAVE.items():
+    ways = WAYS_TO_SAVE | ({} if "sv" in name else {"spaces": lambda text: text.replace("\n", " \n").encode()})
+    for way, encoded in ways.items():
         path = saved(tmp_path, name + way * way.startswith("."), encoded(FILES[name](SENTENCES)))
         assert read(path) == SENTENCES, way
     assert read(saved(tmp_path, name, FILES[name](SENTENCES).encode("utf-16")), encoding="utf-16") == SENTENCES
@@ -89,6 +91,13 @@ def test_the_limits_of_archives(tmp_path, monkeypatch, name):
             read(saved(tmp_path, name, archive(name, files)))
     with pytest.raises(UserError, match=r"b\.tar is an archive inside an archive"):
         read(saved(tmp_path, name, archive(name, {"b.tar": archive("tar", {"a": "a"})})))
+
+
+def test_a_zip_that_cannot_be_unpacked_a_little_at_a_time_is_refused(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_BZIP2) as packed:
+        packed.writestr("a.txt", "a")
+    with pytest.raises(UserError, match="another method than deflate"):
+        read(tmp_path / "a.zip")
 
 
 def test_a_damaged_or_joined_tar_is_not_taken_to_end_early(tmp_path):
@@ -160,6 +169,8 @@ def test_columns_by_name_and_number(tmp_path):
         ("a.eaf", "<html/>", "line 1: expected <ANNOTATION_DOCUMENT>"),
         ("a.txt", "1\ta b\n2\tc\n3\td\n", '"leipzig"'),
         ("a.txt", "1\teng\ta\n" * 3, '"tsv"'),
+        ("a.txt", "id\ttext\n" + "1\ta b\n" * 3, '"tsv"'),
+        ("a.txt", '<doc n="1">\na\n</doc>\n', '"wikiextractor"'),
         ("a.txt", "Oslo B-LOC\nis O\n\ncold O\n", '"columns"'),
         ("a.txt", "\\t a\n\\g b\n\\l c\n", '"toolbox"'),
         ("a.txt", "9\ta\n5\tb\n5\tc\n2\td\n1\te\n", "word list with counts"),

@@ -18,7 +18,7 @@ _LABELLED = r"(?:\S+(?:[ \t]+\S+)*[ \t]+(?:O|[BIES]-\S+)[ \t]*\n)"
 _TABBED = r"(?:[^\s\d]\S*(?:\t\S+)+\n)"
 EXTENSIONS, IS_DIVISIBLE = ("iob", "iob2", "bio", "conll03", "conll2003"), True
 SIGNATURE = re.compile(r"\s*-DOCSTART-\s")
-CLAIM = r"\.conll$", r"(?!\s*# *global\.columns)(?:#.*\n|[ \t]*\n)*+(?!\d[^\t\n]*(?:\t[^\t\n]*){9})[^\n]*\n"
+CLAIM = r"\.conll$", r"(?!\s*# *global\.columns)(?:#.*\n|[ \t]*\n)*+(?!\d[^\t\n]*(?:\t[^\t\n]*){9}[ \t]*\n)[^\n]*\n"
 OPENING = re.compile(rf"\n*(?:{_LABELLED}{{4}}|{_LABELLED}{{2,}}\n{_LABELLED}|{_TABBED}{{3,}}\n{_TABBED})")
 _COMMENT = r"^#( ?[\pL_][\w.: -]* =|begin document|end document| id )"  # a lone # or a hashtag is a word
 _ENOUGH_ROWS = 10

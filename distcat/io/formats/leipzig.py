@@ -12,7 +12,7 @@ from distcat.io.decoding import whole_lines
 from distcat.io.pieces import Reading
 from distcat.io.rows import cells_at, matching
 
-_LINE = r"\d+\t[^\t\n]+\n"
+_LINE = r"[0-9]+\t[^\t\n]+\n"
 IS_DIVISIBLE = True
 CLAIM = r"(^|[-_])sentences\.txt$", rf"\n*{_LINE}"
 OPENING = re.compile(rf"\n*(?:(?:{_LINE}){{3}}|(?:{_LINE}){{2}}\s*\Z)")

@@ -16,7 +16,7 @@ from distcat.io.rows import matching
 from distcat.text.sentences import grouped, numbers
 
 EXTENSIONS = ("tsv", "tab")
-OPENING = re.compile(r"(?:\d+(?:\t[^\t\n]*){2,}\n){3}")  # numbered rows
+OPENING = re.compile(r'(?:[^\d\t\n]+\t.*\n)?(?:"?\d+"?\t.*\n){3}')  # numbered rows, perhaps under a header
 
 
 def _unquoted(cells: pa.Array, is_all_quoted: bool) -> pa.Array:

@@ -17,7 +17,7 @@ from distcat.text.sentences import numbers
 from distcat.text.settings import TextSettings
 
 EXTENSIONS, IS_DIVISIBLE = ("vrt", "vert", "vertical"), True
-SIGNATURE = re.compile(r"(?:<[^\t\n]*>\n|\n)*?<(?:s|sentence)(?: [^\n]*)?>\n[^<\s]+(?:\t[^\n]*)?\n\S+[\t\n]")
+SIGNATURE = re.compile(r"(?:<[^\t\n]*>[ \t]*\n|\n)*?<(?:s|sentence)(?: [^\n]*)?>\s*\n[^<\s]+(?:\t.*| *)\n\S+ *[\t\n]")
 DECLARATION = r"<!-- #vrt positional-attributes:(.*?) *-->"  # as Korp's files name their columns
 _OPENING = 1 << 16  # in which that is looked for
 _TAG = r"^<[/?!]?[\pL_-][^\t]*>\s*$"

@@ -15,7 +15,8 @@ from distcat.io.pieces import Reading
 from distcat.io.rows import matching, unescaped
 from distcat.text.sentences import STRING, numbers
 
-SIGNATURE, IS_DIVISIBLE = re.compile(r'\s*<doc id="[^"\n]*"[^\n]* url="[^\n]*>\n(?!<|\S+\t)'), True
+SIGNATURE, IS_DIVISIBLE = re.compile(r'\s*<doc id="[^\n]* (?:url|title)="[^\n]*>[ \t]*\n(?!<|\S+\t\S)'), True
+OPENING = re.compile(r"\s*<doc [^\n]*>[ \t]*\n")
 _ATTRIBUTES = {"id": r' id="(?P<own>[^"]*)"', "url": r' url="(?P<own>[^"]*)"', "title": r' title="(?P<own>.*)"'}
 
 

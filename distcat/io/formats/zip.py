@@ -10,6 +10,7 @@ from distcat.io.decoding import seekable
 from distcat.io.pieces import Reading
 
 EXTENSIONS = ("zip",)  # its signature is also that of word processors' files
+_ENCRYPTED = 0b1000001  # among a member's flags
 
 
 def read_members(reading: Reading, is_wanted: Callable[[str, int], bool]) -> Iterator[tuple[str, IO[bytes]]]:
@@ -18,11 +19,10 @@ def read_members(reading: Reading, is_wanted: Callable[[str, int], bool]) -> Ite
         files = (one for one in archive.infolist() if not one.is_dir() and not stat.S_ISLNK(one.external_attr >> 16))
         wanted = [member for member in files if is_wanted(member.filename, member.file_size)]
         for member in sorted(wanted, key=lambda member: member.filename):
-            try:
-                file = archive.open(member)
-            except RuntimeError as error:
-                reason = "it is encrypted" if member.flag_bits & 1 else error
-                raise UserError(f"{source.label}/{member.filename} cannot be read: {reason}") from None
-            with file:
+            # Of the other methods, zipfile would unpack any amount at once.
+            if member.flag_bits & _ENCRYPTED or member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                problem = f"{member.filename!r} is encrypted, or packed by another method than deflate"
+                raise UserError(f"{source.label}: {problem}; unpack the archive, and name its files")
+            with archive.open(member) as file:
                 yield member.filename, file
     source.check_unchanged()
