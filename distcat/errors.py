@@ -11,9 +11,11 @@ _KEYWORDS = "categories|column|cut|format|gold|keep|links-from|links|max-words|o
 _SWITCHES = "confusion|drop-missing|force|fresh|trust-templates"
 _SETTINGS = {"encoding": "input.encoding", "input-format": "input.format", "text-column": "input.column"}
 _SETTINGS |= {"symbols": "symbols.unit", "skip-bad-rows": "input.skip_bad_rows"}
-_SETTINGS |= {"tier": "input.tier", "members": "input.members"}
+_SETTINGS |= {"tokenizer": "text.tokenizer", "tier": "input.tier", "members": "input.members"}
 _NAMES = "|".join([_KEYWORDS, _SWITCHES, *_SETTINGS, "spark|ray|dry-run"])
-_OPTION = re.compile(rf"(?<![^\s(])--({_NAMES})(?![\w/-])(?: ((?:(?<=-format )\w+|text|phones|en,fr|en|1,2|1))\b)?")
+_OPTION = re.compile(
+    rf"(?<![^\s(])--({_NAMES})(?![\w/-])(?: ((?:(?<=-format )\w+|text|phones|unicode|whitespace|en,fr|en|1,2|1))\b)?"
+)
 _SET = re.compile(r"--set ([\w.]+)=(\w+)")
 _is_command = False
 

@@ -14,7 +14,13 @@ from tests.toy import WORDS, toy_conllu, toy_sentences, toy_text
 
 # The pages of the lexicon and of alignment have tests of their own, which check the results too.
 TOPICS = ("python", "categories", "settings", "reruns", "published-methods", "migrating", "parsing", "segmentation")
-PAGES = ["README.md", "docs/quality.md", "docs/big-corpora.md", *(f"docs/{name}.md" for name in TOPICS)]
+PAGES = [
+    "README.md",
+    "docs/quality.md",
+    "docs/tokenising.md",
+    "docs/big-corpora.md",
+    *(f"docs/{name}.md" for name in TOPICS),
+]
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -15,16 +15,18 @@ from distcat.alignment.model.batches import Batch, batches_of
 from distcat.alignment.model.inference import Inference, Tables
 from distcat.alignment.model.links import MODES, linked_cells
 from distcat.alignment.model.stored import read_aligner
+from distcat.alignment.settings import ApplyingSettings, BitextTokenizer
+from distcat.alignment.tokens import open_bitext, stored_tokenizer
 from distcat.arguments import checked
 from distcat.arrays import Ints, offsets_of
 from distcat.engines.local import LocalEngine
 from distcat.errors import UserError
-from distcat.io.settings import InputSettings, ReadingSettings
+from distcat.io.settings import InputSettings
 from distcat.io.source import PathLike
 from distcat.job.model import TrainedModel
 from distcat.progress import warn
 from distcat.settings import Overrides, check_choice, load_settings
-from distcat.text.sentences import STRING, as_lines, joined, text
+from distcat.text.sentences import SPACE, STRING, Sentences, as_lines, joined, text
 from distcat.text.shards import read_shard
 
 
@@ -39,9 +41,14 @@ class Links(NamedTuple):
         links = list(zip(self.sources.tolist(), self.targets.tolist(), strict=True))
         return [links[start:stop] for start, stop in zip(self.offsets, self.offsets[1:], strict=False)]
 
-    def to_lines(self) -> bytes:
+    def to_lines(self, sides: Iterable[Sentences] = ()) -> bytes:
         positions = (pa.array(side).cast(STRING) for side in (self.sources, self.targets))
-        return as_lines(joined(pc.binary_join_element_wise(*positions, text("-")), self.offsets, " "))
+        links = joined(pc.binary_join_element_wise(*positions, text("-")), self.offsets, " ")
+        # A token of a list may hold a space, which would shift the links after it.
+        spelt = (
+            joined(pc.replace_substring_regex(one.words, SPACE, "_").take(one.ids), one.offsets, " ") for one in sides
+        )
+        return as_lines(pc.binary_join_element_wise(*spelt, links, text(f" {readers.SEPARATOR} ")))
 
 
 @checked
@@ -81,26 +88,35 @@ class Aligner(TrainedModel):
         links: str = "posterior",
         settings: Overrides = None,
         workers: int | None = None,
+        tokens: bool = False,
     ) -> Iterator[bytes]:
         """A line of `i-j` links for each input line. With `target`, `bitext` holds the source side alone.
 
-        With neither, the training text is aligned. `settings` may change those under `input`.
+        With neither, the training text is aligned. `settings` may change `text.tokenizer` and those under `input`. With
+        `tokens`, each line is `source ||| target ||| links`.
         """
         check_choice("--links", links, MODES)
-        reading = load_settings(ReadingSettings, None, settings).input
-        return self._lines(self.read(bitext, target, reading), links, workers)
+        chosen = load_settings(ApplyingSettings, None, settings)
+        return self._lines(self.read(bitext, target, chosen.input, chosen.text.tokenizer), links, workers, tokens)
 
-    def read(self, bitext: PathLike | None, target: PathLike | None, settings: InputSettings) -> Iterator[Bitext]:
+    def read(
+        self,
+        bitext: PathLike | None,
+        target: PathLike | None,
+        settings: InputSettings,
+        tokenizer: BitextTokenizer = "auto",
+    ) -> Iterator[Bitext]:
         """With no `bitext`, the training text."""
         if bitext is None and target is not None:
             raise UserError("a target file goes with a source file")
-        return self._read_shards() if bitext is None else readers.open_bitext(bitext, target, settings)
+        tokenizer = (stored_tokenizer(self.version) or "whitespace") if tokenizer == "auto" else tokenizer
+        return self._read_shards() if bitext is None else open_bitext(bitext, target, settings, tokenizer)
 
-    def _lines(self, blocks: Iterable[Bitext], links: str, workers: int | None) -> Iterator[bytes]:
+    def _lines(self, blocks: Iterable[Bitext], links: str, workers: int | None, tokens: bool) -> Iterator[bytes]:
         empty = 0
         for block in blocks:
             empty += int(np.count_nonzero(block[0].lengths == 0))
-            yield self.align_block(block, links, workers).to_lines()
+            yield self.align_block(block, links, workers).to_lines(block if tokens else ())
         if empty:
             warn(f"{empty:,} of the pairs had an empty side or were skipped; each got an empty line.")
 

@@ -18,14 +18,14 @@ from distcat.io.decoding import Chunk, through_last_line
 from distcat.io.formats import tsv
 from distcat.io.formats.text import plain_text
 from distcat.io.pieces import Piece, Reading
-from distcat.io.readers import read_records, readings_of, report_skipped
+from distcat.io.readers import read_records, report_skipped
 from distcat.io.settings import InputSettings
 from distcat.io.source import PathLike, Source
 from distcat.io.sources import find_sources
 from distcat.io.streams import batched, token_array
-from distcat.text.sentences import STRING, Sentences, numbers, text
+from distcat.text.sentences import STRING, Sentences, numbers, split_on_spaces, text
 from distcat.text.settings import TextSettings
-from distcat.text.tokenizers import normalise, split_on_spaces
+from distcat.text.tokenizers import normalise
 
 SIDES = ("source", "target")
 SEPARATOR = "|||"
@@ -41,12 +41,6 @@ Reject = Callable[[int, str], None]  # takes a line number and the reason
 def read_bitext(reading: Reading) -> Iterator[Bitext]:
     for part in parts(reading):
         yield from _text_pairs(part) if part.piece.source.format == "text" else _two_columns(part)
-
-
-def open_bitext(bitext: PathLike, target: PathLike | None, settings: InputSettings) -> Iterator[Bitext]:
-    if target is not None:
-        return read_parallel(find_parallel(bitext, target, settings), settings)
-    return (block for one in readings_of(find_sources([bitext], settings), settings) for block in read_bitext(one))
 
 
 def find_parallel(source: PathLike, target: PathLike, settings: InputSettings) -> list[Source]:
@@ -75,7 +69,7 @@ def read_parallel(
                 f"two inputs are read as parallel files, but both hold {SEPARATOR} lines; "
                 "to join bitexts, name their folder or a quoted glob"
             )
-        yield _paired(*(side.take(np.arange(count)) for side in waiting))
+        yield paired(*(side.take(np.arange(count)) for side in waiting))
         waiting, done = [side.take(np.arange(count, len(side))) for side in waiting], done + count
     for longer, shorter, side, more in zip(files, files[::-1], waiting, blocks, strict=True):
         # Blank lines at the very end of one file shift nothing.
@@ -96,7 +90,7 @@ def read_token_pairs(pairs: Iterable[TokenPair], batch_size: int = 20_000) -> It
             if isinstance(pair, str | Mapping) or not isinstance(pair, Sized) or len(pair) != 2:
                 reject(number, "expected two lists of tokens")
         lines, sides = np.array([number for number, _ in batch]), zip(*(pair for _, pair in batch), strict=True)
-        yield _paired(*(_column(token_array(side, is_whole=False), lines, reject) for side in sides))
+        yield paired(*(_column(token_array(side, is_whole=False), lines, reject) for side in sides))
 
 
 def side_columns(settings: InputSettings) -> Sequence[str]:
@@ -115,11 +109,11 @@ def _emptied(sentences: Sentences, rows: Bools) -> Sentences:
     return sentences.keep_tokens(~np.repeat(rows, sentences.lengths)) if rows.any() else sentences
 
 
-def _paired(source: Sentences, target: Sentences) -> Bitext:
+def paired(source: Sentences, target: Sentences) -> Bitext:
     return _emptied(source, target.lengths == 0).compacted(), _emptied(target, source.lengths == 0).compacted()
 
 
-def _within_limits(sentences: Sentences, lines: Ints, reject: Reject) -> Sentences:
+def within_limits(sentences: Sentences, lines: Ints, reject: Reject) -> Sentences:
     lengths = sentences.lengths
     is_bad = lengths > LONGEST_SENTENCE
     for row in np.flatnonzero(is_bad):
@@ -151,7 +145,7 @@ def _plain_lines(reading: Reading) -> Iterator[Sentences]:
     if reading.piece.source.format != "text":
         return (_column(records.texts[0], records.lines, reading.reject) for records in read_records(reading, [None]))
     chunks = plain_text(reading, through_last_line)
-    return (_within_limits(*lines, reading.reject) for lines in _numbered_lines(chunks, reading))
+    return (within_limits(*lines, reading.reject) for lines in _numbered_lines(chunks, reading))
 
 
 def _is_separator(lines: Sentences) -> Bools:
@@ -184,21 +178,21 @@ def _separated_lines(chunks: Iterable[Chunk], reading: Reading) -> Iterator[Bite
         middles[lines.lengths > 0] = np.flatnonzero(_is_separator(lines))
         after_middle = np.arange(len(lines.ids)) - np.repeat(middles, lines.lengths)
         sides = lines.keep_tokens(after_middle < 0), lines.keep_tokens(after_middle > 0)
-        yield _paired(*(_within_limits(side, line_numbers, reading.reject) for side in sides))
+        yield paired(*(within_limits(side, line_numbers, reading.reject) for side in sides))
 
 
 def _column(column: pa.Array, lines: Ints, reject: Reject) -> Sentences:
     if column.type == STRING:
-        return _within_limits(_split(pc.replace_substring(column, "\ufeff", ""), lines, reject), lines, reject)
+        return within_limits(_split(pc.replace_substring(column, "\ufeff", ""), lines, reject), lines, reject)
     sentences = Sentences.from_lists(column)
     has_gap = sentences.lengths != numbers(pc.list_value_length(column).fill_null(0))
     for line in lines[has_gap]:
         reject(line, "a token is empty or null, which would shift the links after it")
-    return _within_limits(_emptied(sentences, has_gap), lines, reject)
+    return within_limits(_emptied(sentences, has_gap), lines, reject)
 
 
 def pairs_of(records: Records, reading: Reading) -> Bitext:
-    return _paired(*(_column(column, records.lines, reading.reject) for column in records.texts))
+    return paired(*(_column(column, records.lines, reading.reject) for column in records.texts))
 
 
 def _two_columns(reading: Reading) -> Iterator[Bitext]:
@@ -214,7 +208,7 @@ def _two_columns(reading: Reading) -> Iterator[Bitext]:
             lengths = np.zeros(records.lines[-1] - done, np.int64)  # a blank line has no record
             lengths[records.lines - done - 1] = sentences.lengths
             sides.append(Sentences(sentences.words, sentences.ids, offsets_of(lengths)))
-        yield _paired(*sides)
+        yield paired(*sides)
         done = records.lines[-1]
     if reading.lines > done and is_by_line:
         blank = Sentences.of([[]] * (reading.lines - done))

@@ -21,6 +21,7 @@ def align(
     dictionary: Annotated[str | None, Option(metavar="FILE", help="Known pairs: source word, tab, target.")] = None,
     source_language: Annotated[str | None, Option(help="Stem the source as this language, such as en.")] = None,
     target_language: Annotated[str | None, Option(help="Stem the target as this language.")] = None,
+    tokens: Annotated[bool, Option("--tokens", help="Print source ||| target ||| links.")] = False,
     version: options.VersionOption = None,
     *,
     learning: options.Learning,
@@ -32,20 +33,18 @@ def align(
     from distcat.alignment.model.links import MODES
     from distcat.settings import check_choice
 
-    if tokenizer not in (None, "auto", "whitespace"):
-        raise distcat.UserError("links count tokens, so a bitext is always split at white space: tokenise it first")
     check_choice("--links", links, MODES)
     languages = options.given({"source_language": source_language, "target_language": target_language})
-    settings = learning.settings() | reading.settings() | languages
-    check_mode(out, model, version, settings, learning, engines, dictionary=dictionary)
+    settings = learning.settings() | reading.settings() | languages | options.given({"text.tokenizer": tokenizer})
+    check_mode(out, model, version, settings, learning, engines, ("text.tokenizer",), dictionary=dictionary)
     if model is not None:
         stored = distcat.Aligner.load(model, version)
-        write_output(stored.align_files(bitext, target, links, settings, engines.workers))
+        write_output(stored.align_files(bitext, target, links, settings, engines.workers, tokens))
         return
     assert out is not None
     shared = learning.of(settings, engines)
     if aligner := distcat.align(bitext, out, target=target, dictionary=dictionary, until=learning.until, **shared):
-        write_output(aligner.align_files(links=links, workers=engines.workers))
+        write_output(aligner.align_files(links=links, workers=engines.workers, tokens=tokens))
 
 
 COMMANDS = {"Alignment": [align]}

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from math import ceil
 from typing import ClassVar, Unpack, overload
 
@@ -18,13 +19,14 @@ from distcat.alignment.model.inference import Inference, Tables
 from distcat.alignment.model.stored import write_aligner
 from distcat.alignment.model.support import Support, Vocabulary
 from distcat.alignment.settings import AlignmentSettings, BitextSettings
+from distcat.alignment.tokens import raw_side, stored_tokenizer, tokenised
 from distcat.arguments import checked
 from distcat.arrays import Array
 from distcat.engines.base import tracked
 from distcat.engines.execution import Execution
 from distcat.errors import UserError
 from distcat.io.pairs import read_pairs
-from distcat.io.pieces import Reading
+from distcat.io.pieces import Piece, Reading
 from distcat.io.settings import InputSettings
 from distcat.io.source import PathLike, Source
 from distcat.io.sources import Inputs
@@ -106,15 +108,11 @@ def align(
 @dataclass(frozen=True)
 class _BitextShards:
     is_ordered: ClassVar[bool] = True
-    fold_case: bool
-
-    @property
-    def identity(self) -> object:
-        return "bitext", self.fold_case
+    identity: BitextSettings
 
     def read(self, reading: Reading) -> Iterator[Columns]:
-        for block in readers.read_bitext(reading):
-            yield dict(zip(SIDES, readers.normalised(block, self.fold_case), strict=True))
+        for block in tokenised(readers.read_bitext(reading), reading, self.identity.tokenizer):
+            yield dict(zip(SIDES, readers.normalised(block, self.identity.fold_case), strict=True))
 
     def summarise(self, columns: Columns, shard: Location) -> dict[str, object]:
         return {"cells": int(columns["source"].lengths @ columns["target"].lengths)}
@@ -142,8 +140,18 @@ def _read_dictionary(path: PathLike | None, settings: AlignmentSettings) -> Dict
     return [side.tokens().to_pylist() for side in readers.normalised((source, target), settings.text.fold_case)]
 
 
+def _text_settings(text: BitextSettings, job: Job) -> BitextSettings:
+    """A rerun splits the text as its parent did, unless it is told otherwise."""
+    tokenizer = stored_tokenizer(job.parent) if job.parent and text.tokenizer == "auto" else text.tokenizer
+    if tokenizer is None:
+        reading = Reading(Piece(job.sources[0]), job.reading.model_copy(update={"skip_bad_rows": True}))
+        for sign in filter(None, map(raw_side, islice(readers.read_bitext(reading), 1))):
+            warn(f"The bitext is read as release 0.2 read it, though {sign}; --tokenizer unicode would split it.")
+    return text.model_copy(update={"tokenizer": tokenizer or "whitespace"})
+
+
 def _learn(dictionary: Dictionary, settings: AlignmentSettings, job: Job) -> None:
-    corpus = job.read(_BitextShards(settings.text.fold_case), dictionary)
+    corpus = job.read(_BitextShards(text := _text_settings(settings.text, job)), dictionary)
     with job.phase("pairs"):
         step = job.step("pairs", corpus.steps, settings.max_pairs)
         support = _find_pairs(job, step, corpus, settings.max_pairs)
@@ -164,9 +172,7 @@ def _learn(dictionary: Dictionary, settings: AlignmentSettings, job: Job) -> Non
 
     links = model.pair_counts(support, counts)
     kept = links.max(axis=0) >= settings.prune
-    facts = _Facts(
-        shards=corpus.paths, lexicon_pairs=int(kept.sum()), text=settings.text, training=job.summary.training[title]
-    )
+    facts = _Facts(shards=corpus.paths, lexicon_pairs=int(kept.sum()), text=text, training=job.summary.training[title])
     job.publish(lambda folder: write_aligner(folder, support, tables, links.mean(axis=0), kept, settings), facts)
 
 

@@ -10,6 +10,7 @@ from distcat.learn.settings import TrainingSettings
 from distcat.settings import Section
 
 Template = Literal["distance", "dictionary", "stem", "prefix", "character", "parts"]
+BitextTokenizer = Literal["auto", "unicode", "spaced", "whitespace"]
 
 _GRADIENT_ROUNDS = 40
 
@@ -29,9 +30,15 @@ class AlignmentTraining(TrainingSettings):
         return self.kappa
 
 
-class BitextSettings(Section):
-    """Links count tokens, so the user tokenises, and there is no tokenizer to choose."""
+class Splitting(Section):
+    tokenizer: BitextTokenizer = Field("auto", description="auto splits at white space, but refuses plainly raw text")
 
+
+class ApplyingSettings(ReadingSettings):
+    text: Splitting = Splitting()
+
+
+class BitextSettings(Splitting):
     fold_case: bool = Field(False, description="treat upper and lower case alike")
 
 

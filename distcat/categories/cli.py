@@ -35,13 +35,16 @@ def induce(
     *,
     learning: options.Learning,
     tokenizer: options.TokenizerOption = None,
+    language: options.LanguageOption = None,
     reading: options.CorpusInput,
     engines: options.TrainingPlacement,
 ) -> None:
     """Learn word categories and a tagger. Run again, it resumes or updates."""
     from distcat.store.run import Run
 
-    own = options.given({"classes": classes, "max_drift": max_drift, "text.tokenizer": tokenizer})
+    own = options.given(
+        {"classes": classes, "max_drift": max_drift, "text.tokenizer": tokenizer, "text.language": language}
+    )
     settings = learning.settings() | reading.settings() | own
     config, force = learning.config, learning.force
     if dry_run:
@@ -69,6 +72,7 @@ def tag(
     trust_templates: options.TrustTemplatesOption = False,
     assignments: options.SetOption = None,
     tokenizer: options.TokenizerOption = None,
+    language: options.LanguageOption = None,
     *,
     reading: options.CorpusInput,
     engines: options.Placement,
@@ -77,7 +81,11 @@ def tag(
     from distcat.settings import parse_assignments
     from distcat.store.archive import open_model
 
-    settings = parse_assignments(assignments or ()) | reading.settings() | options.given({"text.tokenizer": tokenizer})
+    settings = (
+        parse_assignments(assignments or ())
+        | reading.settings()
+        | options.given({"text.tokenizer": tokenizer, "text.language": language})
+    )
     execution = engines.execution()
     if out is None and (engines.spark or engines.ray):
         raise distcat.UserError("--spark and --ray write Parquet, so they need --out")

@@ -20,7 +20,7 @@ from distcat.store.run import LEXICON, Version
 from distcat.store.tables import read_arrays, read_table
 from distcat.store.work import digest
 from distcat.text.sentences import STRING, Sentences, numbers
-from distcat.text.settings import TextSettings
+from distcat.text.settings import TextSettings, as_stored
 from distcat.text.strings import search_sorted
 from distcat.text.tokenizers import normalise
 
@@ -47,7 +47,7 @@ class Decoder:
     ) -> None:
         self.version, self._trusts, self._given = version, trusts, given
         self._stored = StoredTagger(**read_arrays(version.verified(prefix + MODEL)))
-        self.classes, self.text = len(self._stored.tokens), TextSettings(**self._stored.text)
+        self.classes, self.text = len(self._stored.tokens), TextSettings(**as_stored(self._stored.text))
         if rows is None:
             rows = read_table(version.verified(prefix + LEXICON), ["word", "count", "memberships"])
         self._words, self._counts = rows["word"].cast(STRING).combine_chunks(), numbers(rows["count"])

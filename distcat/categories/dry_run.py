@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from distcat.arguments import checked
 from distcat.categories.request import Request
-from distcat.categories.steps import lineage
+from distcat.categories.steps import lineage, tokenising
 from distcat.categories.steps.counting import WordShards
 from distcat.categories.tagger import Tagger
 from distcat.engines.local import LocalEngine
@@ -50,7 +50,7 @@ def plan_induction(
         outlook = f"Would read every file and cluster afresh, and may then publish version {last + 1}."
         return Plan([(source.label, source.size, "read") for source in sources], outlook)
 
-    format = WordShards(lineage.text_settings(sources, chosen, parent))
+    format = WordShards(tokenising.text_settings(sources, chosen, parent))
     plan, due = plan_shards(run.work, sources, chosen.input, format), set[str]()
 
     def read(damaged: set[Step]) -> Sharded:

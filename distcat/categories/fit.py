@@ -8,7 +8,7 @@ from typing import Unpack, overload
 from distcat.arguments import checked
 from distcat.categories.hmm.features import Template, fingerprint
 from distcat.categories.request import Request
-from distcat.categories.steps import lineage
+from distcat.categories.steps import lineage, tokenising
 from distcat.categories.steps.attaching import attach_tail
 from distcat.categories.steps.clustering import cluster
 from distcat.categories.steps.contexts import find_items, gather_contexts
@@ -35,6 +35,7 @@ from distcat.job.sharding import Sharded
 from distcat.settings import Config, Overrides
 from distcat.store.run import RunPath, Version
 from distcat.store.work import digest
+from distcat.text.settings import TokenFunction, Tokenizer
 
 PHASES = ("shards", "counts", "head", "stages", "vectors", "clusters", "train")
 
@@ -44,6 +45,7 @@ class _Options(LearningOptions, total=False):
     templates: Iterable[Template]
     seeds: PathLike | None
     fresh: bool
+    tokenizer: Tokenizer | TokenFunction
 
 
 @overload
@@ -61,6 +63,7 @@ def induce(
     templates: Iterable[Template] = (),
     seeds: PathLike | None = None,
     fresh: bool = False,
+    tokenizer: Tokenizer | TokenFunction = "auto",
     execution: Execution | None = None,
     until: str | None = None,
     force: bool = False,
@@ -70,25 +73,27 @@ def induce(
     `corpus` is a path or several, an iterable of token lists, or a table with a column of text or of token lists.
     With `out`, the model is published in that run folder, and a later call resumes or updates it. `settings` maps
     dotted keys to values, on top of the preset or TOML file `config`. `templates` are features of your own, and
-    `seeds` is a file of known words. `fresh` clusters anew on a rerun, and `force` overrides the guards. With `until`,
-    it stops after that step and returns None.
+    `seeds` is a file of known words. `tokenizer` is one's name, or your own function from a sentence to its tokens.
+    `fresh` clusters anew on a rerun, and `force` overrides the guards. With `until`, it stops after that step and
+    returns None.
     """
-    request = Request.of(config, settings, classes, templates, seeds, fresh)
+    request = Request.of(config, settings, classes, templates, seeds, fresh, tokenizer)
     reading = request.settings.input
     inputs = open_corpus(corpus, out, reading, lambda: [reading.column], token_tables).beside(seeds, config)
     job = run_job(out, Tagger.KIND, request.settings, inputs, partial(_learn, request), PHASES, execution, until, force)
-    return Tagger(job.version, templates=request.templates) if job.version else None
+    return Tagger(job.version, templates=request.templates, tokenizer=request.tokenizer) if job.version else None
 
 
 def _learn(request: Request, job: Job) -> None:
     settings = request.settings
-    text = lineage.text_settings(job.sources, settings, job.parent)
+    reading = tokenising.text_settings(job.sources, settings, job.parent, request.tokenizer)
     # Importing would later hold up every thread, whereas reading seldom needs the interpreter.
     chore = partial(import_module, "scipy.cluster.hierarchy" if settings.has_stages and not job.parent else "scipy")
     with job.engines.local.meanwhile(chore):
         corpus = job.read(
-            WordShards(text), request.seeds, request.supersedes(job.parent), partial(_restore, request, job)
+            WordShards(reading), request.seeds, request.supersedes(job.parent), partial(_restore, request, job)
         )
+    text = tokenising.for_tagging(reading, corpus.tokenizers)
     with job.phase("counts"):
         counted = thin(job, corpus, count(job, corpus, settings), settings.repeats)
     with job.phase("head"):
@@ -119,6 +124,7 @@ def _learn(request: Request, job: Job) -> None:
         shards=corpus.paths,
         classes=settings.classes,
         text=text,
+        judges_files=reading.tokenizer == "auto",
         carried_on=bool(gathered.carried),
         ties_capitals=gathered.ties_capitals,
         exchanges=gathered.exchanges,

@@ -12,6 +12,7 @@ from distcat.io.source import PathLike
 from distcat.settings import Config, Overrides, load_settings
 from distcat.store.run import Version
 from distcat.store.tables import read_arrays
+from distcat.text.settings import TokenFunction, Tokenizer
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Request:
     templates: dict[str, Template]  # the user's own
     seeds: dict[str, str]
     fresh: bool
+    tokenizer: TokenFunction | None = None  # the user's own
 
     @classmethod
     def of(
@@ -32,8 +34,11 @@ class Request:
         templates: Iterable[Template] = (),
         seeds: PathLike | None = None,
         fresh: bool = False,
+        tokenizer: Tokenizer | TokenFunction = "auto",
     ) -> "Request":
         overrides = {**(overrides or {}), **({} if classes is None else {"classes": classes})}
+        if isinstance(tokenizer, str) and tokenizer != "auto":
+            overrides["text.tokenizer"] = tokenizer
         settings = load_settings(CategorySettings, config, overrides)
         functions = {name: import_template(name) for name in users_names(settings.hmm.templates)}
         for template in templates:
@@ -43,7 +48,7 @@ class Request:
                 raise UserError(f"two templates are both called {name_of(template)}; give each a name of its own")
         names = tuple(dict.fromkeys([*settings.hmm.templates, *functions]))
         settings = settings.model_copy(update={"hmm": settings.hmm.model_copy(update={"templates": names})})
-        return cls(settings, functions, read_seeds(seeds, settings), fresh)
+        return cls(settings, functions, read_seeds(seeds, settings), fresh, tokenizer if callable(tokenizer) else None)
 
     def supersedes(self, parent: Version | None) -> bool:
         """Whether there is work to do even though the files, settings and seeds are the parent's."""

@@ -7,7 +7,7 @@ import pyarrow as pa
 from pydantic import BaseModel, Field
 
 from distcat.store.run import Facts
-from distcat.text.settings import TextSettings
+from distcat.text.settings import StoredText
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array  # slow to import
@@ -52,7 +52,8 @@ class ContextsFact(BaseModel):
 
 class CategoryFacts(Facts):
     classes: int
-    text: TextSettings
+    text: StoredText
+    judges_files: bool = False  # whether each file of the corpus gets the tokeniser that suits it
     carried_on: bool
     ties_capitals: bool = False
     exchanges: bool = False  # whether the categories come from exchange over every word

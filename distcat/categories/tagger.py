@@ -21,12 +21,11 @@ from distcat.errors import DistcatError
 from distcat.io.streams import batched, text_array, token_array
 from distcat.job.dataframes import Frame, with_columns
 from distcat.job.model import TrainedModel
-from distcat.settings import check_choice
 from distcat.store.archive import open_model
 from distcat.store.run import RunPath, Version
 from distcat.text.offsets import character_spans
 from distcat.text.sentences import STRING, Sentences, grouped
-from distcat.text.settings import TextSettings, Tokenizer
+from distcat.text.settings import TextSettings, TokenFunction, Tokenizer
 from distcat.text.tokenizers import tokenise
 
 _NAMES = "names.json"  # in a saved file
@@ -55,9 +54,10 @@ class Tagger(TrainedModel):
         version: Version,
         trust_templates: bool = False,
         templates: Iterable[Template] | Mapping[str, Template] = (),
+        tokenizer: TokenFunction | None = None,
     ) -> None:
         super().__init__(version)
-        self._trusts = trust_templates
+        self._trusts, self._tokenizer = trust_templates, tokenizer
         self._templates = dict(templates) if isinstance(templates, Mapping) else {name_of(t): t for t in templates}
         self._names = dict(json.loads(bytes(version.file(_NAMES).read()))) if _NAMES in version.manifest.files else {}
         _ = self.names
@@ -92,16 +92,20 @@ class Tagger(TrainedModel):
                 self._names = category_names(self.version)
         return dict(self._names)
 
-    def __call__(self, text: str | Sequence[str], *, tokenizer: Tokenizer = "auto") -> list[Token]:
+    def __call__(self, text: str | Sequence[str], *, tokenizer: Tokenizer | TokenFunction = "auto") -> list[Token]:
         """Tag raw text, or the tokens of one sentence.
 
-        `tokenizer` is "unicode" for prose, "whitespace" for a sentence on each line, or "auto" to split the text as
-        the corpus was split.
+        `tokenizer` is "unicode" for prose, "whitespace" for a sentence on each line, your own function from a
+        sentence to its tokens, or "auto" to split the text as the corpus was split.
         """
         return next(self.pipe([text], tokenizer=tokenizer))
 
     def pipe(
-        self, texts: Iterable[str | Sequence[str]], *, tokenizer: Tokenizer = "auto", batch_size: int = 1000
+        self,
+        texts: Iterable[str | Sequence[str]],
+        *,
+        tokenizer: Tokenizer | TokenFunction = "auto",
+        batch_size: int = 1000,
     ) -> Iterator[list[Token]]:
         """Call the tagger on each item of a stream, `batch_size` of them at a time."""
         settings = self._splitting(tokenizer)
@@ -128,13 +132,15 @@ class Tagger(TrainedModel):
         batches = (Sentences.from_lists(token_array(batch)) for batch in batched(sentences))
         return [tags for some in batches for tags in grouped(self.decoder.categories(some), some.offsets).to_pylist()]
 
-    def tag_text(self, text: str, *, tokenizer: Tokenizer = "auto") -> list[list[tuple[str, int]]]:
+    def tag_text(self, text: str, *, tokenizer: Tokenizer | TokenFunction = "auto") -> list[list[tuple[str, int]]]:
         """Each sentence of raw text, as its words with their categories."""
         sentences = tokenise(text_array([text]), self._splitting(tokenizer))[0]
         categories = grouped(self.decoder.categories(sentences), sentences.offsets).to_pylist()
         return [list(zip(*pair, strict=True)) for pair in zip(sentences.to_lists(), categories, strict=True)]
 
-    def tag_dataframe(self, dataframe: Frame, column: str | None = None, *, tokenizer: Tokenizer = "auto") -> Frame:
+    def tag_dataframe(
+        self, dataframe: Frame, column: str | None = None, *, tokenizer: Tokenizer | TokenFunction = "auto"
+    ) -> Frame:
         """A Spark DataFrame with the columns that `tag --out` adds. `column` names the one that holds the text."""
         add = partial(self._tag_rows, self.names, self._splitting(tokenizer))
         return with_columns(dataframe, column, self.version.manifest.settings["input"]["column"], add)
@@ -143,9 +149,8 @@ class Tagger(TrainedModel):
         sentences, counts = tokenise(texts, settings)
         return with_tags(self.decoder, names, sentences, offsets_of(counts)[:-1], texts, rows)
 
-    def _splitting(self, tokenizer: Tokenizer) -> TextSettings:
-        check_choice("`tokenizer`", tokenizer, ("auto", "unicode", "whitespace"))
-        return self.decoder.text.model_copy(update={} if tokenizer == "auto" else {"tokenizer": tokenizer})
+    def _splitting(self, tokenizer: Tokenizer | TokenFunction) -> TextSettings:
+        return self.decoder.text.using(self._tokenizer if self._tokenizer and tokenizer == "auto" else tokenizer)
 
     def _more_files(self) -> dict[str, bytes]:
         return {_NAMES: json.dumps(list(self.names.items())).encode()}

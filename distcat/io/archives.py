@@ -80,6 +80,7 @@ def parts(reading: Reading) -> Iterator[Reading]:
             yield (part := Reading(Piece(replace(own, stream=member)), inner))
             reading.lines += part.sentences or part.lines
             reading.chosen += part.chosen
+            reading.tokenizers |= part.tokenizers
             reading.column = part.column or reading.column
             reading.bad_rows += [(line, f"in {name}: {reason}") for line, reason in part.bad_rows]
     except _ERRORS as error:

@@ -13,14 +13,16 @@ from distcat.errors import UserError
 from distcat.io.conditions import meeting
 from distcat.io.conllu import Conllu
 from distcat.io.decoding import CHUNK
-from distcat.io.pieces import Reading
+from distcat.io.pieces import Piece, Reading
 from distcat.io.schemas import taken
+from distcat.text.judging import JUDGED_CHARACTERS, choose_tokenizer, start_of
 from distcat.text.sentences import STRING, Sentences, numbers
 from distcat.text.settings import TextSettings
 from distcat.text.tokenizers import tokenise
 
 LONGEST_TOKEN = 100_000  # characters
 TOKEN_TOO_LONG = f"a token is longer than the limit of {LONGEST_TOKEN:,} characters"
+HEAD_BYTES = 8 * JUDGED_CHARACTERS  # by which a worker judges a file that it reads only a range of
 _ENOUGH_WORDS, _SPACES_IN_A_SENTENCE = 20, 3  # to tell a list of sentences from one of tokens
 
 Item = TypeVar("Item")
@@ -64,13 +66,35 @@ def chosen_records(
             yield records
 
 
+def settled(settings: TextSettings, reading: Reading, start: Callable[[], str]) -> TextSettings:
+    """With the tokeniser that suits the start of the file, if none was named. Every piece of a file gets the same."""
+    if settings.tokenizer != "auto":
+        return settings
+    if not reading.tokenizers and (chosen := choose_tokenizer(start())):
+        reading.tokenizers.add(chosen)
+    return settings.model_copy(update={"tokenizer": next(iter(reading.tokenizers), "whitespace")})
+
+
+def _for_records(settings: TextSettings, reading: Reading, records: Records, read: ReadRecords | None) -> TextSettings:
+    def start() -> str:
+        first, piece = records, reading.piece
+        if read and not piece.is_whole:
+            head = Reading(
+                Piece(piece.source, 0, HEAD_BYTES), reading.settings.model_copy(update={"skip_bad_rows": True})
+            )
+            first = next(chosen_records(read, head, [reading.settings.column], False), records)
+        return start_of((first if first.texts[0].type == STRING else records).texts[0])
+
+    return settled(settings, reading, start) if records.texts[0].type == STRING else settings
+
+
 def table_blocks(read: ReadRecords, reading: Reading, settings: TextSettings, keep_columns: bool) -> Iterator[Block]:
     for records in chosen_records(read, reading, [reading.settings.column], keep_columns):
-        yield block_of(records, reading, settings)
+        yield block_of(records, reading, _for_records(settings, reading, records, read))
 
 
 def block_of(records: Records, reading: Reading, settings: TextSettings) -> Block:
-    sentences, counts = tokenise(records.texts[0], settings)
+    sentences, counts = tokenise(records.texts[0], _for_records(settings, reading, records, None))
     if records.texts[0].type != STRING and len(sentences.words) >= _ENOUGH_WORDS:
         spaces = numbers(pc.count_substring(sentences.words, " "))
         if np.median(spaces) >= _SPACES_IN_A_SENTENCE:
@@ -88,7 +112,7 @@ def whole_sentences(texts: pa.Array, settings: TextSettings) -> Sentences:
 def sentence_blocks(read: ReadRecords, reading: Reading, settings: TextSettings, keep_columns: bool) -> Iterator[Block]:
     """For a format in which each record is one sentence."""
     for records in chosen_records(read, reading, [reading.settings.column], keep_columns):
-        sentences = whole_sentences(records.texts[0], settings)
+        sentences = whole_sentences(records.texts[0], _for_records(settings, reading, records, read))
         yield Block(sentences, records.lines, records=records, firsts=np.arange(len(sentences)))
 
 

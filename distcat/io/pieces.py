@@ -30,6 +30,10 @@ class Piece:
         return (self.end or self.source.size) - self.start
 
     @property
+    def is_whole(self) -> bool:
+        return not (self.start or self.end)
+
+    @property
     def identity(self) -> list[Any]:
         source = self.source
         return [source.location.url, source.size, source.stamp, source.format, self.start, self.end, *source.conditions]
@@ -90,6 +94,7 @@ class Reading:
     column: str | None = None  # of a table, once it has been found without the user's help
     encoding_advice: str = "name its encoding with --encoding"
     only: tuple[str, ...] = ()  # if any, the columns that are needed when a format is asked to keep them all
+    tokenizers: set[str] = field(default_factory=set)  # chosen by its text: one at most, except in an archive
     chosen: int = 0  # the rows that met the source's conditions
 
     @property

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 import pyarrow.compute as pc
@@ -12,18 +11,13 @@ from distcat.errors import UserError
 from distcat.io.archives import parts
 from distcat.io.blocks import LONGEST_TOKEN, TOKEN_TOO_LONG, Block, Records, block_of, chosen_records
 from distcat.io.conllu import Conllu
-from distcat.io.decoding import decode
-from distcat.io.formats import formats, has_columns
+from distcat.io.formats import formats
 from distcat.io.pieces import Piece, Reading
 from distcat.io.settings import InputSettings
 from distcat.io.source import Source
 from distcat.progress import notice, warn
-from distcat.text.sentences import STRING, numbers
-from distcat.text.settings import TextSettings, Tokenizer
-from distcat.text.tokenizers import choose_tokenizer
-
-_SAMPLE_CHARACTERS = 100_000
-_SAMPLE_FILES = 16
+from distcat.text.sentences import numbers
+from distcat.text.settings import TextSettings
 
 
 def read_blocks(reading: Reading, settings: TextSettings, keep_columns: bool = False) -> Iterator[Block]:
@@ -71,27 +65,6 @@ def _checked(blocks: Iterator[Block], reading: Reading) -> Iterator[Block]:
             goes_on = block.is_open and bool(is_bad[-1])
             block = replace(block, sentences=sentences.keep_tokens(~is_bad[sentence]))
         yield block
-
-
-def may_be_raw(format: str) -> bool:
-    """The other formats have a token on each line."""
-    return format == "text" or has_columns(format)
-
-
-def detect_tokenizer(sources: list[Source], settings: InputSettings) -> Tokenizer:
-    """Judge by the start of a few files from all over the corpus."""
-    untokenised = [source for source in sources if may_be_raw(source.format) and source.size]
-    samples, chosen = [], untokenised[:: max(1, len(untokenised) // _SAMPLE_FILES)]
-    whole = (Reading(Piece(source), settings.model_copy(update={"skip_bad_rows": True})) for source in chosen)
-    for reading in (part for one in whole for part in islice(parts(one), _SAMPLE_FILES)):
-        if (format := reading.piece.source.format) == "text":
-            samples.append(next(decode(reading), "")[:_SAMPLE_CHARACTERS])
-        elif may_be_raw(format):
-            raw = (one.texts[0] for one in islice(read_records(reading, [settings.column]), 1))
-            samples += [
-                "\n".join(t.drop_null()[:2000].to_pylist())[:_SAMPLE_CHARACTERS] for t in raw if t.type == STRING
-            ]
-    return choose_tokenizer("\n".join(samples))
 
 
 def readings_of(sources: Iterable[Source], settings: InputSettings) -> Iterator[Reading]:

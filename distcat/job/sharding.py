@@ -85,6 +85,7 @@ class Sharded:
     digest: int  # of the text
     files: pa.Table  # the rows of each piece
     bad_rows: pa.Table
+    tokenizers: frozenset[str] = frozenset()  # those that its files were judged to need
 
     @property
     def first_bad_row(self) -> str:
@@ -205,7 +206,8 @@ def _write_shards(format: ShardFormat, is_stored: bool, readings: list[Reading],
 
     list(step.folder.overlap(lambda shard: write_shard(*shard), described(), 2))
     rows = [(reading.sentences or reading.lines, len(reading.bad_rows)) for reading in readings]
-    return {"shards": shards, "fingerprints": fingerprints, "rows": rows}
+    tokenizers = sorted({name for reading in readings for name in reading.tokenizers})
+    return {"shards": shards, "fingerprints": fingerprints, "rows": rows, "tokenizers": tokenizers}
 
 
 def make_shards(
@@ -225,4 +227,5 @@ def make_shards(
             bad += 0 if start else len(source.set_aside)
             files.append({"file": source.label, "name": source.name, "rows": rows, "bad_rows": bad})
     text = text_digest((Fingerprint(*one) for output in outputs for one in output["fingerprints"]), format.is_ordered)
-    return Sharded([step for _, step in plan], shards, text, pa.Table.from_pylist(files, _FILES), bad_rows)
+    tokenizers = frozenset(name for output in outputs for name in output.get("tokenizers", ()))
+    return Sharded([step for _, step in plan], shards, text, pa.Table.from_pylist(files, _FILES), bad_rows, tokenizers)

@@ -24,10 +24,9 @@ from distcat.parsing.model.tagsets import is_punctuation
 from distcat.parsing.model.training import BARE
 from distcat.parsing.settings import GroupSettings
 from distcat.store.location import Location
-from distcat.text.sentences import STRING, Sentences, grouped, text
+from distcat.text.sentences import STRING, Sentences, grouped, split_on_spaces, text
 from distcat.text.settings import Tokenizer
 from distcat.text.shards import Columns
-from distcat.text.tokenizers import split_on_spaces
 
 NO_TAG = "_"
 TOO_LONG = f"a sentence is longer than the limit of {LONGEST_SENTENCE:,} tokens"

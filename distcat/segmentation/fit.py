@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import fields
 from functools import cache, partial
 from typing import Unpack, overload
@@ -12,6 +13,7 @@ import pyarrow as pa
 
 from distcat.arguments import checked
 from distcat.engines.execution import Execution
+from distcat.errors import DamagedFileError
 from distcat.io.source import PathLike
 from distcat.io.streams import token_tables
 from distcat.job.corpora import Corpus, open_corpus
@@ -21,7 +23,7 @@ from distcat.job.running import LearningOptions, run_job
 from distcat.job.sharding import Sharded
 from distcat.learn.distribution import Distribution
 from distcat.learn.model import Model
-from distcat.progress import notice
+from distcat.progress import notice, warn
 from distcat.segmentation.model.description import Description, describe
 from distcat.segmentation.model.features import SymbolClasses, feature_matrix, penalties
 from distcat.segmentation.model.penalty import fit_length_penalty
@@ -31,11 +33,11 @@ from distcat.segmentation.model.unigram import WORDS, Decoder, UnigramExpectatio
 from distcat.segmentation.segmenter import MODEL, SegmentationFacts, Segmenter
 from distcat.segmentation.settings import SegmentationSettings
 from distcat.segmentation.symbol_classes import classify, read_class_table
-from distcat.segmentation.symbols import SymbolFormat, detect_unit, read_symbols
+from distcat.segmentation.symbols import ZERO_WIDTH_SPACE, SymbolFormat, detect_unit, read_symbols
 from distcat.settings import Config, Overrides, load_settings
 from distcat.store.location import Location
-from distcat.store.run import LEXICON, RunPath
-from distcat.store.tables import Arrays, write_arrays, write_table
+from distcat.store.run import LEXICON, RunPath, Version
+from distcat.store.tables import Arrays, read_table, write_arrays, write_table
 from distcat.store.work import Step
 from distcat.text.sentences import Sentences, grouped, joined, numbers
 
@@ -86,9 +88,21 @@ def _as_tables(items: Iterable[object]) -> Iterator[pa.Table]:
     return token_tables(item.split() if isinstance(item, str) else item for item in items)
 
 
+def _keeps_zero_width(parent: Version | None) -> bool:
+    """A rerun goes on taking the zero-width space for a symbol only if its parent learnt from some."""
+    if not (parent and SegmentationFacts.of(parent).keeps_zero_width):
+        return False
+    with suppress(DamagedFileError):
+        if any(ZERO_WIDTH_SPACE in word for word in read_table(parent.verified(LEXICON), ["word"])["word"].to_pylist()):
+            warn("Zero-width spaces are symbols here, as in release 0.2. In a new run folder they would be spaces.")
+            return True
+    return False
+
+
 def _learn(table: dict[str, str], settings: SegmentationSettings, job: Job) -> None:
     unit = detect_unit(job.sources, job.reading, table) if settings.symbols.unit == "auto" else settings.symbols.unit
-    corpus = job.read(SymbolFormat(unit, settings.symbols.fold_case), table)
+    format = SymbolFormat(unit, settings.symbols.fold_case, _keeps_zero_width(job.parent))
+    corpus = job.read(format, table)
     with job.phase("substrings"):
         found = job.step("substrings", corpus.steps, settings.words.longest, settings.words.per_length)
         substrings = Substrings(
@@ -122,7 +136,13 @@ def _learn(table: dict[str, str], settings: SegmentationSettings, job: Job) -> N
             write_table(folder / "symbols.parquet", pa.table(columns))
 
     descriptions = [{"length_penalty": key} | tried[key]._asdict() for key in sorted(tried)]
-    facts = SegmentationFacts(unit=unit, words=len(lexicon), length_penalty=strength, descriptions=descriptions)
+    facts = SegmentationFacts(
+        unit=unit,
+        keeps_zero_width=format.keeps_zero_width,
+        words=len(lexicon),
+        length_penalty=strength,
+        descriptions=descriptions,
+    )
     job.publish(write, facts)
 
 

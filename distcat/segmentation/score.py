@@ -23,7 +23,9 @@ _WORD_END = re.compile(rf"(?<!\S){WORD_END}(?!\S)")
 def score(segmenter: Segmenter, gold: list[Source], reading: InputSettings) -> dict[str, float]:
     """The gold has wordseg's mark after each word or, for a model of graphemes, may have spaces between them."""
     is_phones = segmenter.symbols.unit == "phones"
-    lines = [line for file in readings_of(gold, reading) for line in _gold_lines(file)]
+    lines = [
+        segmenter.symbols.plainly_spaced(line) for file in readings_of(gold, reading) for line in _gold_lines(file)
+    ]
     is_marked = is_phones or any(map(has_word_marks, lines))
     words = [_phone_words(line) if is_marked else line.split() for line in lines]
     if all(len(line) < 2 for line in words):

@@ -28,6 +28,7 @@ FORMATS = ("text", "wordseg")
 
 class SegmentationFacts(Facts):
     unit: str
+    keeps_zero_width: bool = True
     length_penalty: float
     descriptions: list[dict[str, float]]  # their lengths, for each penalty that was tried
 
@@ -41,7 +42,8 @@ class Segmenter(TrainedModel):
     @cached_property
     def symbols(self) -> SymbolFormat:
         fold_case = self.version.manifest.settings["symbols"]["fold_case"]
-        return SymbolFormat(SegmentationFacts.of(self.version).unit, fold_case)
+        facts = SegmentationFacts.of(self.version)
+        return SymbolFormat(facts.unit, fold_case, facts.keeps_zero_width)
 
     @cached_property
     def _decoder(self) -> Decoder:

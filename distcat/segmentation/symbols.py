@@ -30,6 +30,7 @@ from distcat.text.tokenizers import normalise
 LONGEST_SYMBOL = 1000  # characters
 STRETCH = 100_000  # a longer line is cut after every so many symbols, and no word spans a cut
 WORD_END = ";eword"
+ZERO_WIDTH_SPACE = "\u200b"
 
 _MARKS = re.compile(r"(?<!\S);e(?:word|syll)(?!\S)")
 _SPACES = re.compile(r"[^\S\n]+")
@@ -94,10 +95,14 @@ class SymbolFormat:
     is_ordered: ClassVar[bool] = False
     unit: str  # graphemes or phones
     fold_case: bool
+    keeps_zero_width: bool = False  # release 0.2 took a zero-width space for a symbol
 
     @property
     def identity(self) -> object:
-        return ["symbols", self.unit, self.fold_case]
+        return ["symbols", self.unit, self.fold_case, self.keeps_zero_width]
+
+    def plainly_spaced(self, text: str) -> str:
+        return text if self.keeps_zero_width else text.replace(ZERO_WIDTH_SPACE, " ")
 
     def _split(self, text: str) -> Sentences:
         """The last line is what follows the last line feed."""
@@ -114,7 +119,7 @@ class SymbolFormat:
         for passage in passages:
             line = 0
             for start in range(0, len(passage.text), _SLICE):
-                text = unfinished + passage.text[start : start + _SLICE]
+                text = unfinished + self.plainly_spaced(passage.text[start : start + _SLICE])
                 if self.unit == "phones":
                     # A mark at the very end may yet turn out to be the start of a longer phone.
                     whole = len(text) - (0 if text[-1].isspace() else len(text.rsplit(maxsplit=1)[-1]))

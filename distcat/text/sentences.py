@@ -129,6 +129,11 @@ class Sentences:
         encoded = spellings.dictionary_encode()
         return Sentences(encoded.dictionary, numbers(encoded.indices)[self.ids], self.offsets)
 
+    def expanded(self, parts: "Sentences") -> tuple["Sentences", Int64s]:
+        """With each word replaced by its row of `parts`, and where each old token now starts."""
+        starts, positions = take_rows(parts.offsets, self.ids)
+        return Sentences(parts.words, parts.ids[positions], starts[self.offsets]), starts
+
     def compacted(self) -> "Sentences":
         """With only the words in use in the dictionary."""
         return Sentences(*in_use(self.words, self.ids), self.offsets)
@@ -138,3 +143,7 @@ class Sentences:
         compact = self.compacted()
         words, rank = in_order(compact.words)
         return Sentences(words, rank[compact.ids], self.offsets)
+
+
+def split_on_spaces(lines: pa.Array) -> Sentences:
+    return Sentences.from_lists(pc.utf8_split_whitespace(lines))

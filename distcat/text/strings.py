@@ -16,6 +16,11 @@ def buffers(words: pa.Array) -> tuple[Int64s, UInt8s]:
     return starts, letters
 
 
+def cut_at(content: UInt8s, edges: Int64s) -> pa.Array:
+    """The strings between the edges, without a copy."""
+    return pa.LargeStringArray.from_buffers(len(edges) - 1, pa.py_buffer(edges), pa.py_buffer(content))
+
+
 def hash_words(words: pa.Array) -> UInt64s:
     """Uniform numbers in [0, 2^64), the same on every machine."""
     offsets, content = buffers(words)

@@ -1,81 +1,82 @@
-"""From text to tokens: by white space, or by Unicode's rules for prose."""
+"""From text to sentences of tokens: by white space, by the rules for prose, or by a caller's function."""
 
-from functools import cache
-from typing import Any
+from contextlib import nullcontext
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import regex
-from icu4py.breakers import SentenceBreaker, WordBreaker
 
-from distcat.arrays import Ints
-from distcat.text.sentences import STRING, Sentences, numbers
-from distcat.text.settings import TextSettings, Tokenizer
+from distcat.arrays import Ints, offsets_of
+from distcat.compiled import interpreted
+from distcat.errors import UserError
+from distcat.text import legacy
+from distcat.text.boundaries import split_sentences
+from distcat.text.judging import choose_tokenizer
+from distcat.text.offsets import sentence_texts
+from distcat.text.sentences import STRING, Sentences, numbers, split_on_spaces
+from distcat.text.settings import OwnTokenizer, TextSettings, TokenFunction
+from distcat.text.words import split_words
+from distcat.text.wrapping import passages_of
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_UNSPACED_OR_WIDE = rf"[{_UNSPACED}\u3001-\u303f\u30fc\uff01-\uff65]"
-_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]"
-
-_ATTACHED = regex.compile(
-    rf"[\p{{L}}\p{{M}}](?:[,;!?،؟।]+(?!\S)|[，。、！？])|(?:\p{{Ll}}|\p{{Lo}}){{3}}\.(?!\S)|[{_UNSPACED}]{{20}}"
-)
-_SET_OFF = regex.compile(r"(?<!\S)[,.;!?،؟।，。、！？]+(?!\S)")
-_WRAP_WITHOUT_SPACE = regex.compile(rf"(?<={_UNSPACED_OR_WIDE})[^\S\n]*\n[^\S\n]*(?={_UNSPACED_OR_WIDE})")
-_WRAP_AT_HYPHEN = regex.compile(r"(?<=\w[-\xad])[^\S\n]*\n[^\S\n]*(?=\w)")
-_WRAP = regex.compile(r"(?<=\S[^\S\n]*)\n(?=[^\S\n]*\S)")
-# An initial, or a capital and consonants as in Dr, Mrs and Sr, seldom ends a sentence.
-_ABBREVIATION = regex.compile(r"(?r)(?<!\w)(?:\p{Lu}[bcdfghjklmnpqrstvwxz]{0,2}|Prof)\.[^\S\n]+\Z")
-# Soft hyphens, direction marks and word joiners guide layout, and are no part of a word's spelling.
-_LAYOUT_MARKS = regex.compile(r"[\xad\u061c\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]")
-_BREAK = "\0"
+_FEW_BYTES = 2000  # up to which plain Python is done long before numba could start
 
 
-def choose_tokenizer(sample: str) -> Tokenizer:
-    """Text whose punctuation mostly touches its words is prose."""
-    return "unicode" if len(_ATTACHED.findall(sample)) > len(_SET_OFF.findall(sample)) else "whitespace"
+class Split(NamedTuple):
+    sentences: Sentences
+    counts: Ints  # the sentences of each text
+    lines: Ints  # the line, among those of all the texts, at which each sentence's passage starts
+    texts: pa.Array | None  # on request, each sentence as it was written
 
 
-def split_on_spaces(lines: pa.Array) -> Sentences:
-    return Sentences.from_lists(pc.utf8_split_whitespace(lines))
+def split_texts(texts: pa.Array, settings: TextSettings, keep_texts: bool = False) -> Split:
+    """Texts have line feeds alone, and the tokeniser is settled. In prose, no sentence is empty."""
+    if settings.tokenizer == "own":
+        raise UserError("the model was learnt with a tokeniser of your own: pass that function, or name a --tokenizer")
+    keep_texts |= isinstance(settings, OwnTokenizer)
+    if settings.tokenizer == "whitespace":
+        lines = pc.split_pattern(texts, "\n")
+        flat, counts = lines.flatten(), numbers(pc.list_value_length(lines))
+        split = Split(split_on_spaces(flat), counts, np.arange(len(flat)), flat)
+    else:
+        with interpreted() if texts.nbytes < _FEW_BYTES else nullcontext():
+            split = _old_prose(texts, settings) if settings.has_old_rules else _prose(texts, settings, keep_texts)
+    if isinstance(settings, OwnTokenizer):
+        assert split.texts is not None
+        return split._replace(sentences=_own_tokens(split.texts.to_pylist(), settings.function))
+    return split
 
 
-def prose_sentences(prose: str, settings: TextSettings) -> list[str]:
-    """The sentences, each with the white space that follows it."""
-    if settings.unwrap:
-        prose = _WRAP.sub(" ", _WRAP_AT_HYPHEN.sub("", _WRAP_WITHOUT_SPACE.sub("", prose)))
-    sentences: list[list[str]] = []
-    continues = False
-    for part in SentenceBreaker(prose, "und"):
-        if continues or (sentences and part.isspace()):
-            sentences[-1].append(part)
-        elif not part.isspace():
-            sentences.append([part])
-        continues = bool(_ABBREVIATION.match(part))
-    return ["".join(parts) for parts in sentences]
+def _prose(texts: pa.Array, settings: TextSettings, keep_texts: bool) -> Split:
+    passages, first_passages, lines = passages_of(texts, settings)
+    sentences, firsts = split_sentences(*split_words(split_on_spaces(passages), settings), settings)
+    first_sentences = np.searchsorted(sentences.offsets, firsts)
+    return Split(
+        sentences.compacted(),
+        np.diff(first_sentences[first_passages]),
+        np.repeat(lines, np.diff(first_sentences)),
+        sentence_texts(passages, sentences, firsts) if keep_texts else None,
+    )
 
 
-@cache
-def _false_breaks(word_characters: str) -> Any:
-    """Where Unicode breaks a word that we keep whole: at an inner hyphen, or a mark that the user calls a letter."""
-    pattern = rf"(?<={_LETTER}){_BREAK}(?=[-‐]{_BREAK}{_LETTER})|(?<={_LETTER}{_BREAK}[-‐]){_BREAK}(?={_LETTER})"
-    if word_characters:
-        mark = "[" + "".join(rf"\U{ord(character):08x}" for character in word_characters) + "]"
-        pattern += rf"|(?<={mark}){_BREAK}(?={mark}|{_LETTER})|(?<={_LETTER}){_BREAK}(?={mark})"
-    return regex.compile(pattern, regex.VERSION1)
+def _old_prose(texts: pa.Array, settings: TextSettings) -> Split:
+    each = [legacy.prose_sentences(prose, settings) for prose in texts.to_pylist()]
+    flat = [one for some in each for one in some]
+    written, counts = pa.array(map(str.rstrip, flat), STRING), np.array(list(map(len, each)), int)
+    return Split(legacy.split_prose(flat, settings), counts, np.zeros(len(flat), int), written)
 
 
-def split_prose(sentences: list[str], settings: TextSettings) -> Sentences:
-    rejoin = _false_breaks(settings.word_characters)
-    marks = regex.compile(f"[{regex.escape('-‐' + settings.word_characters)}]", regex.VERSION0)
-
-    def spaced(sentence: str) -> str:
-        if not sentence.isascii():
-            sentence = _LAYOUT_MARKS.sub("", sentence).replace("\u200b", " ")  # the zero-width space of Thai and Khmer
-        broken = _BREAK.join(WordBreaker(sentence, "und"))
-        return (rejoin.sub("", broken) if marks.search(sentence) else broken).replace(_BREAK, " ")
-
-    return split_on_spaces(pa.array(map(spaced, sentences), STRING))
+def _own_tokens(sentences: list[str], function: TokenFunction) -> Sentences:
+    lists = []
+    for sentence in sentences:
+        try:
+            tokens = function(sentence) if sentence.strip() else ()
+            if isinstance(tokens, str):
+                raise TypeError("it must return a list of tokens, not a string")
+            lists.append([token for token in map(str.strip, tokens) if token])
+        except Exception as error:
+            raise UserError(f"the tokeniser failed on {sentence!r:.60}: {type(error).__name__}: {error}") from error
+    return Sentences.of(lists)
 
 
 def normalise(sentences: Sentences, settings: TextSettings) -> Sentences:
@@ -93,13 +94,26 @@ def tokenise(column: pa.Array, settings: TextSettings) -> tuple[Sentences, Ints]
     if column.type != STRING:
         return Sentences.from_lists(column), np.ones(len(column), int)
     texts = column.fill_null("")
+    if settings.tokenizer == "auto":
+        return _each_by_itself(texts, settings)
     content = (texts.buffers()[2] or pa.py_buffer(b"")).to_pybytes()
-    if settings.tokenizer != "unicode" and not any(mark.encode() in content for mark in "\n\r\ufeff"):
+    if "\ufeff".encode() in content or b"\r" in content:
+        texts = pc.replace_substring(texts, "\ufeff", "")
+        texts = pc.replace_substring(pc.replace_substring(texts, "\r\n", "\n"), "\r", "\n")
+    elif settings.tokenizer == "whitespace" and b"\n" not in content and not isinstance(settings, OwnTokenizer):
         return split_on_spaces(texts), np.ones(len(texts), int)  # the usual case, in one pass
-    texts = pc.replace_substring(texts, "\ufeff", "")
-    texts = pc.replace_substring(pc.replace_substring(texts, "\r\n", "\n"), "\r", "\n")
-    if settings.tokenizer == "unicode":
-        each = [prose_sentences(prose, settings) or [""] for prose in texts.to_pylist()]
-        return split_prose([one for some in each for one in some], settings), np.array(list(map(len, each)), int)
-    lines = pc.split_pattern(pc.utf8_rtrim_whitespace(texts), "\n")
-    return split_on_spaces(lines.flatten()), numbers(pc.list_value_length(lines))
+    sentences, counts, *_ = split_texts(pc.utf8_rtrim_whitespace(texts), settings)
+    lengths = np.insert(sentences.lengths, offsets_of(counts)[:-1][counts == 0], 0)
+    return Sentences(sentences.words, sentences.ids, offsets_of(lengths)), np.maximum(counts, 1)
+
+
+def _each_by_itself(texts: pa.Array, settings: TextSettings) -> tuple[Sentences, Ints]:
+    """Texts that come in no file, whose tokens must not depend on the batch that they are in."""
+    choices = np.array([choose_tokenizer(one) or "whitespace" for one in texts.to_pylist()], str)
+    groups = {str(name): np.flatnonzero(choices == name) for name in {*choices, "whitespace"}}
+    done = [
+        tokenise(texts.take(rows), settings.model_copy(update={"tokenizer": name})) for name, rows in groups.items()
+    ]
+    rows, counts = np.concatenate(list(groups.values())), np.concatenate([counts for _, counts in done])
+    sentences = Sentences.join([sentences for sentences, _ in done])
+    return sentences.take(np.argsort(np.repeat(rows, counts), kind="stable")), counts[np.argsort(rows)]

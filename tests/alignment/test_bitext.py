@@ -11,7 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from distcat import UserError
-from distcat.alignment.bitext import LONGEST_SENTENCE, normalised, open_bitext
+from distcat.alignment.bitext import LONGEST_SENTENCE, normalised
+from distcat.alignment.tokens import open_bitext
 from distcat.io import decoding
 from distcat.io.settings import InputSettings
 

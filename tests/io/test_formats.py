@@ -9,12 +9,13 @@ import pyarrow.parquet as pq
 import pytest
 
 from distcat import UserError, evaluate, induce, load, tag_corpus, tag_files
-from distcat.alignment.bitext import open_bitext
+from distcat.alignment.tokens import open_bitext
 from distcat.errors import DistcatWarning
 from distcat.io import archives, blocks, decoding, xml
 from distcat.io.formats import formats
 from distcat.io.pieces import Piece, Reading
-from distcat.io.readers import detect_tokenizer, read_blocks
+from distcat.io.readers import read_blocks
+from distcat.io.samples import samples_of
 from distcat.io.settings import InputSettings
 from distcat.io.sources import find_sources
 from distcat.segmentation.symbols import read_passages
@@ -111,7 +112,7 @@ def test_a_damaged_or_joined_tar_is_not_taken_to_end_early(tmp_path):
 def test_each_line_of_a_crawled_page_ends_a_sentence(tmp_path):
     records = warc(b"x: y", "warcinfo") + warc("Home\nCafé open. Come in.\n\nWARC/1.0".encode())
     path = saved(tmp_path, "a.warc.wet.gz", gzip.compress(records) * 2)
-    assert detect_tokenizer(find_sources(path, InputSettings()), InputSettings()) == "unicode"
+    assert samples_of(find_sources(path, InputSettings()), InputSettings())[0].tokenizer == "unicode"
     assert read(path, text=PROSE)[:3] == [["Home"], ["Café", "open", "."], ["Come", "in", "."]]
     assert len(read(path)) == 6
 

@@ -12,12 +12,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from distcat import UserError
-from distcat.alignment import bitext
+from distcat.alignment.tokens import open_bitext
 from distcat.io import decoding
 from distcat.io.formats import text as plain
 from distcat.io.formats.conllu import read_conllu
 from distcat.io.pieces import Piece, Reading, plan_packs
-from distcat.io.readers import detect_tokenizer, read_blocks
+from distcat.io.readers import read_blocks
 from distcat.io.settings import InputSettings
 from distcat.io.sources import find_sources
 from distcat.text.settings import TextSettings
@@ -136,13 +136,13 @@ def test_hard_wrapping_does_not_change_sentences(tmp_path_factory, width, chunk)
         patch.setattr(decoding, "CHUNK", chunk)
         assert read(saved(folder, "wrapped.txt", wrapped), text=PROSE) == flat
     assert len(flat) == 25
-    assert flat[1] == ["Dr", ".", "Brown's", "well-known", "e-mail", "came", "late", ",", "as", "ever", "."]
+    assert flat[1] == ["Dr.", "Brown's", "well-known", "e-mail", "came", "late", ",", "as", "ever", "."]
 
 
 @pytest.mark.parametrize(
     ("prose", "word"),
     [
-        ("我们喜\n欢学习中文。他们也是学生。", "喜欢"),
+        ("今天的老师们都喜\n欢学习中文。他们\n也是学生。", "喜欢"),
         ("私は学生です。東京に住んでいます。", "学生"),
         ("ฉันชอบเรียนภาษาไทยมากและอ่านหนังสือทุกวัน", "ภาษา"),
         ("ذهب الولد إلى المدرسة، ثم عاد إلى البيت.", "المدرسة"),
@@ -151,8 +151,7 @@ def test_hard_wrapping_does_not_change_sentences(tmp_path_factory, width, chunk)
 )
 def test_prose_in_other_scripts(tmp_path, prose, word):
     path = saved(tmp_path, "a.txt", prose)
-    assert detect_tokenizer(find_sources([path], InputSettings()), InputSettings()) == "unicode"
-    sentences = read(path, text=PROSE)
+    sentences = read(path, text=TextSettings())
     assert word in sentences[0]
     assert "".join(map("".join, sentences)) == unicodedata.normalize("NFC", "".join(prose.split()))
 
@@ -215,7 +214,7 @@ def test_text_inside_structs_and_objects(tmp_path, name):
     assert read(table({"meta.text": "a", "meta": {"text": "b"}}), column="meta.text") == [["a"]]
     path = table({"translation": {"en": "a b", "fr": "c"}})
     settings = InputSettings(column="translation.en,translation.fr")
-    (pair,) = bitext.open_bitext(path, None, settings)
+    (pair,) = open_bitext(path, None, settings)
     assert [side.to_lists() for side in pair] == [[["a", "b"]], [["c"]]]
 
 

@@ -10,7 +10,7 @@ import regex
 from hypothesis import given
 from hypothesis import strategies as st
 
-from distcat import UserError
+from distcat import UserError, segment
 from distcat.io import decoding
 from distcat.segmentation import symbols
 from distcat.segmentation.symbols import Passage, SymbolFormat
@@ -115,3 +115,10 @@ def test_phones_are_known_by_their_marks_a_table_or_a_setting(learn, tmp_path, c
 def test_bad_text_is_refused(learn, text, settings, message):
     with pytest.raises(UserError, match=message):
         learn(text, settings)
+
+
+def test_a_zero_width_space_is_a_space(tmp_path):
+    (path := tmp_path / "a.txt").write_text("ab\u200bcd\ncd\u200bab\nabcd\n", "utf-8")
+    segmenter = segment(path, config="fast")
+    assert "\u200b" not in "".join(segmenter.lexicon()["word"].to_pylist())
+    assert segmenter("ab\u200bcd") == segmenter("abcd")

@@ -1,5 +1,6 @@
 """Shards with their own bigram counts, and the corpus's vocabulary and bigram tables."""
 
+import uuid
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -23,7 +24,7 @@ from distcat.store.work import Step
 from distcat.text.bigrams import BOUNDARY, Counts, add_counts, count_bigrams
 from distcat.text.repeats import Repeats
 from distcat.text.sentences import STRING, numbers
-from distcat.text.settings import TextSettings
+from distcat.text.settings import OwnTokenizer, TextSettings
 from distcat.text.shards import Columns
 from distcat.text.strings import search_sorted
 from distcat.text.tokenizers import normalise
@@ -36,10 +37,15 @@ _PAIRS_A_PART = 750_000  # counted shard by shard, while the parts are few
 @dataclass(frozen=True)
 class WordShards:
     is_ordered: ClassVar[bool] = False
-    identity: TextSettings
+    text: TextSettings
+
+    @property
+    def identity(self) -> object:
+        """Nothing shows what a caller's function did last time, so with one every file is read again."""
+        return uuid.uuid4().hex if isinstance(self.text, OwnTokenizer) else self.text
 
     def read(self, reading: Reading) -> Iterator[Columns]:
-        return ({"words": normalise(block.sentences, self.identity)} for block in read_blocks(reading, self.identity))
+        return ({"words": normalise(block.sentences, self.text)} for block in read_blocks(reading, self.text))
 
     def summarise(self, columns: Columns, shard: Location) -> dict[str, object]:
         counts = count_bigrams(columns["words"])

@@ -1,4 +1,4 @@
-"""What a run takes over from the version before it: the tokenizer, the categories, and their numbers."""
+"""What a run takes over from the version before it: the categories and their numbers."""
 
 from typing import NamedTuple
 
@@ -9,18 +9,16 @@ import scipy.sparse as sp
 
 from distcat.arrays import Array
 from distcat.categories.settings import CategorySettings
+from distcat.categories.steps.tokenising import reads_alike
 from distcat.categories.stored import HEAD, CategoryFacts
 from distcat.cluster.items import Items
-from distcat.io.readers import detect_tokenizer
-from distcat.io.source import Source
 from distcat.progress import notice
 from distcat.store.run import Version
 from distcat.store.tables import read_arrays
 from distcat.store.work import digest
 from distcat.text.sentences import STRING, places_among
-from distcat.text.settings import TextSettings
 
-_SHAPING_SETTINGS = ("classes", "seed", "start", "text", "head", "stages", "cluster")
+_SHAPING_SETTINGS = ("classes", "seed", "start", "head", "stages", "cluster")
 _LEAST_SHARE_KNOWN = 0.5
 
 
@@ -38,24 +36,12 @@ class Clusters(NamedTuple):
         return Clusters(self.labels[items], self.alternatives[items])
 
 
-def text_settings(sources: list[Source], settings: CategorySettings, parent: Version | None) -> TextSettings:
-    """The tokenizer is chosen once for a corpus."""
-    tokenizer, reason = settings.text.tokenizer, "as asked"
-    if tokenizer == "auto" and parent:
-        tokenizer, reason = CategoryFacts.of(parent).text.tokenizer, f"as in version {parent.number}"
-    elif tokenizer == "auto":
-        tokenizer = detect_tokenizer(sources, settings.input)
-        reason = "since the text is raw prose" if tokenizer == "unicode" else "since the text is already tokenised"
-    notice(f"Tokenizer: {tokenizer}, {reason}.")
-    return settings.text.model_copy(update={"tokenizer": tokenizer})
-
-
 def obstacle(parent: Version, settings: CategorySettings, seeds_digest: str) -> str | None:
     """Why the parent's categories do not answer what is now asked, if they do not."""
     facts = CategoryFacts.of(parent)
-    now, before = settings.model_dump(mode="json"), parent.manifest.settings | {"text": facts.text.model_dump()}
-    if settings.text.tokenizer == "auto":
-        now["text"]["tokenizer"] = facts.text.tokenizer
+    now, before = settings.model_dump(mode="json"), dict(parent.manifest.settings)
+    if not reads_alike(settings.text, parent):
+        return "the setting text changed"
     # Only exchange over every word needs vectors, and it can carry on with any.
     if "cluster" in before and (settings.cluster.vectors != 0 or not facts.exchanges):
         before["cluster"] = before["cluster"] | {"vectors": settings.cluster.vectors}

@@ -1,0 +1,67 @@
+"""The tokens of a bitext. Links count them, so they are split further only on request."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from distcat.alignment.bitext import SIDES, Bitext, find_parallel, paired, read_bitext, read_parallel, within_limits
+from distcat.alignment.settings import BitextSettings, BitextTokenizer
+from distcat.errors import UserError
+from distcat.io.pieces import Piece, Reading
+from distcat.io.readers import readings_of, report_skipped
+from distcat.io.settings import InputSettings
+from distcat.io.source import PathLike
+from distcat.io.sources import find_sources
+from distcat.store.run import Version
+from distcat.text.judging import plainly_raw
+from distcat.text.settings import TextSettings
+from distcat.text.words import split_words
+
+_JUDGED_PAIRS = 500
+
+
+def stored_tokenizer(version: Version) -> BitextTokenizer | None:
+    """None for release 0.2, which took any text for tokenised."""
+    text = BitextSettings.model_validate(version.manifest.facts["text"])
+    return text.tokenizer if "tokenizer" in text.model_fields_set else None
+
+
+def raw_side(block: Bitext) -> str | None:
+    """What shows that these pairs were never tokenised."""
+    for name, side in zip(SIDES, block, strict=True):
+        first = side.take(np.flatnonzero(side.lengths)[:_JUDGED_PAIRS])
+        if sign := plainly_raw(list(map(" ".join, first.to_lists()))):
+            return f"its {name} side {sign}"
+    return None
+
+
+def tokenised(blocks: Iterable[Bitext], reading: Reading, tokenizer: BitextTokenizer) -> Iterator[Bitext]:
+    done = 0
+    for block in blocks:
+        if tokenizer == "auto" and not (done or reading.piece.start) and (sign := raw_side(block)):
+            raise UserError(
+                f"{reading.piece.source.label}: the bitext is not tokenised, as {sign}. Links count tokens, so "
+                "tokenise it first, have it split with --tokenizer unicode, or keep it as it is with "
+                "--tokenizer whitespace"
+            )
+        lines = np.arange(len(block[0])) + done + 1
+        done += len(lines)
+        if tokenizer in ("unicode", "spaced"):
+            sides = (split_words(side, TextSettings(tokenizer=tokenizer))[0] for side in block)
+            block = paired(*(within_limits(side, lines, reading.reject) for side in sides))
+        yield block
+
+
+def open_bitext(
+    bitext: PathLike, target: PathLike | None, settings: InputSettings, tokenizer: BitextTokenizer = "whitespace"
+) -> Iterator[Bitext]:
+    if target is None:
+        readings = readings_of(find_sources([bitext], settings), settings)
+        return (block for one in readings for block in tokenised(read_bitext(one), one, tokenizer))
+    files = find_parallel(bitext, target, settings)
+
+    def blocks(reading: Reading) -> Iterator[Bitext]:
+        yield from tokenised(read_parallel(files, settings), reading, tokenizer)
+        report_skipped(reading)
+
+    return blocks(Reading(Piece(files[0]), settings))

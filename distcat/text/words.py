@@ -1,0 +1,87 @@
+"""From the strings between spaces to tokens. Each distinct string is split once, however often it occurs."""
+
+from collections.abc import Callable
+from functools import cache, partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import regex
+from icu4py.breakers import WordBreaker
+
+from distcat.arrays import Bools
+from distcat.text.characters import UNSPACED_LETTER, UNSPACED_SCRIPTS, pattern
+from distcat.text.sentences import STRING, Sentences, as_lines, grouped, numbers, split_on_spaces
+from distcat.text.settings import TextSettings
+from distcat.text.strings import buffers, cut_at
+
+_TRAILING = ',.;:!?"”»…'  # no word or URL ends in these
+# Soft hyphens, direction marks and word joiners guide layout, and are no part of a word's spelling.
+_LAYOUT_MARKS = r"[\xad\u061c\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]"
+_SEPARATORS = r"\u200b|(?<!፡)፡(?!፡)"  # the zero-width space of Thai and Khmer, and Ethiopic's wordspace
+_TONE_LETTERS = r"\u02c2-\u02ff\ua700-\ua721\ua789\ua78a"
+
+
+@cache
+def _tokens(word_characters: str) -> regex.Pattern:
+    own = "".join(rf"\U{ord(character):08x}" for character in word_characters)
+    letter = rf"[[[\p{{L}}\p{{M}}\p{{N}}\p{{Pc}}\p{{Word_Break=ALetter}}{_TONE_LETTERS}]--{UNSPACED_LETTER}]{own}]"
+    inner = (
+        r"[-‐‑'’‘`´\u200c\u200d]"
+        r"|(?<=[\p{L}\p{M}])[.:·‧](?=\p{L})"
+        r"|(?<=\d)[.,:٫٬．](?=\d)"
+        r'|(?<=\p{Hebrew})["״](?=\p{Hebrew})'
+    )
+    word = rf"{letter}++(?:(?:{inner}){letter}++)*+(?:[\u200c\u200d]|(?<=\p{{Hebrew}})')?"
+    in_url = rf"(?:(?<=[/=_]){UNSPACED_LETTER}++|[[\w!-~]--[<>\"()\[\]]--{UNSPACED_LETTER}]|\([\w!-'*-~]*+\)|\[\d*\])"
+    start = r"(?:[a-zA-Z][a-zA-Z0-9+]{1,15}://|(?i:www)\.(?=\w)|(?:[a-z0-9-]{1,63}+\.){1,5}[a-z]{2,6}/)"
+    url = rf"{start}{in_url}*(?<![.,;:!?'*])"
+    name = rf"[\w--{UNSPACED_LETTER}]"
+    address = rf"(?:mailto:)?{name}[{name}.+%'\-]{{0,63}}+@[{name}\-]++(?:\.[{name}\-]++)+"
+    tag = rf"(?<!{name})(?:[#＃](?=\d*+[\p{{L}}_])\w++|@{name}++)"
+    marks = r"\.{2,}|-{2,}|[!?]{2,}|…+|፡፡|::|``|''"
+    return pattern(rf"\n|{url}|{address}|{tag}|{word}|(?:{UNSPACED_LETTER}\p{{M}}*+)++|{marks}|(?=\S)\X")
+
+
+def _by_rules(word_characters: str, lines: str) -> str:
+    lines = pattern(_SEPARATORS).sub(" ", pattern(_LAYOUT_MARKS).sub("", lines))
+    return " ".join(_tokens(word_characters).findall(lines))
+
+
+def _by_dictionary(lines: str) -> str:
+    return " ".join(WordBreaker(lines, "und"))
+
+
+def _refined(parts: Sentences, chosen: Bools, split: Callable[[str], str]) -> Sentences:
+    """`split` gets the chosen words, one a line, and puts spaces into them."""
+    if not chosen.any():
+        return parts
+    spaced = split(as_lines(parts.words.filter(chosen)).decode())
+    lines = pc.split_pattern(pa.array([spaced], STRING), "\n").flatten()[:-1]
+    return parts.expanded(split_on_spaces(pc.replace_with_mask(parts.words, chosen, lines)))[0]
+
+
+def _without_trailing_marks(strings: pa.Array, marks: str) -> Sentences:
+    """Each string as its body and the marks after it. Most bodies are then plain words, which need no more work."""
+    starts, content = buffers(strings)
+    edges = np.repeat(starts, 2)[:-1]
+    edges[1::2] += numbers(pc.binary_length(pc.utf8_rtrim(strings, marks)))
+    return Sentences.from_lists(grouped(cut_at(content, edges), np.arange(0, len(edges), 2)))
+
+
+def split_words(spaced: Sentences, settings: TextSettings) -> tuple[Sentences, Bools]:
+    """The tokens of text that was split at white space, and which of them follow a space."""
+    own = settings.word_characters
+    parts = _without_trailing_marks(spaced.words, "".join(set(_TRAILING) - set(own)))
+    has_unspaced = partial(pc.match_substring_regex, pattern=f"[{UNSPACED_SCRIPTS}]")
+    is_plain = numbers(pc.utf8_is_alpha(parts.words))
+    if may_be_unspaced := pc.any(is_unspaced := has_unspaced(parts.words)).as_py():
+        is_plain &= ~numbers(is_unspaced)
+    parts = _refined(parts, ~is_plain, partial(_by_rules, own))
+    if may_be_unspaced and settings.tokenizer != "spaced":
+        is_run = pc.match_substring_regex(parts.words, f"^[{UNSPACED_SCRIPTS}ー].")
+        parts = _refined(parts, numbers(is_run), _by_dictionary)
+    tokens, starts = spaced.expanded(parts)
+    follows_space = np.zeros(len(tokens.ids) + 1, bool)
+    follows_space[starts] = True
+    return tokens, follows_space
