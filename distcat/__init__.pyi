@@ -1,4 +1,5 @@
 from .alignment.aligner import Aligner as Aligner
+from .alignment.corpus import align_corpus as align_corpus
 from .alignment.fit import align as align
 from .any_model import evaluate as evaluate
 from .any_model import load as load
@@ -9,15 +10,19 @@ from .categories.lexicon.queries import Lexicon as Lexicon
 from .categories.lexicon.report.writing import report as report
 from .categories.tagger import Tagger as Tagger
 from .categories.tagger import Token as Token
+from .categories.taggers import Taggers as Taggers
 from .categories.tagging.corpus import tag_corpus as tag_corpus
 from .categories.tagging.files import tag_files as tag_files
 from .engines.execution import Execution as Execution
 from .errors import DistcatError as DistcatError
 from .errors import DistcatWarning as DistcatWarning
 from .errors import UserError as UserError
+from .job.by_column.models import Models as Models
 from .job.corpora import Corpus as Corpus
+from .parsing.corpus import parse_corpus as parse_corpus
 from .parsing.fit import parse as parse
 from .parsing.parser import Parser as Parser
+from .segmentation.corpus import segment_corpus as segment_corpus
 from .segmentation.fit import segment as segment
 from .segmentation.segmenter import Segmenter as Segmenter
 from .settings import Config as Config

@@ -1,6 +1,7 @@
 """Opening and scoring a model of any kind."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from inspect import signature
 from typing import TYPE_CHECKING, Any
 
@@ -9,12 +10,13 @@ from distcat.errors import UserError
 from distcat.io.settings import ReadingSettings
 from distcat.io.source import PathLike
 from distcat.io.sources import find_sources
+from distcat.job.by_column.models import Models, open_by_column
 from distcat.job.migration import warn_of_new_formats
 from distcat.job.model import TrainedModel
 from distcat.registry import KINDS, module_of
 from distcat.settings import Overrides, load_settings
 from distcat.store.archive import open_model
-from distcat.store.run import RunPath
+from distcat.store.run import RunPath, Version
 
 if TYPE_CHECKING:
     from distcat import Aligner, Parser, Segmenter, Tagger
@@ -27,15 +29,24 @@ def load(
     *,
     trust_templates: bool = False,
     templates: Iterable[Callable[[str], Iterable[str]]] = (),
-) -> "Tagger | Aligner | Segmenter | Parser":
+) -> "Tagger | Aligner | Segmenter | Parser | Models[Any]":
     """Open a saved model, or the newest version in a run folder unless one is named. It then needs neither.
 
-    A tagger runs the feature templates that it names only with `trust_templates`; `templates` passes them in.
+    A folder that was learnt with `by` gives its `Models`. A tagger runs the feature templates that it names only with
+    `trust_templates`; `templates` passes them in.
     """
-    stored = open_model(run, version)
+    options = {"trust_templates": trust_templates, "templates": tuple(templates)}
+    if not (found := open_by_column(run, None, version, None)):
+        return _model(open_model(run, version), **options)
+    kind = next(iter(found[1].values())).manifest.kind
+    models: type[Models[Any]] = module_of(kind, "taggers").Taggers if kind == "categories" else Models
+    return models(*found, partial(_model, **options))
+
+
+def _model(stored: Version, /, **options: object) -> "Tagger | Aligner | Segmenter | Parser":
     name = KINDS[stored.manifest.kind][1]
     model = getattr(module_of(stored.manifest.kind, name.lower()), name)
-    return model(stored, **_applicable(model, name, trust_templates=trust_templates, templates=templates))
+    return model(stored, **_applicable(model, name, **options))
 
 
 @checked
@@ -61,7 +72,7 @@ def evaluate(
     """
     if isinstance(run, TrainedModel) and version is not None:
         raise UserError("`version` goes with a run folder, not with a model")
-    model = run if isinstance(run, TrainedModel) else load(run, version, trust_templates=trust_templates)
+    model = run if isinstance(run, TrainedModel) else _model(open_model(run, version), trust_templates=trust_templates)
     score, reading = module_of(model.KIND, "score").score, load_settings(ReadingSettings, None, settings).input
     own = {"column": column, "confusion": confusion, "text": text, "target": target, "links": links}
     options = _applicable(score, type(model).__name__, links_from=links_from, max_words=max_words, **own)

@@ -12,6 +12,7 @@ This page is made from the docstrings by `python docs/make_api.py`. [Python](pyt
 what `Corpus`, `RunPath`, `Config` and `Overrides` take.
 """
 _FOR_THE_PACKAGE = {"align_block", "checked", "grammar", "heads", "origins", "read", "reader", "symbols"}
+_FOR_THE_PACKAGE |= {"unknown_tags", "words"}
 
 
 def _entry(prefix: str, node: ast.FunctionDef) -> str:

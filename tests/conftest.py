@@ -47,3 +47,14 @@ def toy_run(tmp_path_factory):
     (folder / "toy.txt").write_text(toy_text())
     induce(folder / "toy.txt", folder / "run", classes=CLASSES)
     return folder / "run"
+
+
+@pytest.fixture(scope="session")
+def small_runs(tmp_path_factory):
+    """A run folder of each kind, learnt from a few toy sentences. Tests must not change them."""
+    from tests.learners import LEARNERS
+
+    folder = tmp_path_factory.mktemp("small")
+    for kind, learn in LEARNERS.items():
+        learn(learn.write(folder / "text", kind), folder / kind)
+    return {kind: folder / kind for kind in LEARNERS}

@@ -1,5 +1,6 @@
 """The manual's `sh` and `python` blocks run, in order, in a folder with the files that they name."""
 
+import json
 import re
 
 import pytest
@@ -14,6 +15,7 @@ from tests.toy import WORDS, toy_conllu, toy_sentences, toy_text
 
 # The pages of the lexicon and of alignment have tests of their own, which check the results too.
 TOPICS = ("python", "categories", "settings", "reruns", "published-methods", "migrating", "parsing", "segmentation")
+TOPICS += ("results", "by-column")
 PAGES = [
     "README.md",
     "docs/quality.md",
@@ -33,6 +35,11 @@ def test_the_examples_run(page, tmp_path):
         "bitext.txt": "".join(f"{' '.join(words)} ||| {' '.join(words).upper()}\n" for words in toy_sentences(40)),
         "seeds.tsv": "".join(f"{words[0]}\t{tag}\n" for tag, words in WORDS.items()),
         "treebank.conllu": treebank(100),
+        "posts.jsonl": "".join(
+            json.dumps({"lang": lang, "text": text}) + "\n"
+            for line in toy_text().splitlines()
+            for lang, text in (("en", line), ("xx", line.upper()))
+        ),
         "new.conllu": treebank(3),
         "text.txt": spaced_text(100).replace(" ", ""),
         "new.txt": spaced_text(3, seed=1).replace(" ", ""),

@@ -6,8 +6,8 @@ from typer import Argument, Option
 
 import distcat
 from distcat.cli import options
+from distcat.cli.common import show_models
 from distcat.cli.console import write_output
-from distcat.cli.options import check_mode
 
 _LINKS = "posterior (default), forward, reverse, intersection, union or grow-diag-final-and."
 
@@ -15,15 +15,13 @@ _LINKS = "posterior (default), forward, reverse, intersection, union or grow-dia
 def align(
     bitext: Annotated[str, Argument(help="Lines of source ||| target, a table, or the first of two parallel files.")],
     target: Annotated[str | None, Argument(help="The second of two parallel files.", show_default=False)] = None,
-    out: options.OutOption = None,
-    model: options.ModelOption = None,
     links: Annotated[str, Option("--links", metavar="MODE", help=_LINKS, show_default=False)] = "posterior",
     dictionary: Annotated[str | None, Option(metavar="FILE", help="Known pairs: source word, tab, target.")] = None,
     source_language: Annotated[str | None, Option(help="Stem the source as this language, such as en.")] = None,
     target_language: Annotated[str | None, Option(help="Stem the target as this language.")] = None,
     tokens: Annotated[bool, Option("--tokens", help="Print source ||| target ||| links.")] = False,
-    version: options.VersionOption = None,
     *,
+    mode: options.Mode,
     learning: options.Learning,
     tokenizer: options.TokenizerOption = None,
     reading: options.CorpusInput,
@@ -36,15 +34,22 @@ def align(
     check_choice("--links", links, MODES)
     languages = options.given({"source_language": source_language, "target_language": target_language})
     settings = learning.settings() | reading.settings() | languages | options.given({"text.tokenizer": tokenizer})
-    check_mode(out, model, version, settings, learning, engines, ("text.tokenizer",), dictionary=dictionary)
-    if model is not None:
-        stored = distcat.Aligner.load(model, version)
+    mode.check(settings, learning, engines, None, ("text.tokenizer",), dictionary=dictionary)
+    out, until, shared = mode.out or "", learning.until, learning.of(settings, engines)
+    if mode.model is not None and mode.out is None:
+        stored = distcat.Aligner.load(mode.model, mode.version)
         write_output(stored.align_files(bitext, target, links, settings, engines.workers, tokens))
-        return
-    assert out is not None
-    shared = learning.of(settings, engines)
-    if aligner := distcat.align(bitext, out, target=target, dictionary=dictionary, until=learning.until, **shared):
-        write_output(aligner.align_files(links=links, workers=engines.workers, tokens=tokens))
+    elif mode.model is not None:
+        if target is not None:
+            raise distcat.UserError("workers cannot share two parallel files; join them as source ||| target lines")
+        models = mode.models(distcat.Aligner)
+        distcat.align_corpus(models, bitext, out, settings, engines.execution(), mode.drop_missing, links=links)
+    elif mode.by is not None:
+        show_models(distcat.align(bitext, out, target=target, dictionary=dictionary, until=until, by=mode.by, **shared))
+    else:
+        aligner = distcat.align(bitext, out, target=target, dictionary=dictionary, until=until, **shared)
+        if aligner and not mode.quiet:
+            write_output(aligner.align_files(links=links, workers=engines.workers, tokens=tokens))
 
 
 COMMANDS = {"Alignment": [align]}

@@ -31,6 +31,8 @@ from distcat.io.settings import InputSettings
 from distcat.io.source import PathLike, Source
 from distcat.io.sources import Inputs
 from distcat.io.streams import store_tables
+from distcat.job.by_column.learning import run_jobs
+from distcat.job.by_column.models import Models
 from distcat.job.corpora import Corpus, open_corpus
 from distcat.job.job import Job
 from distcat.job.model import TrainingText
@@ -66,9 +68,17 @@ class _Options(LearningOptions, total=False):
 
 
 @overload
-def align(bitext: Corpus, out: RunPath | None = None, *, until: None = None, **_: Unpack[_Options]) -> Aligner: ...
+def align(
+    bitext: Corpus, out: RunPath | None = None, *, until: None = None, by: None = None, **_: Unpack[_Options]
+) -> Aligner: ...
 @overload
-def align(bitext: Corpus, out: RunPath, *, until: str | None, **_: Unpack[_Options]) -> Aligner | None: ...
+def align(
+    bitext: Corpus, out: RunPath, *, until: str | None, by: None = None, **_: Unpack[_Options]
+) -> Aligner | None: ...
+@overload
+def align(
+    bitext: Corpus, out: RunPath | None = None, *, until: str | None = None, by: str, **_: Unpack[_Options]
+) -> Models[Aligner]: ...
 @checked
 def align(
     bitext: Corpus,
@@ -81,7 +91,8 @@ def align(
     execution: Execution | None = None,
     until: str | None = None,
     force: bool = False,
-) -> Aligner | None:
+    by: str | None = None,
+) -> Aligner | Models[Aligner] | None:
     """Learn to align words.
 
     `bitext` is a path or several, an iterable of (source tokens, target tokens), or a table with the columns `source`
@@ -90,18 +101,23 @@ def align(
     """
     chosen = load_settings(AlignmentSettings, config, settings)
     entries, reading = _read_dictionary(dictionary, chosen), chosen.input
+    columns = partial(readers.side_columns, reading)
     if target is None:
-        columns = partial(readers.side_columns, reading)
         inputs = open_corpus(
-            bitext, out, reading, columns, lambda pairs: _as_tables(readers.read_token_pairs(pairs), columns())
+            bitext, out, reading, columns, lambda pairs: _as_tables(readers.read_token_pairs(pairs), columns()), by=by
         )
+    elif by is not None:
+        raise UserError("--by takes tables or partition folders, not two parallel files")
     elif isinstance(bitext, str | os.PathLike):
         files = readers.find_parallel(bitext, target, reading)
         inputs = Inputs(files, store=partial(_join, files, reading))
     else:
         raise UserError("a target file goes with one source file")
     steps = partial(_learn, entries, chosen)
-    job = run_job(out, Aligner.KIND, chosen, inputs.beside(dictionary, config), steps, PHASES, execution, until, force)
+    arguments = out, Aligner.KIND, chosen, inputs.beside(dictionary, config), steps, PHASES, execution, until, force
+    if by is not None:
+        return run_jobs(by, columns, partial(Models, make=Aligner), *arguments)
+    job = run_job(*arguments)
     return Aligner(job.version, TrainingText.of(job)) if job.version else None
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from distcat.alignment.bitext import SIDES, Bitext, find_parallel, paired, read_bitext, read_parallel, within_limits
 from distcat.alignment.settings import BitextSettings, BitextTokenizer
+from distcat.arrays import Ints
 from distcat.errors import UserError
 from distcat.io.pieces import Piece, Reading
 from distcat.io.readers import readings_of, report_skipped
@@ -38,18 +39,25 @@ def raw_side(block: Bitext) -> str | None:
 def tokenised(blocks: Iterable[Bitext], reading: Reading, tokenizer: BitextTokenizer) -> Iterator[Bitext]:
     done = 0
     for block in blocks:
-        if tokenizer == "auto" and not (done or reading.piece.start) and (sign := raw_side(block)):
+        lines = np.arange(len(block[0])) + done + 1
+        done += len(lines)
+        yield with_tokens(block, lines, reading, tokenizer)
+
+
+def with_tokens(block: Bitext, lines: Ints, reading: Reading, tokenizer: BitextTokenizer) -> Bitext:
+    """A file is judged by its first pairs."""
+    if tokenizer == "auto" and len(lines) and not (reading.tokenizers or reading.piece.start):
+        if sign := raw_side(block):
             raise UserError(
                 f"{reading.piece.source.label}: the bitext is not tokenised, as {sign}. Links count tokens, so "
                 "tokenise it first, have it split with --tokenizer unicode, or keep it as it is with "
                 "--tokenizer whitespace"
             )
-        lines = np.arange(len(block[0])) + done + 1
-        done += len(lines)
-        if tokenizer in ("unicode", "spaced"):
-            sides = (split_words(side, TextSettings(tokenizer=tokenizer))[0] for side in block)
-            block = paired(*(within_limits(side, lines, reading.reject) for side in sides))
-        yield block
+        reading.tokenizers.add("whitespace")
+    if tokenizer not in ("unicode", "spaced"):
+        return block
+    sides = (split_words(side, TextSettings(tokenizer=tokenizer))[0] for side in block)
+    return paired(*(within_limits(side, lines, reading.reject) for side in sides))
 
 
 def open_bitext(

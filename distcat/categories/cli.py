@@ -1,5 +1,6 @@
 """Commands that learn and apply word categories."""
 
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -9,6 +10,7 @@ from typer import Argument, Option
 import distcat
 from distcat.categories.lexicon import cli
 from distcat.cli import options
+from distcat.cli.common import show_models
 from distcat.cli.console import print_table, write_output
 
 
@@ -32,6 +34,7 @@ def induce(
     fresh: Annotated[bool, Option("--fresh", help="Cluster again, then match the numbers to the old ones.")] = False,
     max_drift: Annotated[float | None, Option(help="Do not publish if over this percentage of tokens move.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show what would be read and redone.")] = False,
+    by: options.ByOption = None,
     *,
     learning: options.Learning,
     tokenizer: options.TokenizerOption = None,
@@ -49,15 +52,17 @@ def induce(
     config, force = learning.config, learning.force
     if dry_run:
         plan = distcat.plan_induction(
-            corpus, out, config=config, settings=settings, seeds=seeds, fresh=fresh, force=force
+            corpus, out, config=config, settings=settings, seeds=seeds, fresh=fresh, force=force, by=by
         )
         print_table(("file", "bytes", "action"), plan.files)
         print(plan.outlook)
         return
+    shared = learning.of(settings, engines)
+    if by is not None:
+        show_models(distcat.induce(corpus, out, seeds=seeds, fresh=fresh, until=learning.until, by=by, **shared))
+        return
     before = Run(out).numbers() if not Run(out).folder.stat() else []
-    tagger = distcat.induce(
-        corpus, out, seeds=seeds, fresh=fresh, until=learning.until, **learning.of(settings, engines)
-    )
+    tagger = distcat.induce(corpus, out, seeds=seeds, fresh=fresh, until=learning.until, **shared)
     if tagger and tagger.version.number not in before:
         _show_categories(tagger)
 
@@ -67,7 +72,8 @@ def tag(
     files: Annotated[list[str] | None, Argument(help="Text to tag; default: standard input.")] = None,
     format: Annotated[str | None, Option("--format", help="text, ids, conllu, elan, flex or vertical.")] = None,
     out: Annotated[str | None, Option("--out", metavar="DIR", help="Write Parquet, keeping other columns.")] = None,
-    drop_missing: Annotated[bool, Option("--drop-missing", help="With --out, drop rows whose input is gone.")] = False,
+    drop_missing: options.DropMissingOption = False,
+    by: options.ByOption = None,
     version: options.VersionOption = None,
     trust_templates: options.TrustTemplatesOption = False,
     assignments: options.SetOption = None,
@@ -78,8 +84,8 @@ def tag(
     engines: options.Placement,
 ) -> None:
     """Give each word of a text its category in context."""
+    from distcat.job.by_column.models import open_models
     from distcat.settings import parse_assignments
-    from distcat.store.archive import open_model
 
     settings = (
         parse_assignments(assignments or ())
@@ -87,13 +93,8 @@ def tag(
         | options.given({"text.tokenizer": tokenizer, "text.language": language})
     )
     execution = engines.execution()
-    if out is None and (engines.spark or engines.ray):
-        raise distcat.UserError("--spark and --ray write Parquet, so they need --out")
-    if out is None and drop_missing:
-        raise distcat.UserError("--drop-missing changes a table, so it needs --out")
-    if out is not None and format:
-        raise distcat.UserError("--out writes Parquet, so it takes no --format")
-    tagger = distcat.Tagger(open_model(run, version, "categories"), trust_templates)
+    options.check_output(out, engines, drop_missing, format)
+    tagger = open_models(partial(distcat.Tagger, trust_templates=trust_templates), "categories", run, version, by)
     if out is None:
         write_output(distcat.tag_files(tagger, files or ["-"], format or "text", settings, engines.workers))
     else:

@@ -10,13 +10,17 @@ from distcat.categories.steps.counting import WordShards
 from distcat.categories.tagger import Tagger
 from distcat.engines.local import LocalEngine
 from distcat.errors import UserError
-from distcat.io.source import PathLike
+from distcat.io.source import PathLike, Source
 from distcat.io.sources import find_sources
+from distcat.io.streams import store_pipe
+from distcat.job.by_column.folders import folder_name
+from distcat.job.by_column.splitting import Splitter
 from distcat.job.decision import decide
 from distcat.job.sharding import Sharded, make_shards, plan_shards
 from distcat.settings import Config, Overrides
-from distcat.store.run import Run, RunPath
-from distcat.store.work import Step, digest
+from distcat.store.location import Location
+from distcat.store.run import Run, RunPath, kind_by
+from distcat.store.work import Step, Work, digest
 
 
 @dataclass(frozen=True)
@@ -38,14 +42,38 @@ def plan_induction(
     seeds: PathLike | None = None,
     fresh: bool = False,
     force: bool = False,
+    by: str | None = None,
 ) -> Plan:
-    """Say what `induce` would do. Where there is a version to compare with, the files that changed are read."""
+    """Say what `induce` would do. Where there is a version to compare with, the files that changed are read.
+
+    With `by`, the outlook has a line for each value.
+    """
     request, run = Request.of(config, settings, classes, seeds=seeds, fresh=fresh), Run(out)
-    chosen, sources = request.settings, find_sources(corpus, request.settings.input, without=run.folder)
+    reading = request.settings.input
+    sources = find_sources(corpus, reading, without=run.folder)
     if any(source.is_pipe and not source.table for source in sources):
         raise UserError("--dry-run needs files: a stream is always read")
+    if by is None:
+        return _plan(request, sources, run, force)
+    run.check_ownership(kind_by(Tagger.KIND, by))
+    files, outlooks = [], []
+    with Location.scratch() as scratch:
+        aside = Work(Location.of(scratch))
+        sources = [store_pipe(source, aside, reading) if source.is_pipe else source for source in sources]
+        splitter = Splitter(by, lambda: [reading.column], reading, run.work)
+        for value, own in splitter.split(sources, LocalEngine, force, aside).items():
+            try:
+                plan = _plan(request, own, Run(run.folder / folder_name(by, value)), force)
+            except UserError as error:
+                plan = Plan([], f"Would be refused: {error}")
+            files += plan.files
+            outlooks.append(f"{folder_name(by, value)}: {plan.outlook}")
+    return Plan(files, "\n".join(outlooks))
+
+
+def _plan(request: Request, sources: list[Source], run: Run, force: bool) -> Plan:
     run.check_ownership(Tagger.KIND)
-    last = run.last_number()
+    chosen, last = request.settings, run.last_number()
     if not (parent := run.parent(last, force)):
         outlook = f"Would read every file and cluster afresh, and may then publish version {last + 1}."
         return Plan([(source.label, source.size, "read") for source in sources], outlook)
@@ -65,7 +93,7 @@ def plan_induction(
         outlook = f"Would be refused: {error}"
     else:
         start = f"may start from the categories of version {parent.number}, unless most frequent words are new"
-        if fresh or lineage.obstacle(parent, chosen, digest(request.seeds)):
+        if request.fresh or lineage.obstacle(parent, chosen, digest(request.seeds)):
             start = "would cluster afresh"
         limit = "" if chosen.max_drift is None or force else ", if the drift is within its limit"
         reading = f"Would read {len(due)} of {len(sources)} files"

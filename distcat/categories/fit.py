@@ -25,9 +25,11 @@ from distcat.categories.steps.training import train_tagger
 from distcat.categories.steps.transitions import count_transitions
 from distcat.categories.stored import CategoryFacts, ContextsFact
 from distcat.categories.tagger import Tagger
+from distcat.categories.taggers import Taggers
 from distcat.engines.execution import Execution
 from distcat.io.source import PathLike
 from distcat.io.streams import token_tables
+from distcat.job.by_column.learning import run_jobs
 from distcat.job.corpora import Corpus, open_corpus
 from distcat.job.job import Job
 from distcat.job.running import LearningOptions, run_job
@@ -49,9 +51,17 @@ class _Options(LearningOptions, total=False):
 
 
 @overload
-def induce(corpus: Corpus, out: RunPath | None = None, *, until: None = None, **_: Unpack[_Options]) -> Tagger: ...
+def induce(
+    corpus: Corpus, out: RunPath | None = None, *, until: None = None, by: None = None, **_: Unpack[_Options]
+) -> Tagger: ...
 @overload
-def induce(corpus: Corpus, out: RunPath, *, until: str | None, **_: Unpack[_Options]) -> Tagger | None: ...
+def induce(
+    corpus: Corpus, out: RunPath, *, until: str | None, by: None = None, **_: Unpack[_Options]
+) -> Tagger | None: ...
+@overload
+def induce(
+    corpus: Corpus, out: RunPath | None = None, *, until: str | None = None, by: str, **_: Unpack[_Options]
+) -> Taggers: ...
 @checked
 def induce(
     corpus: Corpus,
@@ -67,7 +77,8 @@ def induce(
     execution: Execution | None = None,
     until: str | None = None,
     force: bool = False,
-) -> Tagger | None:
+    by: str | None = None,
+) -> Tagger | Taggers | None:
     """Learn word categories and a tagger.
 
     `corpus` is a path or several, an iterable of token lists, or a table with a column of text or of token lists.
@@ -75,13 +86,19 @@ def induce(
     dotted keys to values, on top of the preset or TOML file `config`. `templates` are features of your own, and
     `seeds` is a file of known words. `tokenizer` is one's name, or your own function from a sentence to its tokens.
     `fresh` clusters anew on a rerun, and `force` overrides the guards. With `until`, it stops after that step and
-    returns None.
+    returns None. With `by`, it learns a model for each value of that column or partition, in a run folder of its own
+    within `out`.
     """
     request = Request.of(config, settings, classes, templates, seeds, fresh, tokenizer)
     reading = request.settings.input
-    inputs = open_corpus(corpus, out, reading, lambda: [reading.column], token_tables).beside(seeds, config)
-    job = run_job(out, Tagger.KIND, request.settings, inputs, partial(_learn, request), PHASES, execution, until, force)
-    return Tagger(job.version, templates=request.templates, tokenizer=request.tokenizer) if job.version else None
+    columns = [reading.column].copy
+    inputs = open_corpus(corpus, out, reading, columns, token_tables, by=by).beside(seeds, config)
+    arguments = out, Tagger.KIND, request.settings, inputs, partial(_learn, request), PHASES, execution, until, force
+    tagger = partial(Tagger, templates=request.templates, tokenizer=request.tokenizer)
+    if by is not None:
+        return run_jobs(by, columns, partial(Taggers, make=tagger), *arguments)
+    job = run_job(*arguments)
+    return tagger(job.version) if job.version else None
 
 
 def _learn(request: Request, job: Job) -> None:

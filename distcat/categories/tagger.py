@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from itertools import groupby, pairwise
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, cast
 
 import numpy as np
 import pyarrow as pa
@@ -16,9 +16,10 @@ from distcat.categories.decoder import Decoder
 from distcat.categories.hmm.features import Template, name_of
 from distcat.categories.lexicon.names import category_names
 from distcat.categories.stored import CATEGORIES
-from distcat.categories.tagging.columns import with_tags
+from distcat.categories.tagging.columns import tag_columns
 from distcat.errors import DistcatError
 from distcat.io.streams import batched, text_array, token_array
+from distcat.job.applying.columns import Columns, beside
 from distcat.job.dataframes import Frame, with_columns
 from distcat.job.model import TrainedModel
 from distcat.store.archive import open_model
@@ -142,12 +143,20 @@ class Tagger(TrainedModel):
         self, dataframe: Frame, column: str | None = None, *, tokenizer: Tokenizer | TokenFunction = "auto"
     ) -> Frame:
         """A Spark DataFrame with the columns that `tag --out` adds. `column` names the one that holds the text."""
-        add = partial(self._tag_rows, self.names, self._splitting(tokenizer))
-        return with_columns(dataframe, column, self.version.manifest.settings["input"]["column"], add)
+        return with_columns(dataframe, column, self.learnt_column, partial(self._tag_rows, self.names, tokenizer))
 
-    def _tag_rows(self, names: dict[int, str], settings: TextSettings, texts: pa.Array, rows: pa.Table) -> pa.Table:
-        sentences, counts = tokenise(texts, settings)
-        return with_tags(self.decoder, names, sentences, offsets_of(counts)[:-1], texts, rows)
+    @property
+    def learnt_column(self) -> str | None:
+        return cast(str | None, self.version.manifest.settings["input"]["column"])
+
+    def _tag_rows(
+        self, names: dict[int, str], tokenizer: Tokenizer | TokenFunction, texts: pa.Array, rows: pa.Table
+    ) -> pa.Table:
+        return beside(rows, self.columns_for(texts, names, tokenizer))
+
+    def columns_for(self, texts: pa.Array, names: dict[int, str], tokenizer: Tokenizer | TokenFunction) -> Columns:
+        sentences, counts = tokenise(texts, self._splitting(tokenizer))
+        return tag_columns(self.decoder, names, sentences, offsets_of(counts)[:-1], texts)
 
     def _splitting(self, tokenizer: Tokenizer | TokenFunction) -> TextSettings:
         return self.decoder.text.using(self._tokenizer if self._tokenizer and tokenizer == "auto" else tokenizer)

@@ -10,6 +10,7 @@ from distcat.cli import options
 from distcat.cli.console import print_json, print_table
 
 if TYPE_CHECKING:
+    from distcat.job.model import TrainedModel
     from distcat.store.versions import VersionRow
 
 
@@ -28,6 +29,21 @@ def _version_cells(row: "VersionRow") -> tuple[object, ...]:
     drift, unseen = (None if share is None else f"{share:.1f}%" for share in (row["drift"], row["unseen"]))
     figures = row["tokens"], row["words"], drift, row["perplexity"], row["unigram_perplexity"], unseen
     return row["version"], row["created"][:19].replace("T", " "), *figures, ", ".join(notes)
+
+
+def show_models(models: "distcat.Models[TrainedModel]") -> None:
+    """What `--by` has learnt. The command fails if any value did."""
+    from distcat.job.by_column.folders import folder_name
+    from distcat.job.by_column.learning import check_failures
+
+    rows: list[tuple[object, ...]] = []
+    for value in dict.fromkeys([*models, *models.failures]):
+        version, note = models.versions.get(value), "failed" * (value in models.failures)
+        figures = (version.number, version.facts.tokens) if version else (None, None)
+        rows.append((folder_name(models.column, value), *figures, note))
+    if rows:
+        print_table(("run", "version", "tokens", "note"), rows)
+    check_failures(models)
 
 
 def rollback(

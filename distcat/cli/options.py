@@ -10,9 +10,11 @@ import distcat
 from distcat.errors import UserError
 
 if TYPE_CHECKING:
+    from distcat.job.by_column.models import Model
     from distcat.job.running import LearningOptions
 
 _LEARNING, _INPUT, _ENGINES = "Learning", "Input", "Where it runs"
+_OUT = "Learn, and store the model in this folder; with --model, write the results there as Parquet."
 
 RunArgument = Annotated[str, Argument(metavar="RUN", help="A run folder or its URL.", show_default=False)]
 ModelArgument = Annotated[str, Argument(metavar="RUN", help="A run folder or a saved model.", show_default=False)]
@@ -22,8 +24,13 @@ LimitOption = Annotated[int, Option("--limit", "-n", min=1, help="How many to sh
 TrustTemplatesOption = Annotated[
     bool, Option("--trust-templates", help="Run the feature templates that the model names, for unseen words.")
 ]
-OutOption = Annotated[str | None, Option("--out", metavar="RUN", help="Learn, and store the model in this folder.")]
+OutOption = Annotated[str | None, Option("--out", metavar="RUN", help=_OUT)]
 ModelOption = Annotated[str | None, Option("--model", metavar="RUN", help="Apply this run or saved model.")]
+ByOption = Annotated[
+    str | None, Option("--by", metavar="COLUMN", help="Learn or pick a model for each value of a column or partition.")
+]
+DropMissingOption = Annotated[bool, Option("--drop-missing", help="Drop a table's rows whose input is gone.")]
+QuietOption = Annotated[bool, Option("--quiet", help="Learn, and print no results.")]
 
 
 def _option(panel: str, name: str, help: str, **details: Any) -> Any:
@@ -115,26 +122,59 @@ class TrainingPlacement(Placement):
     ] = 1024
 
 
-def check_mode(
-    out: str | None,
-    model: str | None,
-    version: int | None,
-    settings: Iterable[str],
-    learning: Learning,
-    engines: Placement,
-    open_settings: tuple[str, ...] = (),
-    **own_learning_options: object,
-) -> None:
-    """Refuse what would otherwise be ignored. A stored model takes the input's settings and the `open_settings`."""
-    if (out is None) == (model is None):
-        raise UserError("give either --out RUN, to learn a model, or --model RUN, to apply one")
-    if model is None:
-        if version is not None:
-            raise UserError("--version picks a stored model, so it goes with --model, not --out")
-        return
-    shared = {"config": learning.config, "until": learning.until, "force": learning.force}
-    options = own_learning_options | shared | {"spark": engines.spark, "ray": engines.ray}
-    given = [f"--{name}" for name, value in options.items() if value]
-    given += [f"the setting {key}" for key in settings if not key.startswith(("input.", *open_settings))]
-    if given:
-        raise UserError(f"{given[0]} is for learning, so it goes with --out, not --model")
+@dataclass(frozen=True)
+class Mode:
+    """Whether a command learns or applies a model, and where its results go."""
+
+    out: OutOption = None
+    model: ModelOption = None
+    version: VersionOption = None
+    by: ByOption = None
+    drop_missing: DropMissingOption = False
+    quiet: QuietOption = False
+
+    def check(
+        self,
+        settings: Iterable[str],
+        learning: Learning,
+        engines: Placement,
+        format: str | None = None,
+        open_settings: tuple[str, ...] = (),
+        **own_learning_options: object,
+    ) -> None:
+        """Refuse what would be ignored. A stored model takes the input's settings and the `open_settings`."""
+        if "" in (self.out, self.model):
+            raise UserError("--out and --model need a folder's name")
+        if self.model is None:
+            if self.out is None:
+                raise UserError("give either --out RUN, to learn a model, or --model RUN, to apply one")
+            if self.version is not None or self.drop_missing:
+                raise UserError(
+                    f"{'--version' if self.version else '--drop-missing'} goes with --model, not --out alone"
+                )
+            if format and (self.quiet or self.by is not None):
+                raise UserError(f"{'--quiet' if self.quiet else '--by'} prints no results, so it takes no --format")
+            return
+        shared = {"config": learning.config, "until": learning.until, "force": learning.force, "quiet": self.quiet}
+        given = [f"--{name}" for name, value in (own_learning_options | shared).items() if value]
+        given += [f"the setting {key}" for key in settings if not key.startswith(("input.", *open_settings))]
+        if given:
+            raise UserError(f"{given[0]} is for learning, so it goes with --out alone, not with --model")
+        if self.by is not None and self.out is None:
+            raise UserError("with --model, --by writes Parquet, so it needs --out")
+        check_output(self.out, engines, self.drop_missing, format)
+
+    def models(self, kind: "type[Model]") -> "Model | distcat.Models[Model]":
+        from distcat.job.by_column.models import open_models
+
+        return open_models(kind, kind.KIND, self.model or "", self.version, self.by)
+
+
+def check_output(out: str | None, engines: Placement, drop_missing: bool, format: str | None) -> None:
+    """Of a command that applies a stored model."""
+    if out is None and (engines.spark or engines.ray):
+        raise UserError("--spark and --ray write Parquet, so they need --out")
+    if out is None and drop_missing:
+        raise UserError("--drop-missing changes a table, so it needs --out")
+    if out is not None and format:
+        raise UserError("--out writes Parquet, so it takes no --format")

@@ -90,11 +90,17 @@ def _for_records(settings: TextSettings, reading: Reading, records: Records, rea
 
 def table_blocks(read: ReadRecords, reading: Reading, settings: TextSettings, keep_columns: bool) -> Iterator[Block]:
     for records in chosen_records(read, reading, [reading.settings.column], keep_columns):
-        yield block_of(records, reading, _for_records(settings, reading, records, read))
+        yield block_of(records, reading, settings, read)
 
 
-def block_of(records: Records, reading: Reading, settings: TextSettings) -> Block:
-    sentences, counts = tokenise(records.texts[0], _for_records(settings, reading, records, None))
+def block_of(
+    records: Records, reading: Reading, settings: TextSettings, read: ReadRecords | None, is_by_sentence: bool = False
+) -> Block:
+    settings = _for_records(settings, reading, records, read)
+    if is_by_sentence or reading.piece.source.is_by_sentence:
+        sentences = whole_sentences(records.texts[0], settings)
+        return Block(sentences, records.lines, records=records, firsts=np.arange(len(sentences)))
+    sentences, counts = tokenise(records.texts[0], settings)
     if records.texts[0].type != STRING and len(sentences.words) >= _ENOUGH_WORDS:
         spaces = numbers(pc.count_substring(sentences.words, " "))
         if np.median(spaces) >= _SPACES_IN_A_SENTENCE:
@@ -112,8 +118,7 @@ def whole_sentences(texts: pa.Array, settings: TextSettings) -> Sentences:
 def sentence_blocks(read: ReadRecords, reading: Reading, settings: TextSettings, keep_columns: bool) -> Iterator[Block]:
     """For a format in which each record is one sentence."""
     for records in chosen_records(read, reading, [reading.settings.column], keep_columns):
-        sentences = whole_sentences(records.texts[0], _for_records(settings, reading, records, read))
-        yield Block(sentences, records.lines, records=records, firsts=np.arange(len(sentences)))
+        yield block_of(records, reading, settings, read, True)
 
 
 def lone_column(

@@ -49,7 +49,13 @@ def read_records(
 
 
 def checked_block(records: Records, reading: Reading, settings: TextSettings) -> Block:
-    return next(_checked(iter([block_of(records, reading, settings)]), reading))
+    """What `read_blocks` would make of some records of a file that is no archive."""
+    return next(_checked(iter([unchecked_block(records, reading, settings)]), reading))
+
+
+def unchecked_block(records: Records, reading: Reading, settings: TextSettings) -> Block:
+    format = formats()[reading.piece.source.format]
+    return block_of(records, reading, settings, format.read_records, format.is_by_sentence)
 
 
 def _checked(blocks: Iterator[Block], reading: Reading) -> Iterator[Block]:

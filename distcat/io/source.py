@@ -30,6 +30,7 @@ class Source:
     set_aside: tuple[tuple[str, int, str], ...] = ()  # the file, line and fault of rows skipped in making this one
     conditions: tuple[Condition, ...] = ()  # which of its rows are read
     is_divisible: bool = True  # its format lets workers read ranges of it
+    is_by_sentence: bool = False  # each row is one sentence, as it was in the file that it was copied from
     stream: io.RawIOBase | None = None  # of a file in an archive, which is read as a pipe is
 
     @property

@@ -42,14 +42,15 @@ def open_corpus(
     columns: Callable[[], Sequence[str | None]],
     as_tables: Callable[[Iterable[Any]], Iterable[pa.Table]],
     are_items: Callable[[list[str]], bool] = lambda _: False,
+    by: str | None = None,
 ) -> Inputs:
     """Paths are checked now, before any folder is made. Other input is stored as files once there is a job.
 
     A table gives the learner its `columns`, and `as_tables` makes such tables of an iterable's items. A string in an
-    iterable is a path unless `are_items` says otherwise of the first few.
+    iterable is a path unless `are_items` says otherwise of the first few. The column `by` is kept too.
     """
     where = left_for_rows(settings.where, ())
-    keys = list(dict.fromkeys(condition.key for condition in where))
+    keys = list(dict.fromkeys([*(condition.key for condition in where), *filter(None, [by])]))
 
     def filtered(sources: list[Source]) -> list[Source]:
         return [replace(source, conditions=where) for source in sources]

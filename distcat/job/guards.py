@@ -45,6 +45,9 @@ def lost_rows(corpus: Sharded, parent: Version | None) -> str | None:
     more_bad = by_name(corpus.files, "bad_rows") - by_name(before, "bad_rows")
     # A file that has grown by as many rows was appended to; any other was written anew.
     beside = (grown if (grown := rows[name] - old_rows[name]) >= bad else rows[name] for name, bad in more_bad.items())
-    bad, new = more_bad.total() - accepted, max(sum(beside), rows.total() - old_rows.total())
+    return too_many_bad(more_bad.total() - accepted, max(sum(beside), rows.total() - old_rows.total()))
+
+
+def too_many_bad(bad: int, new: int) -> str | None:
     is_many = bad >= _FEW_ROWS and bad > _MOST_SHARE_BAD * new
     return f"{bad:,} of the {new:,} new rows are bad, which is too many to skip" if is_many else None

@@ -8,9 +8,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypedDict
 
-from distcat.engines.execution import Execution, open_engines
+from distcat.engines.execution import Engines, Execution, open_engines
 from distcat.errors import DamagedFileError, DistcatError, StorageError, UserError
-from distcat.io.settings import ReadingSettings
+from distcat.io.settings import InputSettings, ReadingSettings
+from distcat.io.source import Source
 from distcat.io.sources import Inputs
 from distcat.io.streams import store_pipe
 from distcat.job.job import Job, StopError, UnchangedError
@@ -23,6 +24,7 @@ from distcat.store.location import Location
 from distcat.store.privacy import denied, restrict
 from distcat.store.run import REPORT, Run, RunPath
 from distcat.store.summaries import InputFile, Summary
+from distcat.store.work import Work
 
 
 class LearningOptions(TypedDict, total=False):
@@ -45,31 +47,24 @@ def run_job(
     until: str | None = None,
     force: bool = False,
     copied: Sequence[Location] = (),
+    shared: Engines | None = None,
 ) -> Job:
     """Run `steps` in the run folder, or in a temporary one. The finished job holds its version in memory.
 
-    `copied` are files that the version will hold a copy of.
+    `copied` are files that the version will hold a copy of. `shared` are the engines of a larger job.
     """
-    if until is not None:
-        check_choice("--until", until, phases)
-    execution = execution or Execution()
-    if out is None and (until or execution.ray not in (None, "local")):
-        raise UserError("to stop early, or to learn on a cluster, give a run folder as --out")
-    execution = replace(execution, spark=execution.spark or inputs.spark)
-    # What is stored is Parquet, whatever was read to make it.
-    stored = {"format": "auto", "where": (), "column": None if inputs.sources else settings.input.column}
-    reading = settings.input.model_copy(update=stored if inputs.store else {})
+    execution, reading = checked_execution(out, inputs, phases, execution, until), reading_of(inputs, settings)
     with Location.scratch() if out is None else nullcontext(out) as folder:
-        _claim(run := Run(folder), kind, inputs, copied)
-        with lease(run.leases, "job"), open_engines(execution, run.folder) as engines:
+        claim(run := Run(folder), kind, inputs, copied)
+        opened = nullcontext(shared) if shared else open_engines(execution, run.folder)
+        with lease(run.leases, "job"), opened as engines:
             with suppress(*[DamagedFileError] * force):
                 run.repair()
             last = run.last_number()
             job = Job(run, kind, settings, reading, engines, until, force, last, run.parent(last, force))
             warn_of_new_formats(job.parent, inputs.sources, reading)
             with _summarised(job, inputs):
-                files = (store_pipe(one, run.work, reading) if one.is_pipe else one for one in inputs.sources)
-                job.sources = inputs.store(run.work) if inputs.store else list(files)
+                job.sources = stored_sources(inputs, run.work, reading)
                 job.used |= {step.name for source in job.sources if (step := run.work.owner(source.location))}
                 _redoing_damaged_work(job, steps)
                 if job.version:
@@ -77,7 +72,30 @@ def run_job(
     return job
 
 
-def _claim(run: Run, kind: str, inputs: Inputs, copied: Sequence[Location]) -> None:
+def checked_execution(
+    out: RunPath | None, inputs: Inputs, phases: Sequence[str], execution: Execution | None, until: str | None
+) -> Execution:
+    if until is not None:
+        check_choice("--until", until, phases)
+    execution = execution or Execution()
+    if out is None and (until or execution.ray not in (None, "local")):
+        raise UserError("to stop early, or to learn on a cluster, give a run folder as --out")
+    return replace(execution, spark=execution.spark or inputs.spark)
+
+
+def reading_of(inputs: Inputs, settings: ReadingSettings) -> InputSettings:
+    """What is stored is Parquet, whatever was read to make it."""
+    stored = {"format": "auto", "column": None if inputs.sources else settings.input.column}
+    return settings.input.model_copy(update=stored if inputs.store else {})
+
+
+def stored_sources(inputs: Inputs, work: Work, reading: InputSettings) -> list[Source]:
+    if inputs.store:
+        return inputs.store(work)
+    return [store_pipe(source, work, reading) if source.is_pipe else source for source in inputs.sources]
+
+
+def claim(run: Run, kind: str, inputs: Inputs, copied: Sequence[Location]) -> None:
     """A new run is as private as the files; its owner may open the folder to share the model, but never the text."""
     places = [source.table or source.origin for source in inputs.sources] or [None]
     if not run.check_ownership(kind):
@@ -113,7 +131,7 @@ def _redoing_damaged_work(job: Job, steps: Callable[[Job], None]) -> None:
 @contextmanager
 def _summarised(job: Job, inputs: Inputs) -> Iterator[None]:
     """Leave a record of the run in RUN/runs, however it ends. One that is killed stays `running`."""
-    started = datetime.now(UTC)
+    started, used = datetime.now(UTC), job.engines.meter.read()
     file = job.run.folder / f"runs/{started:%Y%m%dT%H%M%S.%f}-{uuid.uuid4().hex[:6]}.json"
     summary = job.summary = Summary(
         started=started.isoformat(timespec="seconds"),
@@ -136,6 +154,6 @@ def _summarised(job: Job, inputs: Inputs) -> Iterator[None]:
     finally:
         summary.work = sorted(job.used)
         summary.seconds["total"] = round((datetime.now(UTC) - started).total_seconds(), 3)
-        summary.usage["total"] = job.engines.meter.read()
+        summary.usage["total"] = job.engines.meter.read(since=used)
         with suppress(*[DistcatError] * bool(summary.error)):  # the first error is the one to show
             file.write_json(summary.model_dump(exclude={"error", "refused"} if summary.error is None else None))

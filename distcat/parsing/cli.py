@@ -6,8 +6,8 @@ from typer import Argument, Option
 
 import distcat
 from distcat.cli import options
+from distcat.cli.common import show_models
 from distcat.cli.console import write_output
-from distcat.cli.options import check_mode
 from distcat.errors import UserError
 
 
@@ -15,13 +15,11 @@ def parse(
     files: Annotated[
         list[str], Argument(help="CoNLL-U with tags, or any text with --categories; - is standard input.")
     ],
-    out: options.OutOption = None,
-    model: options.ModelOption = None,
     column: Annotated[str | None, Option("--column", help="Learn from the tags in upos (default) or xpos.")] = None,
     categories: Annotated[str | None, Option(metavar="RUN", help="Learn from these induced categories.")] = None,
-    format: Annotated[str, Option("--format", help="conllu or brackets.")] = "conllu",
-    version: options.VersionOption = None,
+    format: Annotated[str | None, Option("--format", help="conllu (default) or brackets.")] = None,
     *,
+    mode: options.Mode,
     learning: options.Learning,
     tokenizer: options.TokenizerOption = None,
     reading: options.CorpusInput,
@@ -31,20 +29,22 @@ def parse(
     from distcat.parsing.parser import FORMATS
     from distcat.settings import check_choice
 
-    check_choice("--format", format, FORMATS)
+    check_choice("--format", printed := format or "conllu", FORMATS)
     settings = learning.settings() | reading.settings() | options.given({"text.tokenizer": tokenizer})
-    check_mode(
-        out, model, version, settings, learning, engines, ("decode", "text."), column=column, categories=categories
-    )
-    if model is not None:
-        write_output(distcat.Parser.load(model, version).parse_files(files, format, settings, engines.workers))
-        return
-    assert out is not None
+    mode.check(settings, learning, engines, format, ("decode", "text."), column=column, categories=categories)
     if column and categories:
         raise UserError("the tags come from either --column or --categories")
+    out, until = mode.out or "", learning.until
     shared = learning.of(settings | options.given({"column": column}), engines)
-    if parser := distcat.parse(files, out, categories=categories, until=learning.until, **shared):
-        write_output(parser.parse_files(None, format, workers=engines.workers))
+    if mode.model is not None and mode.out is None:
+        stored = distcat.Parser.load(mode.model, mode.version)
+        write_output(stored.parse_files(files, printed, settings, engines.workers))
+    elif mode.model is not None:
+        distcat.parse_corpus(mode.models(distcat.Parser), files, out, settings, engines.execution(), mode.drop_missing)
+    elif mode.by is not None:
+        show_models(distcat.parse(files, out, categories=categories, until=until, by=mode.by, **shared))
+    elif (parser := distcat.parse(files, out, categories=categories, until=until, **shared)) and not mode.quiet:
+        write_output(parser.parse_files(None, printed, workers=engines.workers))
 
 
 COMMANDS = {"Parsing": [parse]}

@@ -8,6 +8,8 @@ from distcat.arguments import checked
 from distcat.categories.decoder import FILES, Decoder
 from distcat.categories.tagger import Tagger
 from distcat.engines.execution import Execution
+from distcat.job.by_column.learning import run_jobs
+from distcat.job.by_column.models import Models
 from distcat.job.corpora import Corpus, open_corpus
 from distcat.job.job import Job
 from distcat.job.model import TrainingText
@@ -39,9 +41,17 @@ class _Options(LearningOptions, total=False):
 
 
 @overload
-def parse(text: Corpus, out: RunPath | None = None, *, until: None = None, **_: Unpack[_Options]) -> Parser: ...
+def parse(
+    text: Corpus, out: RunPath | None = None, *, until: None = None, by: None = None, **_: Unpack[_Options]
+) -> Parser: ...
 @overload
-def parse(text: Corpus, out: RunPath, *, until: str | None, **_: Unpack[_Options]) -> Parser | None: ...
+def parse(
+    text: Corpus, out: RunPath, *, until: str | None, by: None = None, **_: Unpack[_Options]
+) -> Parser | None: ...
+@overload
+def parse(
+    text: Corpus, out: RunPath | None = None, *, until: str | None = None, by: str, **_: Unpack[_Options]
+) -> Models[Parser]: ...
 @checked
 def parse(
     text: Corpus,
@@ -53,7 +63,8 @@ def parse(
     execution: Execution | None = None,
     until: str | None = None,
     force: bool = False,
-) -> Parser | None:
+    by: str | None = None,
+) -> Parser | Models[Parser] | None:
     """Learn a dependency grammar from sentences that have tags but no trees.
 
     `text` is a path or several to CoNLL-U, an iterable of lists of (word, tag), or a table with lists of tokens and a
@@ -64,12 +75,14 @@ def parse(
     tagger = categories if isinstance(categories, Tagger | None) else Tagger.load(categories)
     # Without the user's templates, which the parser would not have when it is applied.
     reader = TagReader(chosen.column, Decoder(tagger.version) if tagger else None, chosen.text.tokenizer)
-    inputs = open_corpus(text, out, chosen.input, partial(reader.columns, chosen.input), reader.as_tables).beside(
-        config
-    )
+    columns = partial(reader.columns, chosen.input)
+    inputs = open_corpus(text, out, chosen.input, columns, reader.as_tables, by=by).beside(config)
     steps, copied = partial(_learn, reader, chosen), tagger.origins if tagger else []
     inputs.sources = reader.check(inputs.sources, chosen.input)
-    job = run_job(out, Parser.KIND, chosen, inputs, steps, PHASES, execution, until, force, copied)
+    arguments = out, Parser.KIND, chosen, inputs, steps, PHASES, execution, until, force, copied
+    if by is not None:
+        return run_jobs(by, columns, partial(Models, make=Parser), *arguments)
+    job = run_job(*arguments)
     return Parser(job.version, TrainingText.of(job)) if job.version else None
 
 

@@ -94,6 +94,10 @@ class Parser(TrainedModel):
         heads[fits] = with_punctuation(of_words, is_mark[fits], tags.offsets)
         return heads, is_mark
 
+    def settings_with(self, overrides: Overrides) -> ParsingSettings:
+        stored = {"decode": self._settings.decode, "text.tokenizer": self._settings.text.tokenizer}
+        return load_settings(ParsingSettings, None, stored | dict(overrides or {}))
+
     def parse_files(
         self,
         paths: PathLike | Iterable[PathLike] | None = None,
@@ -105,8 +109,7 @@ class Parser(TrainedModel):
 
         `settings` may change `decode`, `text.tokenizer` and those under `input`.
         """
-        stored = {"decode": self._settings.decode, "text.tokenizer": self.reader.tokenizer}
-        chosen = load_settings(ParsingSettings, None, stored | dict(settings or {}))
+        chosen = self.settings_with(settings)
         sources, files = self._input(paths, chosen.input)
         sources = self.reader.check(sources, files)
         check_choice("--format", format, FORMATS)
@@ -129,12 +132,22 @@ class Parser(TrainedModel):
 
     def checked(self, blocks: Iterable[Tagged], source: Source) -> Iterator[Tagged]:
         """Trees over no tags, or over another tag set, would look like any others."""
-        known, has_warned = set(self.grammar.inventory.tags), False
+        has_warned = False
         for block in blocks:
-            bare = block.tags.keep_tokens(~is_punctuation(block.words, block.tags, self._settings.groups))
-            if bare.compacted().words.to_pylist() == [NO_TAG] and bare.lengths.max() > 1:
-                raise self.reader.no_tags(source.label)
-            is_known = np.array([tag in known for tag in bare.words.to_pylist()], bool)[bare.ids]
-            if not has_warned and (has_warned := 2 * is_known.sum() < len(is_known)):
-                warn(f"Most words of {source.label} have tags that the model never saw. Is it the same tag set?")
+            counts = self.unknown_tags(block, source)
+            has_warned = has_warned or warn_of_unknown_tags(*counts, source.label)
             yield block
+
+    def unknown_tags(self, block: Tagged, source: Source) -> tuple[int, int]:
+        """How many words have one, and how many words there are."""
+        known = set(self.grammar.inventory.tags)
+        bare = block.tags.keep_tokens(~is_punctuation(block.words, block.tags, self._settings.groups))
+        if bare.compacted().words.to_pylist() == [NO_TAG] and bare.lengths.max() > 1:
+            raise self.reader.no_tags(source.label)
+        return int(np.array([tag not in known for tag in bare.words.to_pylist()], bool)[bare.ids].sum()), len(bare.ids)
+
+
+def warn_of_unknown_tags(unknown: int, words: int, label: str) -> bool:
+    if is_most := 2 * unknown > words:
+        warn(f"Most words of {label} have tags that the model never saw. Is it the same tag set?")
+    return is_most

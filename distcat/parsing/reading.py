@@ -12,10 +12,11 @@ from distcat.arrays import Ints
 from distcat.categories.decoder import FILES, Decoder
 from distcat.errors import BadRowError, UserError
 from distcat.io.archives import parts
+from distcat.io.blocks import Records
 from distcat.io.conllu import Conllu
 from distcat.io.formats import formats, has_columns
 from distcat.io.pieces import Reading
-from distcat.io.readers import read_blocks, read_conllu, read_records
+from distcat.io.readers import checked_block, read_blocks, read_conllu, read_records
 from distcat.io.settings import InputSettings
 from distcat.io.source import Source
 from distcat.io.streams import batched, token_array, token_tables
@@ -25,7 +26,7 @@ from distcat.parsing.model.training import BARE
 from distcat.parsing.settings import GroupSettings
 from distcat.store.location import Location
 from distcat.text.sentences import STRING, Sentences, grouped, split_on_spaces, text
-from distcat.text.settings import Tokenizer
+from distcat.text.settings import TextSettings, Tokenizer
 from distcat.text.shards import Columns
 
 NO_TAG = "_"
@@ -63,6 +64,13 @@ class Tagged:
     words: Sentences
     tags: Sentences
     conllu: Conllu | None = None
+    texts: pa.Array | None = None  # the rows as they were written
+
+
+def _within_limit(block: Tagged, lines: Ints, reading: Reading) -> Tagged:
+    for line in lines[block.words.lengths > LONGEST_SENTENCE]:
+        reading.reject(line, f"{TOO_LONG}; --skip-bad-rows leaves it unparsed")
+    return block
 
 
 @dataclass(frozen=True)
@@ -97,25 +105,34 @@ class TagReader:
 
     def read(self, reading: Reading) -> Iterator[Tagged]:
         """A sentence over the limit is a bad row. If those are to be skipped, it is still here."""
-        for part in parts(reading):
-            for block, lines in self._blocks(part):
-                for line in lines[block.words.lengths > LONGEST_SENTENCE]:
-                    part.reject(line, f"{TOO_LONG}; --skip-bad-rows leaves it unparsed")
-                yield block
+        return (block for part in parts(reading) for block in self._blocks(part))
 
-    def _blocks(self, reading: Reading) -> Iterator[tuple[Tagged, Ints]]:
-        if formats()[(source := reading.piece.source).format].read_conllu:
-            yield from ((self.tagged(c.sentences(), c), c.sentence_lines) for c in read_conllu(reading))
+    def _blocks(self, reading: Reading) -> Iterator[Tagged]:
+        if formats()[reading.piece.source.format].read_conllu:
+            for conllu in read_conllu(reading):
+                yield _within_limit(self.tagged(conllu.sentences(), conllu), conllu.sentence_lines, reading)
         elif self.tagger:
-            asked = {} if self.tokenizer == "auto" else {"tokenizer": self.tokenizer}
-            for block in read_blocks(reading, self.tagger.text.model_copy(update=asked)):
-                yield self.tagged(block.sentences), block.lines
+            for block in read_blocks(reading, self._splitting(self.tagger)):
+                yield _within_limit(replace(self.tagged(block.sentences), texts=block.texts), block.lines, reading)
         else:
-            for texts, lines, _ in read_records(reading, self.columns(reading.settings)):
-                words, tags = (split_on_spaces(c) if c.type == STRING else Sentences.from_lists(c) for c in texts)
-                if len(uneven := lines[words.lengths != tags.lengths]):
-                    raise BadRowError(source.label, int(uneven[0]), UNEVEN, "row")
-                yield Tagged(words, tags), lines
+            for records in read_records(reading, self.columns(reading.settings)):
+                yield self.of_records(records, reading)[0]
+
+    def of_records(self, records: Records, reading: Reading) -> tuple[Tagged, Ints]:
+        """With each record's first sentence."""
+        if self.tagger:
+            block = checked_block(records, reading, self._splitting(self.tagger))
+            tagged, lines, firsts = self.tagged(block.sentences), block.lines, block.firsts
+        else:
+            words, tags = (split_on_spaces(c) if c.type == STRING else Sentences.from_lists(c) for c in records.texts)
+            if len(uneven := records.lines[words.lengths != tags.lengths]):
+                raise BadRowError(reading.piece.source.label, int(uneven[0]), UNEVEN, "row")
+            tagged, lines, firsts = Tagged(words, tags), records.lines, np.arange(len(words))
+        assert firsts is not None
+        return _within_limit(replace(tagged, texts=records.texts[0]), lines, reading), firsts
+
+    def _splitting(self, tagger: Decoder) -> TextSettings:
+        return tagger.text.model_copy(update={} if self.tokenizer == "auto" else {"tokenizer": self.tokenizer})
 
     def no_tags(self, label: str) -> UserError:
         other = "xpos" if self.column == "upos" else "upos"

@@ -6,26 +6,27 @@ from typer import Argument, Option
 
 import distcat
 from distcat.cli import options
+from distcat.cli.common import show_models
 from distcat.cli.console import write_output
-from distcat.cli.options import Named, check_mode
+from distcat.cli.options import Named
 
 _Files = Annotated[list[str], Argument(metavar="FILE...", help="Files, folders, globs or -.", show_default=False)]
 _Classes = Annotated[
     str | None, Option("--symbol-classes", metavar="FILE", help="Lines of symbol, tab, class; default: induce them.")
 ]
 _Symbols = Annotated[str | None, Option("--symbols", help="auto, graphemes, or phones with spaces between them.")]
-_Format = Annotated[str, Option("--format", help="text, or wordseg for symbols with ;eword after each word.")]
+_Format = Annotated[
+    str | None, Option("--format", help="text (default), or wordseg for symbols with ;eword after each word.")
+]
 
 
 def segment(
     files: _Files,
-    out: options.OutOption = None,
-    model: options.ModelOption = None,
-    version: options.VersionOption = None,
     symbol_classes: _Classes = None,
     symbols: _Symbols = None,
-    format: _Format = "text",
+    format: _Format = None,
     *,
+    mode: options.Mode,
     learning: options.Learning,
     reading: options.CorpusInput,
     engines: options.TrainingPlacement,
@@ -34,18 +35,21 @@ def segment(
     from distcat.segmentation.segmenter import FORMATS
     from distcat.settings import check_choice
 
-    check_choice("--format", format, FORMATS)
+    check_choice("--format", format or "text", FORMATS)
     own = options.given({"symbols.unit": symbols, "symbols.table": symbol_classes})
     settings = learning.settings() | reading.settings() | own
-    check_mode(out, model, version, settings, learning, engines)
-    if model is not None:
-        write_output(distcat.Segmenter.load(model, version).segment_files(files, format=format, settings=settings))
-    elif out and (
-        segmenter := distcat.segment(
-            list(map(Named, files)), out, until=learning.until, **learning.of(settings, engines)
-        )
-    ):
-        write_output(segmenter.segment_files(format=format))
+    mode.check(settings, learning, engines, format)
+    out, named, shared = mode.out or "", list(map(Named, files)), learning.of(settings, engines)
+    if mode.model is not None and mode.out is None:
+        stored = distcat.Segmenter.load(mode.model, mode.version)
+        write_output(stored.segment_files(files, format=format or "text", settings=settings))
+    elif mode.model is not None:
+        models = mode.models(distcat.Segmenter)
+        distcat.segment_corpus(models, files, out, settings, engines.execution(), mode.drop_missing)
+    elif mode.by is not None:
+        show_models(distcat.segment(named, out, until=learning.until, by=mode.by, **shared))
+    elif (segmenter := distcat.segment(named, out, until=learning.until, **shared)) and not mode.quiet:
+        write_output(segmenter.segment_files(format=format or "text"))
 
 
 COMMANDS = {"Segmentation": [segment]}

@@ -16,6 +16,8 @@ from distcat.engines.execution import Execution
 from distcat.errors import DamagedFileError
 from distcat.io.source import PathLike
 from distcat.io.streams import token_tables
+from distcat.job.by_column.learning import run_jobs
+from distcat.job.by_column.models import Models
 from distcat.job.corpora import Corpus, open_corpus
 from distcat.job.job import Job
 from distcat.job.model import TrainingText
@@ -51,9 +53,17 @@ class _Options(LearningOptions, total=False):
 
 
 @overload
-def segment(text: Corpus, out: RunPath | None = None, *, until: None = None, **_: Unpack[_Options]) -> Segmenter: ...
+def segment(
+    text: Corpus, out: RunPath | None = None, *, until: None = None, by: None = None, **_: Unpack[_Options]
+) -> Segmenter: ...
 @overload
-def segment(text: Corpus, out: RunPath, *, until: str | None, **_: Unpack[_Options]) -> Segmenter | None: ...
+def segment(
+    text: Corpus, out: RunPath, *, until: str | None, by: None = None, **_: Unpack[_Options]
+) -> Segmenter | None: ...
+@overload
+def segment(
+    text: Corpus, out: RunPath | None = None, *, until: str | None = None, by: str, **_: Unpack[_Options]
+) -> Models[Segmenter]: ...
 @checked
 def segment(
     text: Corpus,
@@ -65,7 +75,8 @@ def segment(
     execution: Execution | None = None,
     until: str | None = None,
     force: bool = False,
-) -> Segmenter | None:
+    by: str | None = None,
+) -> Segmenter | Models[Segmenter] | None:
     """Learn where the words are in text that does not show it.
 
     `text` is a path or several, an iterable of lines or of token lists, or a table with a column of text. Strings in
@@ -74,9 +85,13 @@ def segment(
     """
     table_setting = {} if symbol_classes is None else {"symbols.table": os.fspath(symbol_classes)}
     chosen = load_settings(SegmentationSettings, config, {**(settings or {}), **table_setting})
-    inputs = open_corpus(text, out, chosen.input, lambda: [chosen.input.column], _as_tables, _are_lines)
+    columns = [chosen.input.column].copy
+    inputs = open_corpus(text, out, chosen.input, columns, _as_tables, _are_lines, by)
     inputs, steps = inputs.beside(chosen.symbols.table, config), partial(_learn, read_class_table(chosen), chosen)
-    job = run_job(out, Segmenter.KIND, chosen, inputs, steps, PHASES, execution, until, force)
+    arguments = out, Segmenter.KIND, chosen, inputs, steps, PHASES, execution, until, force
+    if by is not None:
+        return run_jobs(by, columns, partial(Models, make=Segmenter), *arguments)
+    job = run_job(*arguments)
     return Segmenter(job.version, TrainingText.of(job)) if job.version else None
 
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from distcat.arguments import checked
+from distcat.arrays import Int64s
 from distcat.io.readers import readings_of
 from distcat.io.settings import InputSettings, ReadingSettings
 from distcat.io.source import PathLike, Source
@@ -81,12 +82,17 @@ class Segmenter(TrainedModel):
             for stretches in self.symbols.stretches(read_passages(reading), reading):
                 yield self._write(stretches, format)
 
-    def _write(self, stretches: Stretches, format: str) -> bytes:
-        symbols, is_wordseg = stretches.symbols, format == "wordseg"
+    def words(self, stretches: Stretches, gap: str = "") -> tuple[pa.Array, Int64s]:
+        """With `gap` between their symbols, and the offset of each stretch among them."""
+        symbols = stretches.symbols
         starts, _ = self._decoder.decode(self.symbols.normalised(symbols))
-        words = joined(symbols.tokens(), np.append(starts, len(symbols.ids)), " " * is_wordseg)
-        if is_wordseg:
+        words = joined(symbols.tokens(), np.append(starts, len(symbols.ids)), gap)
+        return words, np.searchsorted(starts, symbols.offsets)
+
+    def _write(self, stretches: Stretches, format: str) -> bytes:
+        words, offsets = self.words(stretches, " " * (format == "wordseg"))
+        if format == "wordseg":
             words = pc.binary_join_element_wise(words, text(WORD_END), text(" "))
-        lines = joined(words, np.searchsorted(starts, symbols.offsets), " ")
+        lines = joined(words, offsets, " ")
         ended = pc.binary_join_element_wise(lines, pa.array(np.where(stretches.ends_line, "\n", " "), STRING), text(""))
         return "".join(ended.to_pylist()).encode()

@@ -14,6 +14,7 @@ import regex
 from distcat.arrays import Bools, Ints, offsets_of, rows_of
 from distcat.errors import BadRowError, UserError
 from distcat.io.archives import parts
+from distcat.io.blocks import Block
 from distcat.io.decoding import CHUNK, decode, through_last_line
 from distcat.io.formats.text import plain_text
 from distcat.io.pieces import Piece, Reading
@@ -31,6 +32,7 @@ LONGEST_SYMBOL = 1000  # characters
 STRETCH = 100_000  # a longer line is cut after every so many symbols, and no word spans a cut
 WORD_END = ";eword"
 ZERO_WIDTH_SPACE = "\u200b"
+AT_SPACES = TextSettings(tokenizer="whitespace")
 
 _MARKS = re.compile(r"(?<!\S);e(?:word|syll)(?!\S)")
 _SPACES = re.compile(r"[^\S\n]+")
@@ -59,10 +61,13 @@ def _passages(reading: Reading) -> Iterator[Passage]:
         for chunk in plain_text(reading, lambda text: through_last_line(text) or (len(text) - 1) * (len(text) > CHUNK)):
             yield Passage(chunk.text, np.arange(chunk.text.count("\n") + 1) + chunk.first_line)
         return
-    for block in unchecked_blocks(reading, TextSettings(tokenizer="whitespace")):
-        words = pc.binary_join(pc.utf8_split_whitespace(block.sentences.words), pa.scalar("", STRING))
-        lines = joined(words.take(block.sentences.ids), block.sentences.offsets, " ")
-        yield Passage(as_lines(lines).decode(), block.lines)
+    yield from map(passage_of, unchecked_blocks(reading, AT_SPACES))
+
+
+def passage_of(block: Block) -> Passage:
+    words = pc.binary_join(pc.utf8_split_whitespace(block.sentences.words), pa.scalar("", STRING))
+    lines = joined(words.take(block.sentences.ids), block.sentences.offsets, " ")
+    return Passage(as_lines(lines).decode(), block.lines)
 
 
 def has_word_marks(text: str) -> bool:

@@ -33,6 +33,11 @@ def prune(run: RunPath, keep: int = 3, *, unfinished: bool = False, dry_run: boo
         raise UserError(f"--keep must be 1 or more, not {keep}")
     if (opened := Run(run)).folder.stat() or not (opened.folder / MARKER).stat():
         raise UserError(f"{opened.folder} is not a run folder")
+    if opened.column():
+        runs = (run.folder for run in opened.members() if (run.folder / MARKER).stat())
+        each = {own.name: prune(own, keep, unfinished=unfinished, dry_run=dry_run) for own in runs}
+        sizes = {f"{name}/{path}": size for name, own in each.items() for path, size in own.folders.items()}
+        return Pruning(sorted({number for own in each.values() for number in own.versions}), sizes)
     if dry_run:
         return _plan(opened, keep, unfinished)
     with lease(opened.leases, "prune"):

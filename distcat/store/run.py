@@ -23,6 +23,7 @@ VECTORS = "vectors.parquet"
 LEDGER = "ledger.json"
 REPORT = "report.html"
 BAD_ROWS = "bad-rows.parquet"
+_BY = " by "
 _REMEDY = "; roll back to an earlier version, or learn again with --force"
 
 RunPath = str | os.PathLike[str] | Location
@@ -137,7 +138,7 @@ class Version:
 
     def of_kind(self, kind: str) -> Self:
         if self.manifest.kind != kind:
-            raise UserError(f"{self.run.folder} holds {_model(self.manifest.kind)}; this needs {_model(kind)}")
+            raise UserError(f"{self.run.folder} holds {kind_name(self.manifest.kind)}; this needs {kind_name(kind)}")
         return self
 
     @property
@@ -145,7 +146,17 @@ class Version:
         return self.run.tombstone(self.number).stat() is not None
 
 
-def _model(kind: object) -> str:
+def kind_by(kind: str, column: str) -> str:
+    """That of a folder with a run folder for each value of a column."""
+    if not column.strip():
+        raise UserError("--by needs the name of a column")
+    return f"{kind}{_BY}{column}"
+
+
+def kind_name(kind: object) -> str:
+    if _BY in str(kind):
+        own, _, column = str(kind).partition(_BY)
+        return f"{kind_name(own)} for each value of {column}"
     return "word categories" if kind == "categories" else f"{'an' if kind == 'alignment' else 'a'} {kind} model"
 
 
@@ -178,7 +189,7 @@ class Run:
         if MARKER in present:
             marker = _current((self.folder / MARKER).read_json(), self.folder / MARKER)
             if marker.get("kind") != kind:
-                raise UserError(f"{self.folder} holds {_model(marker.get('kind'))}; choose another folder")
+                raise UserError(f"{self.folder} holds {kind_name(marker.get('kind'))}; choose another folder")
             return True
         if others := [name for name in present if name not in (".DS_Store", "lost+found")]:
             raise UserError(f"{self.folder} holds other files ({others[0]}); choose a new or empty folder")
@@ -187,6 +198,17 @@ class Run:
     def claim(self, kind: str) -> None:
         if not self.check_ownership(kind) and not (self.folder / MARKER).create_json({"format": FORMAT, "kind": kind}):
             self.check_ownership(kind)
+
+    def column(self) -> str | None:
+        """The one that it has a run folder for each value of, if it is such a folder."""
+        with suppress(DamagedFileError):
+            if not self.folder.stat() and (marker := self.folder / MARKER).stat():
+                return str(_current(marker.read_json(), marker).get("kind")).partition(_BY)[2] or None
+        return None
+
+    def members(self) -> list["Run"]:
+        """Those run folders."""
+        return [Run(child) for child in self.folder.children() if "=" in child.name]
 
     def numbers(self) -> list[int]:
         return file_numbers(self.folder / "manifests")
@@ -241,6 +263,9 @@ class Run:
         if self.folder.stat():
             raise UserError(f"{self.folder} is a file, and this needs a run folder")
         if not (numbers := self.numbers()):
+            if (column := self.column()) and (members := self.members()):
+                advice = f"name one, such as {members[0].folder}"
+                raise UserError(f"{self.folder} has a model for each value of {column}; {advice}")
             is_run = (self.folder / MARKER).stat()
             raise UserError(f"{self.folder} " + ("has no published version yet" if is_run else "is not a run folder"))
         if number is not None and number not in numbers:

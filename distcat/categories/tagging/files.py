@@ -1,26 +1,35 @@
 """`tag`: files of text to tagged text, a block at a time."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from distcat.arguments import checked
-from distcat.arrays import Array
+from distcat.arrays import Array, Ints, take_rows
+from distcat.categories.decoder import Decoder
 from distcat.categories.settings import TaggingSettings
 from distcat.categories.tagger import Tagger
 from distcat.categories.tagging.unseen import warn_if_mostly_unseen
 from distcat.engines.local import LocalEngine
 from distcat.errors import UserError
-from distcat.io.blocks import Block
+from distcat.io.archives import parts
+from distcat.io.blocks import Block, Records
 from distcat.io.columns import column_warning
 from distcat.io.conllu import Conllu
-from distcat.io.readers import read_blocks, readings_of, workers_for
+from distcat.io.pieces import Reading
+from distcat.io.readers import checked_block, read_blocks, read_records, readings_of, workers_for
 from distcat.io.settings import LearntInput
 from distcat.io.source import PathLike
 from distcat.io.sources import find_sources
 from distcat.io.writers import WRITERS, check_writable, labelled
+from distcat.job.by_column.choice import Choice, any_of, rows_by_value
+from distcat.job.by_column.folders import Value
+from distcat.job.by_column.models import Models
 from distcat.job.migration import warn_of_new_formats
 from distcat.progress import warn
 from distcat.settings import Overrides, check_choice, load_settings
@@ -28,6 +37,14 @@ from distcat.text.sentences import SPACE, STRING, Sentences, as_lines, joined, t
 from distcat.text.settings import TextSettings
 
 FORMATS = ("text", "ids", "conllu", *WRITERS)
+
+Groups = list[tuple[Value, Block]]  # some rows, by the value that picks their model
+
+
+class _Labeller(NamedTuple):
+    decoder: Decoder
+    labels: pa.Array  # of the categories
+    text: TextSettings
 
 
 def reading_settings(tagger: Tagger, overrides: Overrides) -> tuple[LearntInput, TextSettings]:
@@ -38,13 +55,12 @@ def reading_settings(tagger: Tagger, overrides: Overrides) -> tuple[LearntInput,
     settings = load_settings(TaggingSettings, None, stored | given)
     if settings.text.fold_case != tagger.decoder.text.fold_case:
         raise UserError("text.fold_case is fixed when a model is learnt, so tagging cannot change it")
-    learnt = tagger.version.manifest.settings["input"]["column"]
-    return LearntInput(**dict(settings.input), learnt=learnt), settings.text
+    return LearntInput(**dict(settings.input), learnt=tagger.learnt_column), settings.text
 
 
 @checked
 def tag_files(
-    tagger: Tagger,
+    tagger: Tagger | Models[Tagger],
     paths: PathLike | Iterable[PathLike],
     format: str = "text",
     settings: Overrides = None,
@@ -52,46 +68,91 @@ def tag_files(
 ) -> Iterator[bytes]:
     """What `tag` prints, as blocks of UTF-8, with one sentence for each sentence of the input."""
     check_choice("--format", format, FORMATS)
-    input_settings, text_settings = reading_settings(tagger, settings)
+    input_settings = reading_settings(any_of(tagger), settings)[0]
     sources = find_sources(paths, input_settings)
-    decoder, names = tagger.decoder, {} if format == "ids" else tagger.names
-    labels = pa.array([names.get(number, str(number)) for number in range(decoder.classes)], STRING)
-    labels = pc.replace_substring_regex(labels, rf"{SPACE}|[/|]", "_")
-    warn_of_new_formats(tagger.version, sources, input_settings)
+
+    def labeller(one: Tagger) -> _Labeller:
+        names = {} if format == "ids" else one.names
+        labels = pa.array([names.get(number, str(number)) for number in range(one.classes)], STRING)
+        labels = pc.replace_substring_regex(labels, rf"{SPACE}|[/|]", "_")
+        return _Labeller(one.decoder, labels, reading_settings(one, settings)[1])
+
+    choice = Choice.of(tagger, sources, labeller)
+    warn_of_new_formats(any_of(tagger).version, sources, input_settings)
     if format in WRITERS:
         check_writable(format, sources)
-        readings = readings_of(sources, input_settings)
+        if any(map(choice.keys, sources)) or {*map(choice.value_of, sources)} != {next(iter(choice.options))}:
+            raise UserError(f"--format {format} takes one model; name its run folder, and choose its rows with --where")
+        (decoder, labels, splitting), readings = choice.first, readings_of(sources, input_settings)
         yield from labelled(
-            format, readings, text_settings, lambda some: {"category": labels.take(decoder.categories(some))}
+            format, readings, splitting, lambda some: {"category": labels.take(decoder.categories(some))}
         )
         return
 
-    def blocks() -> Iterator[Block]:
+    def read() -> Iterator[Groups]:
         tell = column_warning(input_settings.learnt)
         for reading in readings_of(sources, input_settings):
-            for block in read_blocks(reading, text_settings):
-                tell(reading.piece.source.label, reading.column)
-                yield block
+            for part in parts(reading):
+                for groups in _groups(choice, part):
+                    tell(part.piece.source.label, part.column)
+                    yield groups
 
-    def render(block: Block) -> tuple[Block, bytes]:
-        categories = labels.take(decoder.categories(block.sentences))
+    def render(groups: Groups) -> tuple[Groups, Block, bytes]:
+        block, categories = _labelled(choice, groups)
         if format == "conllu":
-            return block, _as_conllu(block, categories)
+            return groups, block, _as_conllu(block, categories)
         tokens = categories if format == "ids" else _word_and_category(block.sentences, categories)
-        return block, as_lines(joined(tokens, block.sentences.offsets, " "))
+        return groups, block, as_lines(joined(tokens, block.sentences.offsets, " "))
 
     engine = LocalEngine(workers_for(sources, workers))
     has_warned = line_is_open = False
-    unseen = total = 0
-    for block, output in engine.map(render, blocks()):
-        unseen, total = unseen + decoder.count_unseen(block.sentences), total + len(block.sentences.ids)
+    unseen, total = Counter[Value](), Counter[Value]()
+    for groups, block, output in engine.map(render, read()):
+        for value, some in groups:
+            total[value] += len(some.sentences.ids)
+            unseen[value] += own.decoder.count_unseen(some.sentences) if (own := choice.options.get(value)) else 0
         if format == "text" and not has_warned and (has_warned := _has_spaces(block.sentences)):
             warn("Spaces inside words are written as _; --format conllu keeps them.")
         if format != "conllu" and output:
             output = b" " * (line_is_open and not output.startswith(b"\n")) + output
             output, line_is_open = output[: -1 if block.is_open else None], block.is_open
         yield output
-    warn_if_mostly_unseen(unseen, total)
+    for value in choice.options:
+        warn_if_mostly_unseen(unseen[value], total.pop(value, 0))
+    choice.warn_of_missing(total, "tokens have _ for a category")
+
+
+def _groups(choice: Choice[_Labeller], reading: Reading) -> Iterator[Groups]:
+    def splitting(value: Value) -> TextSettings:
+        return choice.options.get(value, choice.first).text
+
+    def numbered(records: Records, value: Value, rows: Ints) -> Block:
+        """By its records' places, since several may share a line."""
+        block = checked_block(records.take(rows), reading, splitting(value))
+        assert block.firsts is not None
+        return replace(block, lines=np.repeat(rows, np.diff(block.firsts, append=len(block.sentences))))
+
+    if keys := choice.keys(source := reading.piece.source):
+        for records in read_records(reading, [reading.settings.column], keys=keys):
+            if groups := list(rows_by_value(records.table, keys[0])):
+                yield [(value, numbered(records, value, rows)) for value, rows in groups]
+    else:
+        value = choice.value_of(source)
+        yield from ([(value, block)] for block in read_blocks(reading, splitting(value)))
+
+
+def _labelled(choice: Choice[_Labeller], groups: Groups) -> tuple[Block, pa.Array]:
+    """The rows in their first order, and each token's label."""
+    blocks, labels = [block for _, block in groups], []
+    for value, block in groups:
+        own, count = choice.options.get(value), len(block.sentences.ids)
+        labels.append(own.labels.take(own.decoder.categories(block.sentences)) if own else pa.repeat(text("_"), count))
+    if len(groups) == 1:
+        return blocks[0], labels[0]
+    lines, sentences = np.concatenate([own.lines for own in blocks]), Sentences.join([own.sentences for own in blocks])
+    order = np.argsort(lines, kind="stable")
+    tokens = take_rows(sentences.offsets, order)[1]
+    return Block(sentences.take(order), lines[order]), pa.concat_arrays(labels).take(tokens)
 
 
 def _has_spaces(sentences: Sentences) -> bool:

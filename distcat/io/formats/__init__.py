@@ -12,7 +12,7 @@ from typing import IO
 from urllib.parse import unquote
 
 from distcat.errors import UserError
-from distcat.io.blocks import Block, ReadRecords
+from distcat.io.blocks import Block, ReadRecords, sentence_blocks
 from distcat.io.conllu import Conllu
 from distcat.io.decoding import STREAM_ERRORS, decompressed
 from distcat.io.pieces import Reading
@@ -46,6 +46,10 @@ class Format:
     read_conllu: Callable[[Reading], Iterator[Conllu]] | None = None
     # Each file of an archive that the function wants, by its path and size.
     read_members: Callable[[Reading, Callable[[str, int], bool]], Iterator[tuple[str, IO[bytes]]]] | None = None
+
+    @property
+    def is_by_sentence(self) -> bool:
+        return getattr(self.read_blocks, "func", None) is sentence_blocks
 
 
 @cache

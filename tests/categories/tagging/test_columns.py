@@ -8,7 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from distcat import Execution, load, tag_corpus
-from distcat.categories.tagging.columns import OURS, with_tags
+from distcat.categories.tagging.columns import OURS
+from distcat.job.applying.columns import beside
 from tests.io.test_columns import STORED, table
 from tests.io.test_readers import saved
 
@@ -72,11 +73,11 @@ def test_tokens_have_no_offsets(tagger, tmp_path):
 
 @pytest.mark.parametrize("count", [2, 3])
 def test_a_table_with_fewer_of_our_columns_widens(tagger, tmp_path, monkeypatch, count):
-    def as_before(decoder, _, *rest):
-        return with_tags(decoder, {0: "noun"}, *rest).drop_columns(list(OURS[count:]))
+    def as_before(rows, added):
+        return beside(rows, {name: added.get(name, added["tokens"]) for name in OURS[:count]})
 
     with monkeypatch.context() as patch:
-        patch.setattr("distcat.categories.tagging.parts.with_tags", as_before)
+        patch.setattr("distcat.job.applying.parts.beside", as_before)
         tag_corpus(tagger, table(tmp_path, "a.jsonl", {"text": "a"}), tmp_path / "T")
     tag_corpus(tagger, saved(tmp_path, "b.txt", "b"), tmp_path / "T")
     assert len({pq.read_schema(part).remove_metadata() for part in tmp_path.glob("T/*.parquet")}) == 1

@@ -1,6 +1,6 @@
 """`report`: a version of word categories as one HTML file."""
 
-from distcat.any_model import evaluate, load
+from distcat.any_model import evaluate
 from distcat.arguments import checked
 from distcat.categories.lexicon.report.page import render
 from distcat.errors import UserError
@@ -40,7 +40,7 @@ def report_page(
     if gold is None:
         return render(stored)
     scores = evaluate(
-        load(run, stored.number, trust_templates=trusts), gold, settings=settings, column=column, confusion=True
+        run, gold, version=stored.number, trust_templates=trusts, settings=settings, column=column, confusion=True
     )
     if "confusion" not in scores:
         raise UserError(f"{gold} has no gold tags; --gold takes CoNLL-U")

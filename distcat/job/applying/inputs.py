@@ -7,9 +7,6 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
-from distcat.categories.tagging.columns import split_schema
-from distcat.categories.tagging.parts import tables_in
-from distcat.categories.tagging.table import Input, folders_of, name_for, partitions_of
 from distcat.engines.local import LocalEngine
 from distcat.errors import DistcatError
 from distcat.io import delta
@@ -19,6 +16,9 @@ from distcat.io.listing import real_path, why_left_out
 from distcat.io.pieces import Piece, Reading
 from distcat.io.settings import InputSettings
 from distcat.io.source import STANDARD_INPUT, Partitions, Source
+from distcat.job.applying.columns import split_schema
+from distcat.job.applying.parts import tables_in
+from distcat.job.applying.table import Input, folders_of, name_for, partitions_of
 from distcat.progress import notice, warn
 from distcat.store.location import Location
 from distcat.store.work import digest

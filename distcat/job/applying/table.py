@@ -1,4 +1,4 @@
-"""The folder that `tag --out` writes: which input each part came from, and changing it in one recoverable step."""
+"""A folder of results: which input each part came from, and changing it in one recoverable step."""
 
 import os
 import random
@@ -12,22 +12,23 @@ from urllib.parse import quote
 
 import pyarrow as pa
 
-from distcat.categories.tagging.parts import encoded, footer_of, tables_in
 from distcat.errors import UserError
 from distcat.io.formats import describe
 from distcat.io.listing import real_path
 from distcat.io.settings import InputSettings
 from distcat.io.source import Partitions
 from distcat.io.sources import TAGGED_MARKER
+from distcat.job.applying.parts import encoded, footer_of, tables_in
 from distcat.job.sharding import BAD_ROWS
 from distcat.progress import warn
 from distcat.store.leases import is_leased, lease
 from distcat.store.location import Location
 from distcat.store.privacy import restrict
+from distcat.store.run import kind_name
 from distcat.store.tables import read_table, write_table
 from distcat.store.work import Step, digest
 
-_PART = re.compile(r"(.*)-(\d{13}-\d{4})(?:-\w{12}|(-\w{8}))?\.tagged\.parquet")  # the last group is of release 0.2.0
+_PART = re.compile(r"(.*)-(\d{13}-\d{4,})(?:-\w{12}|(-\w{8}))?\.tagged\.parquet")  # the last group is of 0.2.0
 _LISTING = pa.schema({"part": pa.string(), "input": pa.string(), "run": pa.string(), "version": pa.int64()})
 
 
@@ -37,6 +38,8 @@ class Part:
     place: str  # in its input
     own: str  # the schema that its input gave it, encoded
     stored: str  # the one that it has now
+    run: str | None = None  # of the model that made it
+    version: int | None = None
 
 
 @dataclass
@@ -49,8 +52,6 @@ class Input:
     stamp: str | None = None
     checksum: str | None = None
     how: str | None = None  # a digest of the model and the settings
-    run: str | None = None
-    version: int | None = None
     table_id: str | None = None  # in the Delta table's log
     copies: list[str] = field(default_factory=list)  # the other places that its content was tagged from
     parts: list[Part] = field(default_factory=list)
@@ -95,10 +96,13 @@ class TaggedTable:
         if folder.stat() or (names and not self.exists):
             raise UserError(f"{folder} holds other files; choose a new or empty folder")
 
-    def claim(self, origins: list[Location | None]) -> None:
+    def claim(self, kind: str, origins: list[Location | None]) -> None:
+        marker = (self.folder / TAGGED_MARKER).read_json() if self.exists else {"kind": kind}
+        if (own := marker.get("kind", "categories")) != kind:
+            raise UserError(f"{self.folder} holds the results of {kind_name(own)}; choose another folder")
         if restrict(self.folder, origins) and self.exists:
             warn(f"Closed {self.folder} to readers who may not read the new input; chmod opens it again.")
-        (self.folder / TAGGED_MARKER).write_json({"format": 2})
+        (self.folder / TAGGED_MARKER).write_json({"format": 2, "kind": kind})
 
     @contextmanager
     def locked(self) -> Iterator[dict[str, Input]]:
@@ -158,7 +162,7 @@ class TaggedTable:
                 present.discard(part.file)
                 moves[part.file] = path_of(one, part, keys)
                 part.file = moves[part.file]
-                listing.append({"part": part.file, "input": one.label, "run": one.run, "version": one.version})
+                listing.append({"part": part.file, "input": one.label, "run": part.run, "version": part.version})
             one.bad_rows = [row | {"file": one.label} for row in one.bad_rows]
         records = {
             "_parts": pa.Table.from_pylist(listing, _LISTING),

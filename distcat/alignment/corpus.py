@@ -1,0 +1,72 @@
+"""`align --model --out`: a bitext's links as a Parquet table."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from distcat.alignment.aligner import Aligner
+from distcat.alignment.bitext import SIDES, Bitext, pairs_of, read_bitext, side_columns
+from distcat.alignment.model.links import MODES
+from distcat.alignment.settings import ApplyingSettings, BitextTokenizer
+from distcat.alignment.tokens import stored_tokenizer, tokenised, with_tokens
+from distcat.arguments import checked
+from distcat.engines.execution import Execution
+from distcat.io.blocks import Records
+from distcat.io.pieces import Reading
+from distcat.io.settings import InputSettings
+from distcat.io.source import PathLike
+from distcat.job.applying.annotator import Annotation, Annotator
+from distcat.job.applying.columns import lists
+from distcat.job.applying.corpus import annotate_corpus
+from distcat.job.by_column.models import Models
+from distcat.settings import Overrides, check_choice, load_settings
+from distcat.store.run import RunPath
+from distcat.text.sentences import Sentences
+
+
+@checked
+def align_corpus(
+    aligner: Aligner | Models[Aligner],
+    paths: PathLike | Iterable[PathLike],
+    out: RunPath,
+    settings: Overrides = None,
+    execution: Execution | None = None,
+    drop_missing: bool = False,
+    *,
+    links: str = "posterior",
+) -> None:
+    """Add the pairs and their links to the table at `out`, as `tag_corpus` adds categories."""
+    check_choice("--links", links, MODES)
+    chosen = load_settings(ApplyingSettings, None, settings)
+    annotator = partial(_Aligning, links, chosen.text.tokenizer)
+    annotate_corpus(aligner, annotator, paths, out, chosen.input, execution, drop_missing)
+
+
+class _Aligning(Annotator):
+    VERBS, COLUMNS = ("Aligning", "Aligned"), ("source_tokens", "target_tokens", "links")
+    model: Aligner
+
+    def __init__(self, links: str, tokenizer: BitextTokenizer, aligner: Aligner) -> None:
+        self.model, self._links = aligner, links
+        self._tokenizer = (stored_tokenizer(aligner.version) or "whitespace") if tokenizer == "auto" else tokenizer
+
+    def load(self) -> object:
+        self.model.align_block((Sentences.of([]), Sentences.of([])))
+        return self._links, self._tokenizer
+
+    def text_columns(self, settings: InputSettings) -> Sequence[str | None]:
+        return side_columns(settings)
+
+    def of_records(self, records: Records, reading: Reading) -> Annotation:
+        return self._align(with_tokens(pairs_of(records, reading), records.lines, reading, self._tokenizer))
+
+    def of_file(self, reading: Reading) -> Iterator[Annotation]:
+        return map(self._align, tokenised(read_bitext(reading), reading, self._tokenizer))
+
+    def _align(self, block: Bitext) -> Annotation:
+        offsets, *positions = self.model.align_block(block, self._links)
+        links = pa.StructArray.from_arrays([side.astype(np.int32) for side in positions], SIDES)
+        columns = [*(lists(side.tokens(), side.offsets) for side in block), lists(links, offsets)]
+        return Annotation(dict(zip(self.COLUMNS, columns, strict=True)))

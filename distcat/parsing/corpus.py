@@ -1,0 +1,79 @@
+"""`parse --model --out`: a corpus's trees as a Parquet table."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from distcat.arguments import checked
+from distcat.arrays import Int64s, rows_of
+from distcat.engines.execution import Execution
+from distcat.io.blocks import Records
+from distcat.io.pieces import Reading
+from distcat.io.settings import InputSettings
+from distcat.io.source import PathLike, Source
+from distcat.job.applying.annotator import Annotation, Annotator
+from distcat.job.applying.columns import PLACES, token_columns
+from distcat.job.applying.corpus import annotate_corpus
+from distcat.job.by_column.choice import any_of
+from distcat.job.by_column.models import Models
+from distcat.parsing.model.trees import NO_HEAD
+from distcat.parsing.parser import Parser, warn_of_unknown_tags
+from distcat.parsing.reading import Tagged, TagReader
+from distcat.settings import Overrides
+from distcat.store.run import RunPath
+
+
+@checked
+def parse_corpus(
+    parser: Parser | Models[Parser],
+    paths: PathLike | Iterable[PathLike],
+    out: RunPath,
+    settings: Overrides = None,
+    execution: Execution | None = None,
+    drop_missing: bool = False,
+) -> None:
+    """Add the sentences and their trees to the table at `out`, as `tag_corpus` adds categories."""
+    reading = any_of(parser).settings_with(settings).input
+    annotate_corpus(parser, partial(_Parsing, settings), paths, out, reading, execution, drop_missing)
+
+
+class _Parsing(Annotator):
+    VERBS, COLUMNS = ("Parsing", "Parsed"), ("tokens", "tags", "heads", *PLACES)
+    model: Parser
+
+    def __init__(self, settings: Overrides, parser: Parser) -> None:
+        self.model, self._settings = parser, parser.settings_with(settings)
+
+    @property
+    def _reader(self) -> TagReader:
+        return replace(self.model.reader, tokenizer=self._settings.text.tokenizer)
+
+    def load(self) -> object:
+        _ = self.model.grammar
+        return self._settings.decode, self._reader.tokenizer
+
+    def check(self, sources: list[Source], settings: InputSettings) -> list[Source]:
+        return self._reader.check(sources, settings)
+
+    def text_columns(self, settings: InputSettings) -> Sequence[str | None]:
+        return self._reader.columns(settings)
+
+    def of_records(self, records: Records, reading: Reading) -> Annotation:
+        return self._parse(*self._reader.of_records(records, reading), reading)
+
+    def of_file(self, reading: Reading) -> Iterator[Annotation]:
+        return (self._parse(block, np.arange(len(block.words)), reading) for block in self._reader.read(reading))
+
+    def _parse(self, block: Tagged, firsts: Int64s, reading: Reading) -> Annotation:
+        """Heads count from the start of their row, whichever of its sentences they are in."""
+        counts, offsets = self.model.unknown_tags(block, reading.piece.source), block.words.offsets
+        heads, rows = self.model.heads(block, self._settings.decode)[0], np.append(offsets[firsts], offsets[-1])
+        in_row = np.where(heads > 0, heads + offsets[rows_of(offsets)] - rows[rows_of(rows)], heads).astype(np.int32)
+        values = {"tags": block.tags.tokens(), "heads": pa.array(in_row, mask=heads == NO_HEAD)}
+        return Annotation(token_columns(block.words, firsts, block.texts, values), *counts, block.texts)
+
+    def warn_if_unknown(self, unknown: int, tokens: int) -> None:
+        warn_of_unknown_tags(unknown, tokens, "the input")

@@ -1,0 +1,59 @@
+"""Results as tables, and a model for each value, on Spark and Ray."""
+
+import os
+import tempfile
+
+import pytest
+
+import distcat
+from distcat import Execution
+from distcat.store.archive import HeldVersion
+from distcat.store.run import Run
+from distcat.store.summaries import read_summaries
+from tests.applying import APPLIERS, rows_in, write_rows
+from tests.learners import LEARNERS
+
+CLUSTERS = [*(("spark", kind) for kind in APPLIERS), ("ray", "dependency")]
+
+
+@pytest.mark.parametrize(
+    ("engine", "kind"),
+    [*(("workers", kind) for kind in APPLIERS), *(pytest.param(*case, marks=pytest.mark.cluster) for case in CLUSTERS)],
+)
+def test_each_worker_loads_the_model_once(request, small_runs, tmp_path, engine, kind):
+    fixture = {"spark": "spark", "ray": "ray_address"}.get(engine)
+    execution = Execution(**{engine: request.getfixturevalue(fixture) if fixture else 3})
+    (loads := tmp_path / "loads").mkdir()
+
+    class Watched(HeldVersion):
+        def verified(self, name):
+            if name in ("lexicon.parquet", "grammar.parquet") or (kind, name) == ("segmentation", "model.parquet"):
+                tempfile.NamedTemporaryFile(prefix=f"{os.getpid()}-", dir=loads, delete=False).close()
+            return super().verified(name)
+
+    applier, plain = APPLIERS[kind], distcat.load(small_runs[kind])
+    file = write_rows(tmp_path / "a.jsonl", [row | {"id": id} for id, row in enumerate(applier.rows(120))])
+    model = type(plain)(Watched(**vars(plain.version)))
+    applier(model, file, tmp_path / "T", {"input.shard_bytes": 1000}, execution)
+    rows = rows_in(tmp_path / "T")
+    assert [row["id"] for row in rows] == list(range(120))
+    assert [applier.result(row) for row in rows[::17]] == [applier.expected(plain, row) for row in rows[::17]]
+    processes = [file.name.split("-")[0] for file in loads.iterdir()]
+    assert len(processes) == len(set(processes)) < len(list(tmp_path.glob("T/*.parquet")))
+    assert len(processes) > 1 or execution.workers
+
+
+@pytest.mark.cluster
+def test_a_dataframe_is_learnt_from_and_tagged_by_a_column(spark, tmp_path):
+    texts = [row["text"] for row in APPLIERS["categories"].rows(80)]
+    rows = [{"id": id, "lang": "ab"[id % 2], "text": text.upper() if id % 2 else text} for id, text in enumerate(texts)]
+    file, learn = write_rows(tmp_path / "a.parquet", rows), LEARNERS["categories"]
+    frame = spark.read.parquet(str(file))
+    learn(frame, tmp_path / "runs", by="lang", until="shards")
+    taggers = learn(file, None, by="lang")
+    for lang, tagger in taggers.items():
+        (summary,) = read_summaries(Run(tmp_path / f"runs/lang={lang}")).values()
+        assert summary.counts["tokens"] == tagger.version.facts.tokens
+    frame = frame.selectExpr("id", "text", "IF(id < 3, IF(id = 0, NULL, 'c'), lang) AS lang")
+    expected = [None] * 3 + [taggers[row["lang"]].tag(row["text"].split()) for row in rows[3:]]
+    assert [row.categories for row in taggers.tag_dataframe(frame).orderBy("id").collect()] == expected
