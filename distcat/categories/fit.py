@@ -18,6 +18,7 @@ from distcat.categories.steps.embedding import embed
 from distcat.categories.steps.exchanging import exchange_all
 from distcat.categories.steps.publishing import Publication, Tree
 from distcat.categories.steps.quality import assess
+from distcat.categories.steps.sampling import hold_out
 from distcat.categories.steps.shortlisting import gather
 from distcat.categories.steps.staging import stage
 from distcat.categories.steps.thinning import thin
@@ -126,9 +127,9 @@ def _learn(request: Request, job: Job) -> None:
             exchanged = exchange_all(job, counted, gathered, staged, vectors, settings)
         clustered = cluster(job, gathered, staged, exchanged, settings)
     with job.phase("train"):
-        learnt = train_tagger(
-            job, corpus, counted.repeats, clustered, gathered.seeds.names, request.templates, settings
-        )
+        held = hold_out(job, corpus, counted)
+        names, templates = gathered.seeds.names, request.templates
+        learnt = train_tagger(job, corpus, counted.repeats, held, clustered, names, templates, settings)
     with job.phase("lexicon"):
         if not gathered.carried:
             known = gathered.items, gathered.shortlist.counts, learnt.categories
@@ -151,7 +152,7 @@ def _learn(request: Request, job: Job) -> None:
         templates=fingerprint(request.templates, gathered.items.words),
         stage_ends=gathered.contexts.ends,
         training=learnt.curve,
-        quality=assess(job, corpus, counted, parts, pairs),
+        quality=assess(job, held.sentences, counted, parts, pairs),
         tables=job.summary.tables,
         contexts=ContextsFact(step=gathered.contexts.step.name),
     )

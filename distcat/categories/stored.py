@@ -44,6 +44,7 @@ def lexicon_rows(words: pa.Array, counts: pa.Array, memberships: "csr_array", pa
 class Curve(BaseModel):
     objectives: list[float]
     ending: str | None
+    samples: list[tuple[int, float]] = []  # each one's tokens, and the nats that it gained for each held-out token
 
 
 class ContextsFact(BaseModel):

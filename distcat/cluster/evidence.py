@@ -9,13 +9,14 @@ import scipy.sparse as sp
 
 from distcat.arrays import Float32s, Int32s, Int64s, UInt8s
 from distcat.cluster.settings import ClusterSettings
-from distcat.cluster.shortlist import Shortlist
+from distcat.cluster.shortlist import Shortlist, ampleness
 from distcat.text.spelling import prefixes, suffixes
 
 SMOOTHING = 0.2  # added to the count of each spelling feature in each class
 EMPHASIS = 0.22  # a word's spelling counts its mass to this power, so frequent words do not ignore theirs
 GRAINS = 512  # damped counts are whole numbers of these parts of a token, so sums of them are exact
 _LONG_WORD = 8
+_AMPLE_EASING = 0.43  # a large corpus's counts are less a matter of chance, so its damping goes this far towards none
 _MOST_MASS = 1e6  # a larger corpus is scaled down to this many damped tokens, or contexts would drown spelling
 
 
@@ -61,7 +62,8 @@ def damp(bigrams: sp.csr_array, damping: float) -> sp.csr_array:
 
 
 def gather_evidence(shortlist: Shortlist, settings: ClusterSettings) -> Evidence:
-    right = damp(shortlist.bigrams, settings.damping)
+    eased = _AMPLE_EASING * ampleness(shortlist.counts.sum()) * (1 - settings.damping)
+    right = damp(shortlist.bigrams, settings.damping + eased)
     neighbours = sp.hstack([right, right.T.tocsr()], format="csr")
     neighbours.indices, neighbours.indptr = neighbours.indices.astype(np.int32), neighbours.indptr.astype(np.int32)
     mass = np.maximum(neighbours.sum(1) // 2, 1).astype(np.int32)

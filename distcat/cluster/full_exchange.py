@@ -49,6 +49,11 @@ class Block:
     def weights(self) -> Int64s:
         return np.rint(np.sqrt(self.counts)).astype(np.int64)
 
+    def only(self, is_kept: Bools) -> "Block":
+        """The mask is by rank."""
+        rows = np.flatnonzero(is_kept[self.ranks])
+        return Block(self.ranks[rows], self.counts[rows], self.vectors[rows], self.neighbours[rows])
+
 
 class Table(NamedTuple):
     """All that the driver sums, in integers."""

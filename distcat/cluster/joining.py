@@ -13,7 +13,7 @@ import scipy.sparse as sp
 
 from distcat.arrays import Float64s, Floats, Int32s, Int64s, Ints
 from distcat.cluster.evidence import capped_lengths, whole_words
-from distcat.cluster.shortlist import Shortlist
+from distcat.cluster.shortlist import Shortlist, ampleness
 from distcat.text.sentences import numbers
 from distcat.text.spelling import DIGIT, SYMBOLS, prefixes, suffixes
 
@@ -36,6 +36,7 @@ _WEIGHTS = {  # in log odds, for broad and for narrow categories; docs/clusterin
     "staged": (0.6, 2.0),
 }
 _SIZE_ODDS = (0.36, 0.56)  # two large classes are less likely to be one category than two small ones
+_AMPLE_SIZE_ODDS = (0.0, 0.5)  # and less still if much text kept them apart
 _SIZE_COST = (0.34, 0.46)  # and a wrong join of large classes costs more
 _TYPICAL_SIZE = -4.0
 _SMALL_CORPUS = 150_000  # in a larger one, rarity is judged as in a sample of this many tokens
@@ -88,7 +89,8 @@ def join_alike(traits: Traits, pairs: Float64s, labels: Int32s, classes: int, na
     odds = np.asarray(sum(weight(_WEIGHTS[name]) * cue for name, cue in _cues(traits, pairs, labels)))
     shares = np.bincount(labels, traits.counts / traits.counts.sum()).astype(np.float64)
     names = np.full(len(shares), -1) if names is None else names.copy()
-    return _average_linkage(odds, shares, names, classes, weight(_SIZE_ODDS), weight(_SIZE_COST))[labels]
+    size_odds = weight(_SIZE_ODDS) + ampleness(traits.counts.sum()) * weight(_AMPLE_SIZE_ODDS)
+    return _average_linkage(odds, shares, names, classes, size_odds, weight(_SIZE_COST))[labels]
 
 
 def _cues(traits: Traits, pairs: Float64s, labels: Int32s) -> Iterator[tuple[str, Floats | float]]:

@@ -12,6 +12,12 @@ from distcat.text.bigrams import gathering
 from distcat.text.spelling import SHAPES, suffixes
 
 _LONGEST_SUFFIX = 3
+_SCANT_TOKENS, _AMPLE_TOKENS = 2e6, 30e6
+
+
+def ampleness(tokens: float) -> float:
+    """From 0 for a corpus the size of a treebank to 1 for one whose frequent words' neighbours are known exactly."""
+    return float(np.interp(np.log(max(tokens, 1)), np.log([_SCANT_TOKENS, _AMPLE_TOKENS]), [0, 1]))
 
 
 @dataclass(frozen=True)

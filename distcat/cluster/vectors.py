@@ -29,6 +29,7 @@ _LEAST_WINDOWS = 400
 # A window holds the left and right neighbour, then the words two away, and so on. Each span has its weight.
 _SPANS = ((0, 1, 1.0), (1, 2, 1.0), (2, 4, 1.0), (0, 2 * _REACH, 1.5))
 _STOP_WORDS, _STEM_LETTERS = 50, 5  # the widest span is about topic, so it drops function words and endings
+_FUNCTION_SHARE = 5e-4  # of the tokens: a more frequent word has no topic, so only its two neighbours tell of it
 _SHIFT = 0.5  # nats taken off PMI
 _TOKENS_A_SENTENCE = 22
 _SUFFIX_COLUMNS = 8192
@@ -44,6 +45,7 @@ class Columns:
 
     of: Int32s
     logs: Float64s
+    tokens: int
 
     @classmethod
     def choose(cls, words: pa.Array, counts: Int64s) -> "Columns":
@@ -55,7 +57,7 @@ class Columns:
         tokens = np.zeros(_NOTHING + 1)
         tokens[:size], tokens[_EDGE] = counts[:size], counts.sum() / _TOKENS_A_SENTENCE
         totals = np.stack([np.bincount(span[span >= 0], tokens[span >= 0], _NOTHING) for span in of]) + 1e-9
-        return cls(of, np.log(totals / totals.sum(1, keepdims=True)))
+        return cls(of, np.log(totals / totals.sum(1, keepdims=True)), int(counts.sum()))
 
 
 def take_windows(ranks: Int32s, offsets: Ints, counts: Int64s, dimensions: int) -> tuple[Int32s, Windows]:
@@ -73,11 +75,14 @@ def profile_rows(words: pa.Array, counts: Int64s, rows: Int32s, windows: Windows
     """A row for each word, from the windows of its tokens in any order. `rows` says whose each window is."""
     offsets, windows = offsets_of(np.bincount(rows, minlength=len(words))), windows.take(np.argsort(rows), axis=0)
     logs, blocks = np.log(np.arange(1, 4096)), []
+    fading = (1 / (1 + (counts / (_FUNCTION_SHARE * columns.tokens)) ** 2)).astype(np.float32)
     for (start, stop, weight), of, expected in zip(_SPANS, columns.of, columns.logs, strict=True):
         room = len(windows) * (stop - start)
         content = np.empty(room, np.float32), np.empty(room, np.int32), np.zeros(len(offsets), np.int32)
         scratch = np.zeros(_NOTHING, np.int32), np.zeros(_NOTHING + 1, np.int32)
         size = _positive_pmi(offsets, windows, start, stop, weight, of, expected, logs, *content, *scratch)
+        if stop > 2:
+            content[0][:size] *= fading.repeat(np.diff(content[2]))
         blocks.append(sp.csr_array((content[0][:size], content[1][:size], content[2]), (len(words), _NOTHING)).tocsc())
     return sp.hstack([*blocks, _spelling(words, counts)], format="csc")
 

@@ -10,13 +10,30 @@ from distcat.arrays import Int64s, UInt64s
 from distcat.store.location import Location
 from distcat.store.work import digest
 from distcat.text.sentences import Sentences
-from distcat.text.shards import read_shard
+from distcat.text.shards import read_shard, write_shard
 from distcat.text.strings import hash_sentences
+
+ENDS_SHARE = 1 / 64
+_LEAST_TOKENS = 1_000_000  # a smaller shard is as quick to read as its ends
 
 
 def home_of(shard: Location) -> int:
-    """A number for the shard, wherever its run folder lies."""
-    return int(digest(shard.parent.name, shard.name)[:15], 16)
+    """A number for the shard, or for its ends, wherever its run folder lies."""
+    return int(digest(shard.parent.name, shard.name.replace("ends", "shard"))[:15], 16)
+
+
+def ends_beside(shard: Location) -> Location:
+    return shard.parent / shard.name.replace("shard", "ends")
+
+
+def write_ends(sentences: Sentences, shard: Location) -> bool:
+    """Copy a large shard's sentences of the lowest and highest hashes, which stand for it in any small sample."""
+    if len(sentences.ids) < _LEAST_TOKENS:
+        return False
+    places = hash_sentences(sentences) / 2.0**64
+    ends = sentences.take(np.flatnonzero((places <= ENDS_SHARE) | (places >= 1 - ENDS_SHARE)))
+    write_shard(ends_beside(shard), {"words": ends.compacted()})
+    return True
 
 
 class Tally(NamedTuple):

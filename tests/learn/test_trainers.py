@@ -49,7 +49,7 @@ def tagger(tmp_path_factory):
         start = None if form == "dense" else strongest(np.random.default_rng(0).random((len(items), 4)), 3)
         features = feature_matrix(Spelt(items.words, shortlist.forms, shortlist.shapes), ["word", "ngrams"], {})
         model = build_hmm(
-            shortlist, Ties.none(items), start, features if settings.train.features else None, settings, Repeats()
+            shortlist, Ties.none(items), start, [], features if settings.train.features else None, settings, Repeats()
         )
         with LocalEngine(1).pool(model.expectation, [shard]) as pool:
             return model, pool, settings.train

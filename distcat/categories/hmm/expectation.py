@@ -12,6 +12,7 @@ from distcat.cluster.capitals import Ties
 from distcat.learn.model import Batch
 from distcat.store.location import Location
 from distcat.text.repeats import Repeats
+from distcat.text.sentences import Sentences
 
 _BATCH_TOKENS = 50_000
 _LONGEST_SENTENCE = 1000  # a longer one is learnt from in pieces, which bounds the memory for a batch
@@ -35,7 +36,9 @@ class HmmExpectation:
     repeats: Repeats
 
     def prepare(self, shard: Location) -> list[Batch]:
-        sentences = self.repeats.read(shard, high=self.sample_share).compacted()
+        return self.batches(self.repeats.read(shard, high=self.sample_share).compacted())
+
+    def batches(self, sentences: Sentences) -> list[Batch]:
         return cut_batches(self.items.of(sentences.words)[sentences.ids], sentences.offsets)
 
     def expect(self, batch: Batch, probabilities: Mapping[str, Float64s], hard: bool, counts: dict[str, Int64s]) -> int:

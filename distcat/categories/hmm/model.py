@@ -1,7 +1,7 @@
 """The tagger as a model for the trainers: its distributions, where they start, and what it has learnt."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy.sparse as sp
@@ -12,9 +12,11 @@ from distcat.categories.settings import CategorySettings
 from distcat.cluster.capitals import Ties
 from distcat.cluster.membership import falling, strongest
 from distcat.cluster.shortlist import Shortlist
+from distcat.cluster.uses import SecondUse, without_uses
 from distcat.learn.distribution import Distribution
-from distcat.learn.model import Model
+from distcat.learn.model import UNIT, Model
 from distcat.text.repeats import Repeats
+from distcat.text.sentences import Sentences
 
 LEAST_SHARE = 1e-3  # of a word's best membership: weaker ones are not stored
 MOST_MEMBERSHIPS = 16
@@ -27,6 +29,27 @@ _TRANSITION_PENALTY = 1.0
 class Hmm(Model):
     expectation: HmmExpectation
     sharpen: float
+    ambiguous: list[int]  # items that are not sharpened
+    pairs: Float64s | None  # the whole corpus's category bigrams, where they stand in for the text that a sample lacks
+
+    def on_share(self, share: float, weights: Mapping[str, Float64s]) -> "Hmm":
+        """To go on from these weights with another sample."""
+        emissions = self.distributions["emissions"]
+        emissions = replace(emissions, penalty=emissions.penalty * share / self.expectation.sample_share)
+        tables = {**self.distributions, "emissions": emissions}
+        return replace(
+            self, distributions=tables, start=weights, expectation=replace(self.expectation, sample_share=share)
+        )
+
+    def log_likelihood(self, weights: Mapping[str, Float64s], sentences: Sentences) -> float:
+        """In nats for each token."""
+        probabilities = self.probabilities(weights)
+        counts = {name: np.zeros(table.shape, np.int64) for name, table in probabilities.items()}
+        total = sum(
+            self.expectation.expect(batch, probabilities, False, counts)
+            for batch in self.expectation.batches(sentences)
+        )
+        return total / UNIT / len(sentences.ids)
 
     def adjust(self, counts: dict[str, Float64s]) -> dict[str, Float64s]:
         emitted = self._sharpened(counts["emissions"])
@@ -34,7 +57,8 @@ class Hmm(Model):
         if share < 1 and table.features is None and table.base is not None:
             # Dividing counts would forget the start of a word that the sample lacks.
             emitted = np.where(emitted > 0, emitted, _UNSAMPLED * share * np.exp(table.base))
-        return counts | {"emissions": emitted}
+        rest = 0 if self.pairs is None else (1 - share) * self.pairs.ravel()
+        return {"emissions": emitted, "transitions": counts["transitions"] + rest}
 
     def _sharpened(self, emitted: Float64s) -> Float64s:
         """Most words belong to one category, but likelihood would rather spread them: push back."""
@@ -48,6 +72,8 @@ class Hmm(Model):
             item = np.empty(len(emitted), np.intp)
             item[candidates.slots] = rows_of(candidates.starts)
             scale = (np.bincount(item, emitted) / np.maximum(np.bincount(item, raised), 1e-300))[item]
+            spared = np.isin(item, self.ambiguous)
+            raised[spared], scale[spared] = emitted[spared], 1
         return raised * scale
 
     def learnt(self, weights: Mapping[str, Float64s]) -> tuple[sp.csr_array, Float64s]:
@@ -93,6 +119,7 @@ def build_hmm(
     shortlist: Shortlist,
     items: Ties,
     start: sp.csr_array | None,
+    uses: list[SecondUse],
     features: sp.csr_array | None,
     settings: CategorySettings,
     repeats: Repeats,
@@ -110,12 +137,14 @@ def build_hmm(
         emissions = Distribution(np.array([0, shortlist.items]), features, penalty, columns=classes, base=base)
     else:
         emissions, candidates = _sparse_emissions(shortlist, start, features, penalty)
-    pairs = None if start is None else class_bigrams(shortlist, start)
+    pairs = None if start is None else without_uses(class_bigrams(shortlist, start), uses)
     distributions = {"emissions": emissions, "transitions": _transitions(pairs, settings, penalty)}
     random = np.random.default_rng(settings.seed)
     spread = 0.01 if start is None else 0.0
     weights = {name: random.uniform(-spread, spread, table.weight_shape) for name, table in distributions.items()}
-    return Hmm(distributions, weights, HmmExpectation(items, classes, candidates, share, repeats), settings.hmm.sharpen)
+    expectation = HmmExpectation(items, classes, candidates, share, repeats)
+    rest = pairs if settings.start == "consensus" and settings.hmm_order == 1 else None
+    return Hmm(distributions, weights, expectation, settings.hmm.sharpen, [use.item for use in uses], rest)
 
 
 def _sparse_emissions(

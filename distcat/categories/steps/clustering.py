@@ -18,6 +18,7 @@ from distcat.cluster.capitals import Ties, tie_capitals
 from distcat.cluster.ensemble import cluster_once, combine, place_rest, plan_runs, refine
 from distcat.cluster.membership import best_of
 from distcat.cluster.shortlist import Shortlist
+from distcat.cluster.uses import SecondUse, has_evident_uses, second_uses, split_category, with_uses
 from distcat.engines.base import tracked
 from distcat.job.job import Job
 from distcat.store.tables import Arrays
@@ -32,6 +33,7 @@ class Clustered(NamedTuple):
     ties: Ties
     start: sp.csr_array | None
     clusters: Clusters | None
+    uses: list[SecondUse]
 
 
 def cluster(
@@ -39,13 +41,13 @@ def cluster(
 ) -> Clustered:
     shortlist, ties, classes = gathered.shortlist, Ties.none(gathered.items), settings.classes
     if settings.start != "consensus":
-        return Clustered(staged.step, shortlist, ties, staged.memberships, None)
+        return Clustered(staged.step, shortlist, ties, staged.memberships, None, [])
     if gathered.ties_capitals:
         shortlist, ties = tie_capitals(shortlist, gathered.items, gathered.seeds.items, classes)
     seeds = replace(gathered.seeds, items=ties.item_of[gathered.seeds.items])
     step = job.step("clusters", (exchanged or staged).step, classes, settings.seed, settings.cluster, seeds.identity)
     labels, fixed = None if staged.memberships is None else best_of(staged.memberships), seeds.mask(shortlist.items)
-    threads = job.engines.local.map
+    threads, has_uses = job.engines.local.map, has_evident_uses(shortlist, classes)
 
     def compute() -> Arrays:
         if exchanged:
@@ -64,7 +66,11 @@ def cluster(
         finished = job.engines.compute.map(partial(cluster_once, shared), runs)
         results = list(tracked("Clustering", finished, [1] * len(runs), "runs"))
         agreed = combine(shared, results, threads)
-        return Clusters(agreed, find_alternatives(results, agreed, shortlist.counts, classes))._asdict()
+        found = agreed, find_alternatives(results, agreed, shortlist.counts, classes)
+        return Clusters(*(split_category(shortlist, *found) if has_uses and not given else found))._asdict()
 
     clusters, best = Clusters(**step.arrays(compute)), settings.hmm.candidates or MOST_MEMBERSHIPS
-    return Clustered(step, shortlist, ties, soften(shortlist, *clusters, best, fixed, threads), clusters)
+    uses = second_uses(shortlist, clusters.labels, classes) if has_uses and settings.train.rounds else []
+    uses = [use for use in uses if best > 1 and not fixed[use.item]]
+    start = soften(shortlist, clusters.labels, with_uses(clusters.alternatives, uses), best, fixed, threads)
+    return Clustered(step, shortlist, ties, start, clusters, uses)

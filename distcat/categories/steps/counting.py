@@ -22,7 +22,7 @@ from distcat.store.location import Location
 from distcat.store.tables import read_arrays, read_table, write_arrays, write_table
 from distcat.store.work import Step
 from distcat.text.bigrams import BOUNDARY, Counts, add_counts, count_bigrams
-from distcat.text.repeats import Repeats
+from distcat.text.repeats import Repeats, write_ends
 from distcat.text.sentences import STRING, numbers
 from distcat.text.settings import OwnTokenizer, TextSettings
 from distcat.text.shards import Columns
@@ -55,6 +55,7 @@ class WordShards:
         rows = np.searchsorted(counts.matrix.indptr[1:], shares * counts.matrix.nnz)
         return {
             "pairs": counts.matrix.nnz,
+            "ends": write_ends(columns["words"], shard),
             "sentences": int(np.count_nonzero(columns["words"].lengths)),
             "quantiles": [word[:32] for word in counts.rows.take(rows).to_pylist()],
         }

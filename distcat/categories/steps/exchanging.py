@@ -30,6 +30,7 @@ from distcat.text.bigrams import BOUNDARY
 from distcat.text.sentences import numbers
 
 _INERTIA = 0.5  # nats a damped token that a word must gain to leave its class on a rerun
+_COUNT_STEP = 1.1
 _SETTLED = 0.06  # a sweep that moves no larger a share of the words is the last
 
 
@@ -105,8 +106,11 @@ def _tally(blocks: Step, labels: Int32s, is_counted: Bools, classes: int, number
     return full.tally(_read(blocks, number), labels, is_counted, classes)
 
 
-def _propose(blocks: Step, frozen: Frozen, weight: float, inertia: float, number: int) -> Moves:
-    return full.propose(_read(blocks, number), frozen, weight, inertia)
+def _propose(blocks: Step, frozen: Frozen, weight: float, is_changed: Bools | None, number: int) -> Moves:
+    """On a rerun only the words whose evidence has changed may move, and only for a clear gain."""
+    if is_changed is None:
+        return full.propose(_read(blocks, number), frozen, weight)
+    return full.propose(_read(blocks, number).only(is_changed), frozen, weight, _INERTIA)
 
 
 def _change(blocks: Step, old: Int32s, new: Int32s, classes: int, number: int) -> Table:
@@ -150,26 +154,33 @@ class _Exchange:
         task = partial(_tally, self.blocks, labels, labels < classes, classes)
         return {"labels": labels} | reduce(_add, self.engine.map(task, range(self.ranked.blocks)))._asdict()
 
-    def sweep(self, state: Arrays, inertia: float) -> Arrays:
+    def sweep(self, state: Arrays, is_changed: Bools | None) -> Arrays:
         """Two maps for each slice, since the change in the table depends on which neighbours move too."""
         labels, table = state["labels"], Table(state["pairs"], state["sums"])
         weight = full.vector_weight(int(self.ranked.counts.sum()))
         for first in range(SLICES):
             own = range(first, self.ranked.blocks, SLICES)
-            proposed = self.engine.map(partial(_propose, self.blocks, Frozen.of(table, labels), weight, inertia), own)
+            proposed = self.engine.map(
+                partial(_propose, self.blocks, Frozen.of(table, labels), weight, is_changed), own
+            )
             moves = Moves(*map(np.concatenate, zip(*proposed, strict=True)))
             old, labels = labels, full.admit(moves, labels, table)
             table = reduce(_add, self.engine.map(partial(_change, self.blocks, old, labels, self.classes), own), table)
         return {"labels": labels} | table._asdict()
 
 
-def _inherited(parent: Version, ranked: Ranked, staged: Int32s) -> Int32s:
-    """The parent's category of each word, or else the rerun's stage's, or else -1."""
-    labels = np.pad(staged, (0, len(ranked) - len(staged)), constant_values=-1)
-    for rows in read_batches(parent.verified(LEXICON), ["word", "category"]):
-        ranks = ranked.of(rows["word"])
-        labels[ranks[ranks >= 0]] = numbers(rows["category"])[ranks >= 0]
-    return labels
+def _inherited(parent: Version, ranked: Ranked) -> tuple[Int32s, Bools]:
+    """The parent's category of each word, or -1, and whether its count has changed.
+
+    Counts are compared on a fixed scale, so that a word that grows a little every night also has its turn.
+    """
+    labels, counts = np.full(len(ranked), -1, np.int32), np.zeros(len(ranked))
+    for rows in read_batches(parent.verified(LEXICON), ["word", "count", "category"]):
+        is_ranked = (ranks := ranked.of(rows["word"])) >= 0
+        labels[ranks[is_ranked]] = numbers(rows["category"])[is_ranked]
+        counts[ranks[is_ranked]] = numbers(rows["count"])[is_ranked]
+    before, now = (np.floor(np.log1p(own) / np.log(_COUNT_STEP)) for own in (counts, ranked.true_counts))
+    return labels, before != now
 
 
 def exchange_all(
@@ -178,7 +189,8 @@ def exchange_all(
     """With a checkpoint after each sweep. A rerun starts from the parent's categories, and keeps their numbers."""
     ranked, parent = vectors.ranked, gathered.carried
     exchange = _Exchange(job.engines.tables, _gather_blocks(job, counted, vectors), ranked, settings.classes)
-    sweeps, inertia = (1, _INERTIA) if parent else (settings.cluster.sweeps, 0.0)
+    sweeps = 1 if parent else settings.cluster.sweeps
+    inherited, is_changed = _inherited(parent, ranked) if parent else (None, None)
     step = job.step("exchange", exchange.blocks, staged.step, settings.classes, sweeps)
 
     def start() -> Arrays:
@@ -186,14 +198,15 @@ def exchange_all(
             return exchange.afresh(None, settings.seed)
         # Both go by falling count, and differ only in where they end.
         memberships = staged.memberships[: min(len(ranked), gathered.shortlist.words)]
-        if parent:
-            return exchange.again(_inherited(parent, ranked, best_of(memberships)))
+        if inherited is not None:
+            new = np.pad(best_of(memberships), (0, len(ranked) - memberships.shape[0]), constant_values=-1)
+            return exchange.again(np.where(inherited < 0, new, inherited))
         return exchange.afresh(memberships, settings.seed)
 
     with activity("Exchange", sweeps * len(ranked), "words") as progress:
         state = step.arrays(start, "_sweep-0")
         for number in range(1, sweeps + 1):
-            old, state = state["labels"], step.arrays(partial(exchange.sweep, state, inertia), f"_sweep-{number}")
+            old, state = state["labels"], step.arrays(partial(exchange.sweep, state, is_changed), f"_sweep-{number}")
             progress(len(ranked))
             if np.mean(old != state["labels"]) <= _SETTLED:
                 break

@@ -9,24 +9,19 @@ import pyarrow.compute as pc
 from distcat.arrays import Array, Int64s
 from distcat.categories.steps.counting import Counted
 from distcat.job.job import Job
-from distcat.job.sharding import Sharded
 from distcat.progress import notice, warn
 from distcat.store.location import Location
 from distcat.store.run import Quality
 from distcat.store.tables import read_table
-from distcat.text.repeats import Repeats
 from distcat.text.sentences import Sentences, numbers, places_among
 
-_MOST_SHARE, _MOST_TOKENS = 0.1, 50_000
 _FEW_TOKENS = 200  # fewer prove nothing
 _WHY = "The words may be out of order or wrongly split, or too few for this many classes."
 _CHANCE_GAIN = 0.01  # for each doubling of the classes, since more of them fit more noise
 
 
-def assess(job: Job, corpus: Sharded, counted: Counted, lexicon: list[Location], pairs: Int64s) -> Quality | None:
+def assess(job: Job, held: Sentences, counted: Counted, lexicon: list[Location], pairs: Int64s) -> Quality | None:
     """`lexicon` is in parts, and `pairs` counts category bigrams. None if no held-out token can be predicted."""
-    share = min(_MOST_SHARE, _MOST_TOKENS / counted.tokens)
-    held = Sentences.join(list(job.engines.tables.map(partial(_held_out, counted.repeats, share), corpus.locations)))
     known = pa.concat_tables(job.engines.tables.map(partial(_look_up, counted, lexicon, held.words), counted.parts))
     known = known.combine_chunks().take(places_among(held.words, known["word"]))
     job.summary.quality = quality = score(held, numbers(known["count"]), numbers(known["category"]), pairs)
@@ -37,11 +32,6 @@ def assess(job: Job, corpus: Sharded, counted: Counted, lexicon: list[Location],
     else:
         notice("The model's quality was not measured, since the corpus has too few sentences to hold one out.")
     return quality
-
-
-def _held_out(repeats: Repeats, share: float, shard: Location) -> Sentences:
-    """All copies of a sentence fall on one side. The tagger's sample takes the hashes from the other end."""
-    return repeats.read(shard, low=1 - share).compacted()
 
 
 def _look_up(counted: Counted, lexicon: list[Location], words: pa.Array, part: int) -> pa.Table:
