@@ -73,7 +73,7 @@ def split_category(shortlist: Shortlist, labels: Int32s, alternatives: sp.csr_ar
     classes, tokens = alternatives.shape[1], shortlist.counts.sum()
     sides, pairs = _neighbours(shortlist, labels, classes)
     best, found = _LEAST_SPLIT_GAIN, None
-    for category in np.flatnonzero(pairs[:, 0].sum(1) > 2 * _LEAST_SPLIT_GAIN * tokens):
+    for category in np.flatnonzero(pairs[:, 0].sum(1) > 2 * _LEAST_SPLIT_GAIN * tokens).tolist():
         words = np.flatnonzero(labels[: shortlist.words] == category)[:_SPLIT_WORDS]
         if len(words) < 2:
             continue
@@ -81,7 +81,7 @@ def split_category(shortlist: Shortlist, labels: Int32s, alternatives: sp.csr_ar
         sizes, overlap = shortlist.counts[words] @ blends / tokens, np.sqrt(uses.prod(0)).sum(1).min()
         is_lexical = len(set(blends.argmax(1))) == 2  # or one of the two would be no word's first
         if is_lexical and overlap < _MOST_SPLIT_OVERLAP and (gain := sizes.min() * (1 - overlap)) > best:
-            best, found = gain, (int(category), uses[np.argsort(-sizes)], words)
+            best, found = gain, (category, uses[np.argsort(-sizes)], words)
     if found is None:
         return labels, alternatives
 
