@@ -17,8 +17,7 @@ from pathlib import Path
 
 from common import print_header, print_row
 
-from distcat.io.pieces import Piece, Reading
-from distcat.io.readers import read_blocks
+from distcat.io.readers import read_blocks, readings_of
 from distcat.io.settings import InputSettings
 from distcat.io.sources import find_sources
 from distcat.text.settings import TextSettings
@@ -70,7 +69,8 @@ def files_of(lines: list[str]) -> dict[str, Callable[[], str | bytes]]:
 
 def seconds_and_tokens(path: Path) -> tuple[float, int]:
     settings, start = InputSettings(), time.process_time()
-    blocks = read_blocks(Reading(Piece(*find_sources(path, settings)), settings), TextSettings(tokenizer="whitespace"))
+    readings, text = readings_of(find_sources(path, settings), settings), TextSettings(tokenizer="whitespace")
+    blocks = (block for reading in readings for block in read_blocks(reading, text))
     tokens = sum(len(block.sentences.ids) for block in blocks)
     return time.process_time() - start, tokens
 
@@ -83,6 +83,11 @@ def main(text: str) -> None:
             (path := Path(folder, name)).write_bytes(own.encode() if isinstance(own := content(), str) else own)
             seconds, tokens = min(seconds_and_tokens(path) for _ in range(2))
             print_row(name, path.stat().st_size / 1e6, f"{tokens:,}", seconds / (plain := plain or seconds))
+            if name == "small-files.zip":
+                with zipfile.ZipFile(path) as archive:
+                    archive.extractall(unpacked := Path(folder, "unpacked"))
+                seconds, tokens = min(seconds_and_tokens(unpacked) for _ in range(2))
+                print_row("the same in a folder", "", f"{tokens:,}", seconds / plain)
 
 
 if __name__ == "__main__":

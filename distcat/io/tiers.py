@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from distcat.io.blocks import Records, in_batches, lone_column, whole_sentences
+from distcat.io.blocks import Records, block_of, in_batches, lone_column
 from distcat.io.pieces import Reading
 from distcat.text.sentences import STRING, Sentences
 from distcat.text.settings import TextSettings
@@ -39,15 +39,19 @@ def reject_file(reading: Reading, wanted: Sequence[str], samples: Mapping[str, s
         reading.reject(1, f"there is no text on the tier {' or '.join(wanted)}; {choice_of(samples)}")
 
 
-def _runs(utterances: Iterable[Utterance]) -> Iterator[tuple[list[Utterance], pa.Array]]:
+def _records(
+    utterances: Iterable[Utterance], reading: Reading, columns: Sequence[str | None], keep_all: bool
+) -> Iterator[Records]:
     for is_raw, alike in groupby(utterances, lambda one: isinstance(one.text, str)):
-        run = list(alike)
-        yield run, pa.array([one.text for one in run], STRING if is_raw else pa.large_list(STRING))
+        lines, tiers, texts = zip(*alike, strict=True)
+        column = pa.array(texts, STRING if is_raw else pa.large_list(STRING))
+        yield lone_column(reading, columns, column, np.array(lines), keep_all, tier=pa.array(tiers, STRING))
 
 
-def sentences_of(utterances: Sequence[Utterance], settings: TextSettings) -> Sentences:
+def sentences_of(utterances: Iterable[Utterance], reading: Reading, settings: TextSettings) -> Sentences:
     """One for each, as the readers give them."""
-    return Sentences.join([whole_sentences(texts, settings) for _, texts in _runs(utterances)] or [Sentences.of([])])
+    blocks = (block_of(own, reading, settings, None, True) for own in _records(utterances, reading, [None], False))
+    return Sentences.join([block.sentences for block in blocks] or [Sentences.of([])])
 
 
 def tier_records(
@@ -55,6 +59,4 @@ def tier_records(
 ) -> Iterator[Records]:
     for batch in in_batches(read(reading), lambda one: len(one.text) * (1 if isinstance(one.text, str) else 6)):
         reading.sentences += len(batch)
-        for run, texts in _runs(batch):
-            lines, tiers = np.array([one.line for one in run]), pa.array([one.tier for one in run], STRING)
-            yield lone_column(reading, columns, texts, lines, keep_all, tier=tiers)
+        yield from _records(batch, reading, columns, keep_all)

@@ -52,7 +52,7 @@ def written(path, format, **settings):
         layers = {"upper": [word.upper() for word in words], "odd": ["<&>"] * len(words)}
         return {name: pa.array(own, pa.large_string()) for name, own in layers.items()}
 
-    return b"".join(labelled(format, [reading_of(path, **settings)], TextSettings(tokenizer="whitespace"), label))
+    return b"".join(labelled(format, [reading_of(path, **settings)], TextSettings(), label))
 
 
 def test_elan_tiers(tmp_path):
@@ -132,6 +132,13 @@ def test_elan_gets_tiers_of_words_and_labels(tmp_path, encoding):
     root = ElementTree.fromstring(new)
     assert [child.tag for child in root][2:] == ["TIER"] * 4 + ["LINGUISTIC_TYPE"] * 6 + ["CONSTRAINT"] * 2
     assert {tier.get("PARTICIPANT") for tier in root.iter("TIER")} == {"A"}
+
+
+def test_utterances_are_tokenised_as_their_file_is(tmp_path):
+    path = saved(tmp_path, "a.eaf", FILES["a.eaf"]([["Come,", "quickly."], ["Wait,", "please!"], ["(so)"]]))
+    words = read(saved(tmp_path, "b.eaf", written(path, "elan")), tier=["tx-words@A"])
+    assert words == read(path, text=TextSettings())
+    assert words[2] == ["(", "so", ")"]
 
 
 def test_elan_words_get_labels_and_no_tier_is_replaced(tmp_path):

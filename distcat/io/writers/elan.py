@@ -27,7 +27,7 @@ def _free(name: str, taken: Container[str | None], ending: str = "") -> str:
 def write(reading: Reading, settings: TextSettings, label: Labeller) -> Iterator[bytes]:
     eaf = Eaf(document := Document(reading, ROOT, is_copied=True), reading)
     found = eaf.utterances()
-    sentences = sentences_of([utterance for utterance, _ in found], settings)
+    sentences = sentences_of([utterance for utterance, _ in found], reading, settings)
     words, layers = sentences.tokens().to_pylist(), {name: own.to_pylist() for name, own in label(sentences).items()}
     properties = [one for header in eaf.others if header.tag == "HEADER" for one in header.children("PROPERTY")]
     counters = [one for one in properties if one.attributes.get("NAME") == "lastUsedAnnotationId" and one.content]

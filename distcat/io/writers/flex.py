@@ -28,7 +28,7 @@ def write(reading: Reading, settings: TextSettings, label: Labeller) -> Iterator
         return owner.end, owner.end, indent + item + closing * closing.isspace()
 
     for phrases in read_phrases(document, reading):
-        sentences, edits = sentences_of([phrase.utterance for phrase in phrases], settings), []
+        sentences, edits = sentences_of([phrase.utterance for phrase in phrases], reading, settings), []
         for layer, column in label(sentences).items():
             labels = column.to_pylist()
             for (utterance, items), (start, end) in zip(phrases, pairwise(sentences.offsets), strict=True):
