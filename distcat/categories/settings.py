@@ -30,7 +30,7 @@ class HmmSettings(Section):
     sharpen: float = Field(2.0, ge=1, le=10, description="EM raises each word's expected counts to this power")
     sample_tokens: int = Field(500_000, ge=1, description="about how much text it trains on at first")
     least_gain: float = Field(
-        0.01, ge=0, le=100, description="it goes on to four times the text while held-out tokens gain so many nats each"
+        0.02, ge=0, le=100, description="it goes on to four times the text while held-out tokens gain so many nats each"
     )
 
 
