@@ -71,7 +71,8 @@ def cluster_once(shared: Shared, run: int) -> Int32s:
     labels = exchange(shared.whole, labels[item_of], fine, max(settings.sweeps // 2, 1))
     names = None
     if shared.seeds:
-        labels, names = claim_classes(shared.seeds, labels, shared.traits.counts, classes)
+        pairs = class_pairs(shared.whole, labels, int(labels.max()) + 1)
+        labels, names = claim_classes(shared.seeds, labels, shared.traits.counts, pairs, classes)
         fine = len(names)
     # No exchange follows the joins: likelihood would take back what they gain.
     return join_alike(shared.traits, class_pairs(shared.whole, labels, fine), labels, classes, names)

@@ -15,7 +15,7 @@ from distcat.store.privacy import denied
 from distcat.store.run import LEDGER, LEXICON, MARKER, Run, RunPath
 from distcat.store.summaries import read_summaries
 
-_RUNS_OWN = (LEDGER, LEXICON, MARKER, "manifests", "names", "pruned", "running", "runs", "versions", "work")
+_RUNS_OWN = (LEDGER, LEXICON, MARKER, "answers", "manifests", "names", "pruned", "running", "runs", "versions", "work")
 
 
 def write_result(

@@ -41,9 +41,22 @@ def test_renumbering_moves_every_table_alike(tmp_path):
 @pytest.mark.parametrize(("classes", "names"), [(2, [0, 0, 0, -1]), (3, [0, -1, 0, -1]), (4, [0, -1, -1, -1])])
 def test_seeds_leave_a_class_for_every_other_category(classes, names):
     seeds = Seeds({"noun": 0}, np.array([0, 2, 4]), np.zeros(3, int))
-    labels, found = claim_classes(seeds, np.arange(8) // 2, np.array([9, 1, 1, 9, 5, 5, 1, 1]), classes)
+    counts = np.array([9, 1, 1, 9, 5, 5, 1, 1])
+    labels, found = claim_classes(seeds, np.arange(8) // 2, counts, np.ones((5, 5)), classes)
     assert found.tolist() == names
     assert found[labels[seeds.items]].tolist() == [0, 0, 0]
+
+
+def test_one_ambiguous_seed_claims_no_class_even_if_it_is_the_most_frequent():
+    article, noun, other_noun, to, verb, edge = range(6)
+    pairs = np.zeros((6, 6))
+    for first, second in ((article, noun), (article, other_noun), (noun, to), (other_noun, to), (to, verb)):
+        pairs[first, second] = 50
+    pairs[verb, article] = pairs[edge, article] = 50
+    seeds = Seeds({"NOUN": 0}, 2 * np.array([noun, other_noun, verb]), np.zeros(3, int))
+    counts = np.array([50, 50, 5, 45, 5, 45, 50, 50, 20, 30])
+    labels, names = claim_classes(seeds, np.arange(10) // 2, counts, pairs, 3)
+    assert names[labels].tolist() == [-1, -1, 0, 0, 0, 0, -1, -1, 0, -1]
 
 
 def test_a_seed_takes_effect_when_it_enters_the_corpus(tmp_path):

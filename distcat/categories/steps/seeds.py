@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distcat.categories.lexicon.names import checked_name
+from distcat.categories.answers.records import checked_name
 from distcat.categories.settings import CategorySettings
 from distcat.cluster.items import Items
 from distcat.cluster.seeding import Seeds

@@ -1,3 +1,4 @@
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -63,12 +64,29 @@ def test_a_given_name_overrides_a_seeds(tmp_path):
         Lexicon(run).name("DET", None)
 
 
-@pytest.mark.parametrize("name", ["", " ", "7", "a\nb", "\x1b[0m", "x" * 81, "taken"])
+@pytest.mark.parametrize("name", ["", " ", "7", "a\nb", "\x1b[0m", "x" * 81])
 def test_bad_names_are_refused(run, name):
     Lexicon(run).name(0, "taken")
     with pytest.raises(UserError):
         Lexicon(run).name(1, name)
     assert names(run) == {0: "taken"}
+
+
+def test_categories_may_share_a_name(run):
+    for category in (1, 3):
+        Lexicon(run).name(category, "noun")
+    assert names(run) == {1: "noun", 3: "noun"}
+    with pytest.raises(UserError, match="categories 1, 3 are all called 'noun'"):
+        Lexicon(run).describe("noun")
+
+
+def test_a_name_follows_its_words_to_another_number(run, tmp_path):
+    Lexicon(run).name(old := Lexicon(run).lookup("the")[0]["category"], "article")
+    others = [[*sentence, *["."] * 3, *["in", "near"] * 4] for sentence in toy_sentences(200)]
+    induce(others, other := tmp_path / "other", classes=CLASSES, config="fast")
+    shutil.copytree(run / "answers", other / "answers")
+    assert names(other) == {(new := Lexicon(other).lookup("the")[0]["category"]): "article"}
+    assert new != old
 
 
 def test_a_seed_overrides_a_name_that_was_given_before_it(tmp_path):
@@ -78,7 +96,7 @@ def test_a_seed_overrides_a_name_that_was_given_before_it(tmp_path):
     (tmp_path / "seeds.tsv").write_text("dog\tTHING\n")
     for sentences in (600, 650):
         induce(toy_sentences(sentences), run, classes=CLASSES, seeds=tmp_path / "seeds.tsv")
-        assert [row["name"] for row in Lexicon(run).lookup(["dog", "the"])] == ["THING", None]
-    Lexicon(run).name("THING", "NOUN")
+        assert [row["name"] for row in Lexicon(run).lookup(["dog", "the"])] == ["THING", "THING"]
+    Lexicon(run).name(Lexicon(run).lookup("dog")[0]["category"], "NOUN")
     assert Lexicon(run).lookup("dog")[0]["name"] == "NOUN"
     assert Lexicon(run, 1).lookup("the")[0]["name"] == "THING"

@@ -1,0 +1,1 @@
+"""What people say of tokens, words and categories: asking, keeping, and laying it over the model."""
