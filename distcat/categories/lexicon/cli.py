@@ -77,6 +77,7 @@ def _show_description(description: Description, names: dict[int | None, str]) ->
         "size": "{tokens:,} tokens of {words:,} words".format_map(description),
         "path": description["path"],
         "typical": " ".join(description["typical"]),
+        "prefixes": ", ".join("{prefix}- ({share:.0%})".format_map(entry) for entry in description["prefixes"]),
         "suffixes": ", ".join("-{suffix} ({share:.0%})".format_map(entry) for entry in description["suffixes"]),
         "follows": ", ".join(f"{names[entry['category']]} ({entry['share']:.0%})" for entry in description["before"]),
         "precedes": ", ".join(f"{names[entry['category']]} ({entry['share']:.0%})" for entry in description["after"]),

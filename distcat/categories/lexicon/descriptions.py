@@ -1,4 +1,4 @@
-"""What each category is like: its size, words, suffixes and neighbours."""
+"""What each category is like: its size, words, affixes and neighbours."""
 
 from typing import Any
 
@@ -42,9 +42,10 @@ def describe_categories(version: Version) -> list[dict[str, Any]]:
     rows, pairs, profiles = category_table(version).to_pylist(), transition_counts(version), Profiles(version)
     typical = profiles.typical(_TYPICAL_WORDS)
     endings = telling_suffixes(profiles.words, profiles.categories, len(rows))
+    beginnings = telling_prefixes(profiles.words, profiles.categories, len(rows))
     return [
         row
-        | {"typical": typical[own], "suffixes": endings[own]}
+        | {"typical": typical[own], "prefixes": beginnings[own], "suffixes": endings[own]}
         | {"before": _commonest(pairs[:, own]), "after": _commonest(pairs[own])}
         for own, row in enumerate(rows)
     ]
@@ -57,6 +58,11 @@ def _commonest(counts: Floats) -> list[dict[str, Any]]:
         for other in np.argsort(-counts, kind="stable")[:_NEIGHBOURS]
         if counts[other]
     ]
+
+
+def telling_prefixes(words: pa.Array, categories: Ints, classes: int) -> list[list[dict[str, Any]]]:
+    mirrored = telling_suffixes(pc.utf8_reverse(words), categories, classes)
+    return [[{"prefix": entry["suffix"][::-1], "share": entry["share"]} for entry in own] for own in mirrored]
 
 
 def telling_suffixes(words: pa.Array, categories: Ints, classes: int) -> list[list[dict[str, Any]]]:
@@ -75,7 +81,7 @@ def telling_suffixes(words: pa.Array, categories: Ints, classes: int) -> list[li
             candidates.append((shares[i] * np.log(lifts[i]), encoded.dictionary[suffix[i]].as_py(), own[i], shares[i]))
 
     chosen: list[list[dict[str, Any]]] = [[] for _ in range(classes)]
-    for _, ending, category, share in sorted(candidates, reverse=True):
+    for _, ending, category, share in sorted(candidates, key=lambda one: (-one[0], -len(one[1]), one[1])):
         taken = [entry["suffix"] for entry in chosen[category]]
         if len(taken) < _SUFFIXES and not any(ending.endswith(other) or other.endswith(ending) for other in taken):
             chosen[category].append({"suffix": ending, "share": round(float(share), 4)})

@@ -57,7 +57,7 @@ class Lexicon:
         return category_table(self._categories).to_pylist()
 
     def describe(self, category: int | str, limit: int = 30) -> Description:
-        """A row of `classes`, with the category's `frequent` and `typical` words, `suffixes` and neighbours."""
+        """A row of `classes`, with the category's `frequent` and `typical` words, affixes and neighbours."""
         number = find_category(self._categories, category)
         frequent = most_frequent(self._file, _positive(limit), ["word", "count", "category", "probability"], number)
         described = describe_categories(self.version)[number]

@@ -30,6 +30,7 @@ class Entry(Membership):
 
 class Share(TypedDict, total=False):
     category: int | None
+    prefix: str
     suffix: str
     share: float
 
@@ -43,6 +44,7 @@ class Member(TypedDict):
 class Description(Category):
     frequent: list[Member]
     typical: list[str]
+    prefixes: list[Share]
     suffixes: list[Share]
     before: list[Share]
     after: list[Share]

@@ -13,7 +13,7 @@ from distcat import Lexicon, UserError, induce, load, prune, rollback
 from distcat.categories.demo import write_demo_corpus
 from distcat.categories.lexicon import cli as commands
 from distcat.categories.lexicon import concordance
-from distcat.categories.lexicon.descriptions import telling_suffixes
+from distcat.categories.lexicon.descriptions import telling_prefixes, telling_suffixes
 from distcat.categories.lexicon.rows import most_frequent, rows_for
 from distcat.errors import DamagedFileError
 from distcat.store.location import Location
@@ -86,6 +86,12 @@ def test_a_category_is_described(toy_run):
 def test_a_suffix_that_every_category_has_tells_nothing():
     spelt = pa.array([letter * 3 + "ing" for letter in "abcdefghijkl"])
     assert telling_suffixes(spelt, np.arange(12) % 2, 2) == [[], []]
+
+
+def test_prefixes_tell_as_suffixes_do():
+    spelt = pa.array([start + letter * 3 for letter in "abcdefghijkl" for start in ("ki", "wa")])
+    found = telling_prefixes(spelt, np.arange(24) % 2, 2)
+    assert found == [[{"prefix": "ki", "share": 1}], [{"prefix": "wa", "share": 1}]]
 
 
 @pytest.mark.parametrize("order", [1, 2])
