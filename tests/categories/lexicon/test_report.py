@@ -1,20 +1,13 @@
-import base64
-import html
-import os
-import re
-import shutil
-import subprocess
 from pathlib import Path
-from urllib.parse import quote
 
 import numpy as np
 import pytest
 
 from distcat import Lexicon, UserError, induce, report
-from distcat.categories.lexicon.report import figures, page
+from distcat.categories.lexicon.report import figures
+from distcat.categories.pages import content
 from distcat.cluster.merge import merge_tree, tree_paths
 from distcat.cluster.ward import information_along
-from tests.categories.lexicon.awkward import SCRIPT
 from tests.toy import toy_conllu, toy_sentences, toy_text
 
 
@@ -33,8 +26,8 @@ def test_a_cut_of_the_drawn_tree_gives_the_merged_classes():
 
 
 def test_the_heat_map_follows_the_trees_order():
-    cells = base64.b64decode(figures.heat_map(np.array([[0, 4, 0], [1, 0, 3], [9, 0, 0]]), [1, 0]))
-    assert list(cells) == [0, 128, 221, 255, 0, 0, 0, 255, 0]
+    rows = content.transition_rows(np.array([[0, 4, 0], [1, 0, 3], [9, 0, 0]]), [1, 0])
+    assert rows == [[[1, 1], [1, 3]], [[0], [4]], [[1], [9]]]
 
 
 def test_the_page_is_whole_and_words_stay_text(run, tmp_path):
@@ -54,22 +47,6 @@ def test_gold_without_tags_is_refused(run, tmp_path):
 
 def test_an_untrained_run_of_two_classes_states_the_cap_on_search(tmp_path, monkeypatch):
     induce(toy_sentences(100), tmp_path, classes=2, settings={"train.rounds": 0})
-    monkeypatch.setattr(page, "SEARCHABLE_WORDS", 10)
+    monkeypatch.setattr(content, "SEARCHABLE_WORDS", 10)
     text = Path(report(tmp_path)).read_text()
     assert "the 10 most frequent words" in text and "was not trained" in text
-
-
-@pytest.mark.browser
-def test_in_a_browser(run, tmp_path):
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on PATH")
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
-    flags += " disable-sync dump-dom enable-logging=stderr" + " no-sandbox" * (os.geteuid() == 0)
-    url = f"{Path(report(run)).as_uri()}#word={quote(SCRIPT[:12])}"
-    command = [chromium, *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={tmp_path / 'profile'}", url]
-    done = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120)
-    assert "CONSOLE" not in done.stderr
-    assert "<title>run: 6 word categories</title>" in done.stdout
-    assert f'<div id="matches"><p><bdi>{html.escape(SCRIPT, quote=False)}</bdi><small>12</small>' in done.stdout
-    assert re.search(r'<output id="kept">3 classes keep [\d.]+%', done.stdout)
-    assert re.search(r'<canvas id="heat"[^>]* width="7\d\d"', done.stdout)

@@ -1,6 +1,5 @@
 """The geometry and the data of the report's figures."""
 
-import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -53,13 +52,6 @@ def polyline(values: Sequence[float], low: float, high: float) -> str:
     return " ".join(
         f"{100 * i / max(len(values) - 1, 1):.2f},{100 * (high - values[i]) / (high - low or 1):.2f}" for i in places
     )
-
-
-def heat_map(counts: Array, order: list[int]) -> str:
-    """Base64, with a byte for each cell: the square root of the transition's probability."""
-    places = [*order, len(order)]
-    shares = counts[np.ix_(places, places)] / np.maximum(counts.sum(1), 1)[places, None]
-    return base64.b64encode(np.rint(255 * np.sqrt(shares)).astype(np.uint8).tobytes()).decode()
 
 
 def confusion_table(confusion: dict[str, Any]) -> dict[str, Any]:

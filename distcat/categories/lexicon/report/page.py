@@ -1,84 +1,70 @@
-"""Gathering what the report shows, and filling in its template."""
+"""Gathering what the report shows."""
 
-import base64
-import hashlib
-from importlib.resources import files
 from typing import Any
 
 import pyarrow as pa
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from distcat.categories.lexicon.concordance import category_lines
 from distcat.categories.lexicon.descriptions import describe_categories, transition_counts
 from distcat.categories.lexicon.difference import compare
 from distcat.categories.lexicon.report import figures
 from distcat.categories.lexicon.rows import most_frequent
-from distcat.categories.stored import HEAD
+from distcat.categories.pages import content
+from distcat.categories.pages.rendering import page, shown
+from distcat.categories.stored import CATEGORIES, HEAD
 from distcat.store.run import LEXICON, Version
-from distcat.store.tables import read_arrays
+from distcat.store.tables import read_arrays, read_table
 from distcat.store.versions import previous
 
-SEARCHABLE_WORDS = 50_000
 _LINES, _LINE_WIDTH, _MOST_SHARDS = 3, 6, 4
 _CHANGED_WORDS = 15
-_LONGEST_WORD = 200
-# Control characters get their pictures; those that reorder text, which have none, get the replacement character.
-_PICTURES = {code: 0x2400 + code for code in range(32)} | dict.fromkeys(
-    [*range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A)], 0xFFFD
-)
 
 
 def render(version: Version, scores: dict[str, Any] | None = None) -> str:
     """`scores` are `evaluate`'s, with the confusion table."""
     shortlist, lexicon = read_arrays(version.file(HEAD)), version.file(LEXICON)
-    words = most_frequent(lexicon, SEARCHABLE_WORDS, ["word", "count", "category", "memberships"])
+    words = most_frequent(lexicon, content.SEARCHABLE_WORDS, ["word", "count", "category", "memberships"])
     categories, tree = describe_categories(version), figures.dendrogram(shortlist["merges"])
     kept, parent = figures.information_kept(shortlist["information"]), previous(version)
-    script = files(__package__).joinpath("page.js").read_text("utf-8")
     data = {
-        "names": [category["name"] for category in categories],
+        "labels": content.labels(categories),
         "order": tree.order,
         "splits": tree.splits,
         "kept": kept,
-        "heat": figures.heat_map(transition_counts(version), tree.order),
+        "transitions": content.transition_rows(transition_counts(version), tree.order),
         "words": _searchable(words),
+        "isWhole": len(words) == version.facts.words,
     }
-    template = _environment().get_template("page.html")
-    return template.render(
+    return page(
+        "lexicon/report/page.html",
+        ["lexicon/report/page.js"],
         title=version.run.folder.name,
         manifest=version.manifest,
+        flow=content.corpus_direction(words),
         categories=categories,
         lines=category_lines(version, words, _LINES, _LINE_WIDTH, _MOST_SHARDS),
         tree=tree,
         kept=kept,
         bits=shortlist["information"][0],
+        polyline=figures.polyline,
         parent=parent,
         change=parent and compare(parent.file(LEXICON), lexicon, _CHANGED_WORDS),
+        redrawn=parent and _redrawn(parent, version),
         scores=scores,
         confusion=scores and figures.confusion_table(scores["confusion"]),
         most_tags=figures.MOST_GOLD_TAGS,
         data=data,
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 
-def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader(__package__, ""),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
-    environment.filters |= {"shown": _shown, "commas": "{:,}".format, "percent": "{:.0%}".format}
-    environment.filters["polyline"] = figures.polyline
-    return environment
-
-
-def _shown(word: str) -> str:
-    return word[:_LONGEST_WORD].translate(_PICTURES) + "…" * (len(word) > _LONGEST_WORD)
+def _redrawn(parent: Version, version: Version) -> dict[int, list[str]]:
+    """The frequent words of each old category whose number is gone, or now stands mostly for other words."""
+    old, new = (read_table(own.file(CATEGORIES), ["examples"])["examples"].to_pylist() for own in (parent, version))
+    return {
+        number: words
+        for number, words in enumerate(old)
+        if number >= len(new) or 2 * len({*words} & {*new[number]}) <= max(len(words), len(new[number]))
+    }
 
 
 def _searchable(words: pa.Table) -> list[list[Any]]:
@@ -86,5 +72,5 @@ def _searchable(words: pa.Table) -> list[list[Any]]:
     rows = []
     for row in words.to_pylist():
         shares = [(entry["category"], round(100 * entry["probability"])) for entry in row["memberships"]]
-        rows.append([_shown(row["word"]), row["count"], [shares[0], *(share for share in shares[1:] if share[1] >= 5)]])
+        rows.append([shown(row["word"]), row["count"], [shares[0], *(share for share in shares[1:] if share[1] >= 5)]])
     return rows

@@ -1,0 +1,35 @@
+import pytest
+
+from distcat import induce
+from tests.browsers import BROWSERS, Tab
+from tests.categories.lexicon.awkward import AWKWARD
+from tests.toy import CLASSES, toy_sentences
+
+HEBREW = str.maketrans("abcdefghijklmnopqrstuvwxyz", "אבגדהוזחטיכלמנסעפצקרשתךםןף")
+
+
+@pytest.fixture(scope="session", params=BROWSERS)
+def tab(request):
+    """One of each browser serves all the tests, since they are slow to start."""
+    tab = Tab(request.param)
+    yield tab
+    tab.driver.quit()
+
+
+@pytest.fixture(scope="session")
+def latin_run(tmp_path_factory):
+    """Tests must not change it."""
+    run = tmp_path_factory.mktemp("latin") / "run"
+    odd = [["the", word, "saw", "a", "dog", "."] for word in [*AWKWARD, "vaches", "l'eau", "d’or"]]
+    induce(toy_sentences(500) + odd * 3, run, classes=CLASSES)
+    return run
+
+
+@pytest.fixture(scope="session")
+def hebrew_run(tmp_path_factory):
+    """Many classes, after a version with few. Many sentences start with a Latin name. Tests must not change it."""
+    run = tmp_path_factory.mktemp("hebrew") / "run"
+    sentences = [["IBM", *(word.translate(HEBREW) for word in words)] for words in toy_sentences(1500)]
+    induce(sentences, run, classes=CLASSES, config="fast")
+    induce(sentences, run, classes=110, config="fast")
+    return run
