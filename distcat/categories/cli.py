@@ -20,10 +20,16 @@ def _show_categories(tagger: "distcat.Tagger") -> None:
 
     names, rows = tagger.names, enumerate(read_table(tagger.version.file(CATEGORIES)).to_pylist())
     cells = [
-        (names.get(own, str(own)), row["tokens"], row["words"], " ".join(word[:24] for word in row["examples"][:8]))
+        (
+            names.get(own, str(own)),
+            row.get("upos") or "",
+            row["tokens"],
+            row["words"],
+            " ".join(word[:24] for word in row["examples"][:8]),
+        )
         for own, row in rows
     ]
-    print_table(("category", "tokens", "words", "examples"), cells)
+    print_table(("category", "guess", "tokens", "words", "examples"), cells)
 
 
 def induce(
@@ -70,7 +76,7 @@ def induce(
 def tag(
     run: options.ModelArgument,
     files: Annotated[list[str] | None, Argument(help="Text to tag; default: standard input.")] = None,
-    format: Annotated[str | None, Option("--format", help="text, ids, conllu, elan, flex or vertical.")] = None,
+    format: Annotated[str | None, Option("--format", help="text, ids, upos, conllu, elan, flex or vertical.")] = None,
     out: Annotated[str | None, Option("--out", metavar="DIR", help="Write Parquet, keeping other columns.")] = None,
     drop_missing: options.DropMissingOption = False,
     by: options.ByOption = None,
@@ -83,7 +89,7 @@ def tag(
     reading: options.CorpusInput,
     engines: options.Placement,
 ) -> None:
-    """Give each word of a text its category in context."""
+    """Give each word of a text its category in context, and a guess at its universal tag."""
     from distcat.job.by_column.models import open_models
     from distcat.settings import parse_assignments
 

@@ -24,6 +24,7 @@ from distcat.categories.steps.staging import stage
 from distcat.categories.steps.thinning import thin
 from distcat.categories.steps.training import train_tagger
 from distcat.categories.steps.transitions import count_transitions
+from distcat.categories.steps.universal import guess_tags
 from distcat.categories.stored import CategoryFacts, ContextsFact
 from distcat.categories.tagger import Tagger
 from distcat.categories.taggers import Taggers
@@ -136,7 +137,8 @@ def _learn(request: Request, job: Job) -> None:
             number = lineage.numbering(*known, settings.classes, job.parent)
             learnt, exchanged = learnt.renumbered(job, number), exchanged and exchanged.renumbered(number)
         tree = Tree.of(gathered.shortlist, learnt.categories, settings.classes, exchanged)
-        parts = attach_tail(job, counted, gathered, learnt, exchanged, tree.paths, settings)
+        universal = guess_tags(job, corpus, counted, gathered.items, learnt)
+        parts = attach_tail(job, counted, gathered, learnt, universal, exchanged, tree.paths, settings)
         pairs = count_transitions(job, counted, parts, settings.classes)
     facts = CategoryFacts(
         shards=corpus.paths,
@@ -156,9 +158,8 @@ def _learn(request: Request, job: Job) -> None:
         tables=job.summary.tables,
         contexts=ContextsFact(step=gathered.contexts.step.name),
     )
-    publication = Publication(
-        parts, counted, gathered.items, gathered.shortlist.counts, learnt, tree, pairs, text, request.templates, vectors
-    )
+    model = gathered.items, gathered.shortlist.counts, learnt, universal.tags, tree
+    publication = Publication(parts, counted, *model, pairs, text, request.templates, vectors)
     job.publish(checking_drift(job, publication.write, facts, settings.max_drift), facts)
 
 

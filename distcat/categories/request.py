@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from distcat.categories.hmm.features import Template, fingerprint, import_template, name_of, users_names
 from distcat.categories.settings import CategorySettings
 from distcat.categories.steps.seeds import read_seeds
-from distcat.categories.stored import HEAD, CategoryFacts
+from distcat.categories.stored import HEAD, UNIVERSAL, CategoryFacts
 from distcat.errors import UserError
 from distcat.io.source import PathLike
 from distcat.settings import Config, Overrides, load_settings
@@ -55,8 +55,8 @@ class Request:
         if parent is None:
             return False
         learnt = parent.run.last_learnt(parent.number) or parent  # a rollback stands for the command that it undid
-        # Release 0.2 clustered in another way, but an upgrade must undo no rollback.
-        is_outdated = "exchanges" not in learnt.manifest.facts and learnt.number == parent.number
+        # Release 0.2 clustered in another way and gave no universal tags, but an upgrade must undo no rollback.
+        is_outdated = UNIVERSAL not in learnt.manifest.files and learnt.number == parent.number
         if self.fresh and (CategoryFacts.of(learnt).carried_on or is_outdated):
             return True
         if not any(map(self._has_the_vectors, (parent, learnt))):

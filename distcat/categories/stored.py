@@ -6,6 +6,8 @@ import numpy as np
 import pyarrow as pa
 from pydantic import BaseModel, Field
 
+from distcat.arrays import Floats
+from distcat.categories.universal.tags import likeliest
 from distcat.store.run import Facts
 from distcat.text.settings import StoredText
 
@@ -16,6 +18,7 @@ MODEL = "model.parquet"  # what tagging needs besides the lexicon
 HEAD = "head.parquet"  # what a rerun starts from, and the merge tree
 CATEGORIES = "categories.parquet"
 TRANSITIONS = "transitions.parquet"
+UNIVERSAL = "universal.parquet"  # release 0.2 wrote none
 
 ROWS_PER_GROUP = 20_000  # a look-up reads one group
 
@@ -28,16 +31,22 @@ LEXICON_SCHEMA = pa.schema(
         "probability": pa.float32(),
         "memberships": pa.list_(MEMBERSHIP),
         "path": pa.string(),
+        "upos": pa.string(),
+        "upos_probability": pa.float32(),
     }
 )
 
 
-def lexicon_rows(words: pa.Array, counts: pa.Array, memberships: "csr_array", paths: list[str]) -> pa.Table:
+def lexicon_rows(
+    words: pa.Array, counts: pa.Array, memberships: "csr_array", paths: list[str], tags: Floats | None
+) -> pa.Table:
+    """`tags` has each word's probabilities of the universal tags, if the model gives any."""
     categories, shares = memberships.indices.astype(np.int32), memberships.data.astype(np.float32)
     entries = pa.StructArray.from_arrays([categories, shares], fields=list(MEMBERSHIP))
     first = memberships.indptr[:-1]
     lists = pa.ListArray.from_arrays(memberships.indptr.astype(np.int32), entries)
     columns = [words, counts, categories[first], shares[first], lists, pa.array(paths).take(categories[first])]
+    columns += [pa.nulls(len(words))] * 2 if tags is None else likeliest(tags)
     return pa.table(columns, schema=LEXICON_SCHEMA)
 
 

@@ -15,8 +15,10 @@ from distcat.arrays import offsets_of, rows_of
 from distcat.categories.decoder import Decoder
 from distcat.categories.hmm.features import Template, name_of
 from distcat.categories.lexicon.names import category_names
-from distcat.categories.stored import CATEGORIES
+from distcat.categories.stored import CATEGORIES, UNIVERSAL
 from distcat.categories.tagging.columns import tag_columns
+from distcat.categories.universal.tagger import UniversalTagger
+from distcat.categories.universal.tags import likeliest
 from distcat.errors import DistcatError
 from distcat.io.streams import batched, text_array, token_array
 from distcat.job.applying.columns import Columns, beside
@@ -33,7 +35,10 @@ _NAMES = "names.json"  # in a saved file
 
 
 class Token(NamedTuple):
-    """A token and its category. `start` and `end` count characters of the text, and are None in a list of tokens."""
+    """A token and its category. `start` and `end` count characters of the text, and are None in a list of tokens.
+
+    `upos` is a guess at its universal tag, or None from a model of release 0.2.
+    """
 
     text: str
     start: int | None
@@ -42,6 +47,8 @@ class Token(NamedTuple):
     category: int
     probability: float
     unseen: bool
+    upos: str | None
+    upos_probability: float | None
 
 
 @checked
@@ -79,6 +86,20 @@ class Tagger(TrainedModel):
     @cached_property
     def decoder(self) -> Decoder:
         return Decoder(self.version, self._trusts, self._templates)
+
+    @cached_property
+    def universal(self) -> UniversalTagger:
+        return UniversalTagger(self.decoder)
+
+    @property
+    def has_universal(self) -> bool:
+        return UNIVERSAL in self.version.manifest.files
+
+    def universal_tags(self, sentences: Sentences) -> tuple[pa.Array, pa.Array]:
+        if not self.has_universal:
+            return pa.nulls(len(sentences.ids), STRING), pa.nulls(len(sentences.ids), pa.float32())
+        tags, probabilities = likeliest(self.universal.in_context(sentences))
+        return tags.cast(STRING), pa.array(probabilities)
 
     @property
     def classes(self) -> int:
@@ -120,7 +141,9 @@ class Tagger(TrainedModel):
         spans = character_spans(texts, sentences, firsts).tolist() if texts.type == STRING else [[None] * size] * 2
         numbers = rows_of(np.unique(sentences.offsets))
         numbers -= numbers[firsts[rows_of(firsts)]]
-        columns = [array.tolist() for array in (numbers, *self.decoder.analyse(sentences))]
+        columns = [
+            array.tolist() for array in (numbers, *self.decoder.analyse(sentences), *self.universal_tags(sentences))
+        ]
         tokens = list(map(Token, sentences.tokens().to_pylist(), *spans, *columns))
         return (tokens[start:stop] for start, stop in pairwise(firsts))
 
@@ -156,7 +179,7 @@ class Tagger(TrainedModel):
 
     def columns_for(self, texts: pa.Array, names: dict[int, str], tokenizer: Tokenizer | TokenFunction) -> Columns:
         sentences, counts = tokenise(texts, self._splitting(tokenizer))
-        return tag_columns(self.decoder, names, sentences, offsets_of(counts)[:-1], texts)
+        return tag_columns(self.decoder, self.universal_tags, names, sentences, offsets_of(counts)[:-1], texts)
 
     def _splitting(self, tokenizer: Tokenizer | TokenFunction) -> TextSettings:
         return self.decoder.text.using(self._tokenizer if self._tokenizer and tokenizer == "auto" else tokenizer)

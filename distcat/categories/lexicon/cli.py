@@ -2,13 +2,14 @@
 
 import math
 import sys
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import Annotated
 
 from typer import Argument, Option
 
 import distcat
-from distcat.categories.lexicon.results import Description, Entry
+from distcat.categories.lexicon.results import Category, Description, Entry
 from distcat.cli import options
 from distcat.cli.console import print_json, print_table, say, visible, write_output
 
@@ -64,8 +65,19 @@ def classes(
         print_json(lexicon.classes() if category is None else lexicon.describe(category, limit))
     elif category is None:
         found = lexicon.classes()
-        rows = [(label(r["category"], r["name"]), r["tokens"], r["words"], " ".join(r["examples"][:8])) for r in found]
-        print_table(("category", "tokens", "words", "examples"), rows)
+        rows = [
+            (
+                label(r["category"], r["name"]),
+                r["tokens"],
+                r["words"],
+                " ".join(r["examples"][:8]),
+                r["upos"] or "",
+                r["why"] or "",
+            )
+            for r in found
+        ]
+        print_table(("category", "tokens", "words", "examples", "guess", "why"), rows)
+        _say_guessed(found)
         if lapsed := lapsed_names(lexicon.version):
             say(f"Not shown, as this version draws their categories otherwise or seeds them: {', '.join(lapsed)}.")
     else:
@@ -82,10 +94,23 @@ def _show_description(description: Description, names: dict[int | None, str]) ->
         "follows": ", ".join(f"{names[entry['category']]} ({entry['share']:.0%})" for entry in description["before"]),
         "precedes": ", ".join(f"{names[entry['category']]} ({entry['share']:.0%})" for entry in description["after"]),
     }
+    if description["upos"]:
+        facts |= {
+            "guess": "{upos}, for {upos_share:.0%} of its tokens".format_map(description),
+            "why": description["why"],
+        }
     print_table(("category", names[description["category"]]), facts.items())
     print()
     rows = [(row["word"], row["count"], round(row["probability"], 2)) for row in description["frequent"]]
     print_table(("word", "count", "probability"), rows)
+    _say_guessed([description])
+
+
+def _say_guessed(rows: "Sequence[Category | Entry]") -> None:
+    from distcat.categories.universal.tags import GUESSED
+
+    if any(row["upos"] for row in rows):
+        say(GUESSED)
 
 
 def lookup(

@@ -23,8 +23,11 @@ _LEAST_WORDS, _LEAST_SHARE, _LEAST_LIFT = 5, 0.05, 2  # what makes a suffix tell
 
 
 def category_table(version: Version) -> pa.Table:
-    """The stored table, with each category's name."""
+    """The stored table, with each category's name. Release 0.2 stored no universal tags."""
     table, names = read_table(version.file(CATEGORIES)), category_names(version)
+    for name, kind in {"upos": pa.string(), "upos_share": pa.float64(), "why": pa.string()}.items():
+        if name not in table.column_names:
+            table = table.append_column(name, pa.nulls(len(table), kind))
     return table.add_column(1, "name", pa.array(map(names.get, range(len(table))), pa.string()))
 
 

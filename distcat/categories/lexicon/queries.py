@@ -16,7 +16,7 @@ from distcat.categories.lexicon.names import category_names, find_category, set_
 from distcat.categories.lexicon.results import Category, Description, Entry, Example, Neighbour
 from distcat.categories.lexicon.rows import most_frequent, rows_for
 from distcat.categories.lexicon.vectors import nearest
-from distcat.categories.stored import lexicon_rows
+from distcat.categories.stored import UNIVERSAL, lexicon_rows
 from distcat.compiled import interpreted
 from distcat.errors import UserError
 from distcat.io.output import write_result
@@ -53,7 +53,7 @@ class Lexicon:
         return self.version.file(LEXICON)
 
     def classes(self) -> list[Category]:
-        """Each category's number, name, tokens, words, path in the merge tree and most frequent words."""
+        """Each category's number, name, tokens, words, path in the merge tree, most frequent words and guessed tag."""
         return category_table(self._categories).to_pylist()
 
     def describe(self, category: int | str, limit: int = 30) -> Description:
@@ -78,17 +78,24 @@ class Lexicon:
             return [row for form in forms for row in found.get(form, ())]
         if unseen := sorted(set(forms) - found.keys()):
             found |= {row["word"]: [row] for row in _plain(self._guesses(unseen))}
-        return self._named(found[form][0] | {"guessed": not found[form][0]["count"]} for form in forms)
+        rows = (
+            found[form][0] | {key: found[form][0].get(key) for key in ("upos", "upos_probability")} for form in forms
+        )
+        return self._named(row | {"guessed": not row["count"]} for row in rows)
 
     def _guesses(self, unseen: list[str]) -> pa.Table:
         """Rows like the lexicon's, with a count of 0."""
         from distcat.categories.decoder import Decoder
+        from distcat.categories.universal.tagger import read_tags
 
         words, paths = pa.array(unseen, STRING), category_table(self.version)["path"].to_pylist()
         lower_case = rows_for(self._file, pc.utf8_lower(words).to_pylist())  # a guess draws on these
         with interpreted():
             memberships = Decoder(self.version, self._trusts, rows=lower_case).memberships(words)
-        return lexicon_rows(words.cast(pa.string()), np.zeros(len(words), np.int64), memberships, paths)
+        tags = (
+            read_tags(self.version).of_words(words, memberships) if UNIVERSAL in self.version.manifest.files else None
+        )
+        return lexicon_rows(words.cast(pa.string()), np.zeros(len(words), np.int64), memberships, paths, tags)
 
     def similar(self, word: str, limit: int = 20) -> list[Neighbour]:
         """The words whose contexts are most like this word's, with a `similarity` from 0 to 1."""

@@ -10,6 +10,9 @@ class Category(TypedDict):
     words: int
     path: str
     examples: list[str]
+    upos: str | None
+    upos_share: float | None
+    why: str | None
 
 
 class Membership(TypedDict):
@@ -24,6 +27,8 @@ class Entry(Membership):
     count: int
     memberships: list[Membership]
     path: str
+    upos: str | None
+    upos_probability: float | None
     name: str | None
     guessed: bool
 

@@ -15,7 +15,9 @@ from distcat.categories.steps.counting import Counted
 from distcat.categories.steps.exchanging import Exchanged
 from distcat.categories.steps.shortlisting import Gathered
 from distcat.categories.steps.training import Learnt
+from distcat.categories.steps.universal import Universal
 from distcat.categories.stored import lexicon_rows
+from distcat.categories.universal.stored import StoredTags
 from distcat.cluster.capitals import find_twins
 from distcat.cluster.membership import falling, from_columns
 from distcat.cluster.tail import NaiveBayes, fit_naive_bayes, score_words
@@ -24,7 +26,7 @@ from distcat.job.job import Job
 from distcat.store.location import Location
 from distcat.store.tables import write_table
 from distcat.store.work import Step
-from distcat.text.sentences import places_among
+from distcat.text.sentences import STRING, places_among
 
 _TAIL_CANDIDATES = 4
 
@@ -40,6 +42,7 @@ class Attachment:
     ties_capitals: bool
     paths: list[str]
     exchanged: Exchanged | None
+    tags: StoredTags
 
     def lexicon(self, part: int) -> pa.Table:
         vocabulary = self.counted.true_vocabulary(part)
@@ -56,7 +59,9 @@ class Attachment:
             ranks[ranks < 0] = rows
             scored = falling(from_columns(top, shares, len(self.paths)), LEAST_SHARE)
             memberships = sp.vstack([memberships, scored], format="csr")
-        return lexicon_rows(vocabulary["word"], vocabulary["count"], memberships[ranks], self.paths)
+        memberships = memberships[ranks]
+        tags = self.tags.of_words(vocabulary["word"].combine_chunks().cast(STRING), memberships)
+        return lexicon_rows(vocabulary["word"], vocabulary["count"], memberships, self.paths, tags)
 
     def _score(self, classifier: NaiveBayes, tail: Band) -> tuple[Ints, Floats]:
         """A word that exchange has placed keeps its class."""
@@ -83,16 +88,17 @@ def attach_tail(
     counted: Counted,
     gathered: Gathered,
     learnt: Learnt,
+    universal: Universal,
     exchanged: Exchanged | None,
     paths: list[str],
     settings: CategorySettings,
 ) -> list[Location]:
     """The lexicon's parts, in order."""
-    step, shortlist, classifier = job.step("lexicon", learnt.step, settings.cluster), gathered.shortlist, None
+    step, shortlist, classifier = job.step("lexicon", universal.step, settings.cluster), gathered.shortlist, None
     if len(gathered.items.pools):
         classifier = fit_naive_bayes(shortlist, learnt.categories, settings.classes, settings.cluster)
-    known = gathered.items.words, shortlist.counts, learnt.memberships
-    attachment = Attachment(counted, gathered.contexts, *known, classifier, gathered.ties_capitals, paths, exchanged)
+    known = gathered.items.words, shortlist.counts, learnt.memberships, classifier, gathered.ties_capitals
+    attachment = Attachment(counted, gathered.contexts, *known, paths, exchanged, universal.tags)
 
     def compute() -> object:
         written = job.engines.tables.map(partial(_write_part, attachment, step), counted.parts)

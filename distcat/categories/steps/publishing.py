@@ -15,7 +15,9 @@ from distcat.categories.steps.counting import Counted
 from distcat.categories.steps.embedding import Vectors
 from distcat.categories.steps.exchanging import Exchanged
 from distcat.categories.steps.training import Learnt
-from distcat.categories.stored import CATEGORIES, HEAD, LEXICON_SCHEMA, MODEL, ROWS_PER_GROUP, TRANSITIONS
+from distcat.categories.stored import CATEGORIES, HEAD, LEXICON_SCHEMA, MODEL, ROWS_PER_GROUP, TRANSITIONS, UNIVERSAL
+from distcat.categories.universal.reasons import Reasons
+from distcat.categories.universal.stored import StoredTags
 from distcat.cluster.items import Items
 from distcat.cluster.membership import from_labels
 from distcat.cluster.merge import merge_tree, tree_paths
@@ -52,6 +54,7 @@ class Publication:
     items: Items
     counts: Array  # of the items
     learnt: Learnt
+    tags: StoredTags
     tree: Tree
     pairs: Array  # category bigrams, with the boundary last
     text: TextSettings
@@ -61,7 +64,7 @@ class Publication:
     def write(self, folder: Location) -> None:
         classes = len(self.tree.paths)
         sums, samples = np.zeros((3, classes)), []
-        exact_tokens = np.zeros(classes, np.int64)
+        exact_tokens, reasons = np.zeros(classes, np.int64), Reasons(classes)
 
         def tallied() -> Iterator[pa.Table]:
             for number, part in enumerate(map(read_table, self.parts)):
@@ -72,6 +75,7 @@ class Publication:
                 counts = self.counted.evidence(number, part)  # which the transitions were learnt from
                 sums[:] += np.bincount(best, minlength=classes), counts @ memberships, (counts == 1) @ memberships
                 samples.append(part.filter(pc.is_in(part["word"], self.items.sample)))
+                reasons.add(part)
                 yield part
 
         write_tables(folder / LEXICON, LEXICON_SCHEMA, tallied(), ROWS_PER_GROUP)
@@ -82,7 +86,9 @@ class Publication:
         )
         tagger = StoredTagger(self.text.model_dump(), self.learnt.transitions, *sums[1:] / 2**20, **guessing)
         write_arrays(folder / MODEL, vars(tagger))
-        write_table(folder / CATEGORIES, self._categories(exact_tokens, sums[0].astype(np.int64)))
+        write_arrays(folder / UNIVERSAL, vars(self.tags))
+        categories = self._categories(exact_tokens, sums[0].astype(np.int64)) | reasons.columns(self.pairs)
+        write_table(folder / CATEGORIES, pa.table(categories))
         write_table(folder / TRANSITIONS, _transitions(self.pairs))
         labels, alternatives = self.learnt.clusters
         shortlist = {"words": self.items.words, "pools": self.items.pools, "counts": self.counts}
@@ -92,11 +98,11 @@ class Publication:
         if self.vectors:
             self.vectors.publish(folder / VECTORS)
 
-    def _categories(self, tokens: Array, words: Array) -> pa.Table:
+    def _categories(self, tokens: Array, words: Array) -> dict[str, object]:
         own = self.learnt.categories[: len(self.items.words)]
         examples = [self.items.words.take(np.flatnonzero(own == c)[:_EXAMPLES]).to_pylist() for c in range(len(tokens))]
         columns = {"category": np.arange(len(tokens), dtype=np.int32), "tokens": tokens, "words": words}
-        return pa.table(columns | {"path": self.tree.paths, "examples": pa.array(examples, pa.list_(pa.string()))})
+        return columns | {"path": self.tree.paths, "examples": pa.array(examples, pa.list_(pa.string()))}
 
 
 def _transitions(pairs: Array) -> pa.Table:

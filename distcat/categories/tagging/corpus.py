@@ -49,7 +49,8 @@ class _Tagging(Annotator):
         self.model, self._names, self._text = tagger, tagger.names, reading_settings(tagger, settings)[1]
 
     def load(self) -> object:
-        return self.model.decoder.identity, self._names, self._text
+        tags = self.model.has_universal and self.model.universal.identity
+        return self.model.decoder.identity, tags, self._names, self._text
 
     def of_records(self, records: Records, reading: Reading) -> Annotation:
         block = checked_block(records, reading, self._text)
@@ -61,7 +62,7 @@ class _Tagging(Annotator):
             yield self._tag(block.sentences, np.arange(len(block.sentences)), block.texts)
 
     def _tag(self, sentences: Sentences, firsts: Int64s, texts: pa.Array | None) -> Annotation:
-        columns = tag_columns(self.model.decoder, self._names, sentences, firsts, texts)
+        columns = tag_columns(self.model.decoder, self.model.universal_tags, self._names, sentences, firsts, texts)
         unseen = pc.sum(columns["unseen"].flatten(), min_count=0).as_py()
         return Annotation(columns, unseen, len(sentences.ids), texts)
 

@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 
 from distcat.arguments import checked
 from distcat.arrays import Array, Ints, take_rows
-from distcat.categories.decoder import Decoder
 from distcat.categories.settings import TaggingSettings
 from distcat.categories.tagger import Tagger
 from distcat.categories.tagging.unseen import warn_if_mostly_unseen
+from distcat.categories.universal.tags import GUESSED
 from distcat.engines.local import LocalEngine
 from distcat.errors import UserError
 from distcat.io.archives import parts
@@ -31,20 +31,30 @@ from distcat.job.by_column.choice import Choice, any_of, rows_by_value
 from distcat.job.by_column.folders import Value
 from distcat.job.by_column.models import Models
 from distcat.job.migration import warn_of_new_formats
-from distcat.progress import warn
+from distcat.progress import notice, warn
 from distcat.settings import Overrides, check_choice, load_settings
 from distcat.text.sentences import SPACE, STRING, Sentences, as_lines, joined, text
 from distcat.text.settings import TextSettings
 
-FORMATS = ("text", "ids", "conllu", *WRITERS)
+_LAYERS = {"text": ("category",), "ids": ("category",), "upos": ("upos",), "conllu": ("category", "upos")}
+FORMATS = (*_LAYERS, *WRITERS)
 
 Groups = list[tuple[Value, Block]]  # some rows, by the value that picks their model
 
 
 class _Labeller(NamedTuple):
-    decoder: Decoder
+    tagger: Tagger
     labels: pa.Array  # of the categories
     text: TextSettings
+    layers: tuple[str, ...]
+
+    def __call__(self, sentences: Sentences) -> dict[str, pa.Array]:
+        layers = {}
+        if "category" in self.layers:
+            layers["category"] = self.labels.take(self.tagger.decoder.categories(sentences))
+        if "upos" in self.layers:
+            layers["upos"] = self.tagger.universal_tags(sentences)[0]
+        return layers
 
 
 def reading_settings(tagger: Tagger, overrides: Overrides) -> tuple[LearntInput, TextSettings]:
@@ -75,18 +85,20 @@ def tag_files(
         names = {} if format == "ids" else one.names
         labels = pa.array([names.get(number, str(number)) for number in range(one.classes)], STRING)
         labels = pc.replace_substring_regex(labels, rf"{SPACE}|[/|]", "_")
-        return _Labeller(one.decoder, labels, reading_settings(one, settings)[1])
+        layers = _LAYERS.get(format, ("category", "upos")) if one.has_universal or format == "upos" else ("category",)
+        if "upos" in layers:
+            _ = one.universal  # refuses a model that has none, before any output
+        return _Labeller(one, labels, reading_settings(one, settings)[1], layers)
 
     choice = Choice.of(tagger, sources, labeller)
     warn_of_new_formats(any_of(tagger).version, sources, input_settings)
+    if any("upos" in own.layers for own in choice.options.values()):
+        notice(GUESSED)
     if format in WRITERS:
         check_writable(format, sources)
         if any(map(choice.keys, sources)) or {*map(choice.value_of, sources)} != {next(iter(choice.options))}:
             raise UserError(f"--format {format} takes one model; name its run folder, and choose its rows with --where")
-        (decoder, labels, splitting), readings = choice.first, readings_of(sources, input_settings)
-        yield from labelled(
-            format, readings, splitting, lambda some: {"category": labels.take(decoder.categories(some))}
-        )
+        yield from labelled(format, readings_of(sources, input_settings), choice.first.text, choice.first)
         return
 
     def read() -> Iterator[Groups]:
@@ -98,10 +110,10 @@ def tag_files(
                     yield groups
 
     def render(groups: Groups) -> tuple[Groups, Block, bytes]:
-        block, categories = _labelled(choice, groups)
+        block, layers = _labelled(choice, groups, _LAYERS[format])
         if format == "conllu":
-            return groups, block, _as_conllu(block, categories)
-        tokens = categories if format == "ids" else _word_and_category(block.sentences, categories)
+            return groups, block, _as_conllu(block, *layers)
+        tokens = layers[0] if format == "ids" else _word_and_label(block.sentences, layers[0])
         return groups, block, as_lines(joined(tokens, block.sentences.offsets, " "))
 
     engine = LocalEngine(workers_for(sources, workers))
@@ -110,8 +122,10 @@ def tag_files(
     for groups, block, output in engine.map(render, read()):
         for value, some in groups:
             total[value] += len(some.sentences.ids)
-            unseen[value] += own.decoder.count_unseen(some.sentences) if (own := choice.options.get(value)) else 0
-        if format == "text" and not has_warned and (has_warned := _has_spaces(block.sentences)):
+            unseen[value] += (
+                own.tagger.decoder.count_unseen(some.sentences) if (own := choice.options.get(value)) else 0
+            )
+        if format in ("text", "upos") and not has_warned and (has_warned := _has_spaces(block.sentences)):
             warn("Spaces inside words are written as _; --format conllu keeps them.")
         if format != "conllu" and output:
             output = b" " * (line_is_open and not output.startswith(b"\n")) + output
@@ -141,37 +155,42 @@ def _groups(choice: Choice[_Labeller], reading: Reading) -> Iterator[Groups]:
         yield from ([(value, block)] for block in read_blocks(reading, splitting(value)))
 
 
-def _labelled(choice: Choice[_Labeller], groups: Groups) -> tuple[Block, pa.Array]:
-    """The rows in their first order, and each token's label."""
+def _labelled(choice: Choice[_Labeller], groups: Groups, layers: tuple[str, ...]) -> tuple[Block, list[pa.Array]]:
+    """The rows in their first order, and each token's label in each of the layers."""
     blocks, labels = [block for _, block in groups], []
     for value, block in groups:
         own, count = choice.options.get(value), len(block.sentences.ids)
-        labels.append(own.labels.take(own.decoder.categories(block.sentences)) if own else pa.repeat(text("_"), count))
+        found = own(block.sentences) if own else {}
+        labels.append([found[layer] if layer in found else pa.repeat(text("_"), count) for layer in layers])
     if len(groups) == 1:
         return blocks[0], labels[0]
     lines, sentences = np.concatenate([own.lines for own in blocks]), Sentences.join([own.sentences for own in blocks])
     order = np.argsort(lines, kind="stable")
     tokens = take_rows(sentences.offsets, order)[1]
-    return Block(sentences.take(order), lines[order]), pa.concat_arrays(labels).take(tokens)
+    return Block(sentences.take(order), lines[order]), [
+        pa.concat_arrays(own).take(tokens) for own in zip(*labels, strict=True)
+    ]
 
 
 def _has_spaces(sentences: Sentences) -> bool:
     return bool(pc.any(pc.match_substring_regex(sentences.words, SPACE)).as_py())
 
 
-def _word_and_category(sentences: Sentences, categories: pa.Array) -> pa.Array:
+def _word_and_label(sentences: Sentences, labels: pa.Array) -> pa.Array:
     words = pc.replace_substring_regex(sentences.words, SPACE, "_")
-    return pc.binary_join_element_wise(words.take(sentences.ids), categories, text("/"))
+    return pc.binary_join_element_wise(words.take(sentences.ids), labels, text("/"))
 
 
-def _as_conllu(block: Block, categories: pa.Array) -> bytes:
-    """The category goes in MISC, so that no annotation is lost, and for other input in XPOS too."""
+def _as_conllu(block: Block, categories: pa.Array, tags: pa.Array) -> bytes:
+    """No annotation is lost: the tag fills an empty UPOS, and the category goes in MISC (for other input, XPOS too)."""
     attribute = pc.binary_join_element_wise(text("Category"), categories, text("="))
     if block.conllu is None:
-        return Conllu.from_sentences(block.sentences).render({"xpos": categories, "misc": attribute})
+        return Conllu.from_sentences(block.sentences).render({"upos": tags, "xpos": categories, "misc": attribute})
     conllu = block.conllu
     is_tagged: Array = np.repeat(block.sentences.lengths > 0, np.diff(conllu.offsets))  # a bad row's sentence is not
     old = conllu.column("misc")
     others = pc.utf8_ltrim(pc.replace_substring_regex(old.filter(is_tagged), r"^_$|(^|\|)Category=[^|]*", ""), "|")
     misc = pc.utf8_ltrim(pc.binary_join_element_wise(others, attribute, text("|")), "|")
-    return conllu.render({"misc": pc.replace_with_mask(old, is_tagged, misc)})
+    given = conllu.column("upos")
+    upos = pc.if_else(pc.is_in(given, pa.array(["_", ""], STRING)), pc.replace_with_mask(given, is_tagged, tags), given)
+    return conllu.render({"upos": upos, "misc": pc.replace_with_mask(old, is_tagged, misc)})

@@ -1,0 +1,69 @@
+"""A model's universal tags as they are stored. Applying them needs no prior, so later releases give the same."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from distcat.arrays import Float32s, Floats
+from distcat.categories.universal.tags import TAGS
+from distcat.text.sentences import Sentences, numbers, places_among
+from distcat.text.spelling import longest_ending, shapes
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array  # slow to import
+
+_PLAIN = {"PUNCT": r"^\pP+$", "NUM": r"^\pN+$"}  # even if the corpus had none
+_LONGEST_SUFFIX = 4
+_FLOOR = 1e-4  # no tag is impossible
+
+
+def normalised(odds: Floats) -> Float32s:
+    return (odds / odds.sum(1, keepdims=True)).astype(np.float32, copy=False)
+
+
+@dataclass(frozen=True)
+class StoredTags:
+    words: pa.Array  # of the sample
+    table: NDArray[np.float16]  # (words, tags): what the prior made of each
+    classes: NDArray[np.int16]  # (words, clusterings)
+    by_category: Float32s  # (categories, tags)
+    category_weight: float  # beside the table
+    endings: pa.Array
+    by_ending: Float32s  # (endings + 1, tags); the last row is for any word
+    lifts: Float32s  # (tags + 1, tags + 1): how much likelier than chance each follows each; the boundary is last
+    context_weight: float
+
+    def of_words(self, words: pa.Array, memberships: "csr_array") -> Float32s:
+        """Probabilities out of context, (words, tags), for normalised words and their categories."""
+        rows, odds = places_among(words, self.words), memberships.astype(np.float32) @ self.by_category
+        own = self.table[rows[rows >= 0]].astype(np.float32) + _FLOOR
+        odds[rows >= 0] = own * (odds[rows >= 0] / own) ** self.category_weight
+        others = words.filter(rows < 0)
+        spelt = self.by_ending[longest_ending(self.endings, pc.utf8_lower(others), shapes(others), _LONGEST_SUFFIX)]
+        spelt = odds[rows < 0] * (spelt + _FLOOR) / (self.by_ending[-1] + _FLOOR)
+        for tag, pattern in _PLAIN.items():
+            spelt[numbers(pc.match_substring_regex(others, pattern))] = np.eye(len(TAGS))[TAGS.index(tag)] + _FLOOR
+        odds[rows < 0] = spelt
+        return normalised(odds)
+
+    def in_context(self, sentences: Sentences, of_words: Floats) -> Float32s:
+        """(tokens, tags): each word's probabilities, weighed by how well each tag suits its two neighbours."""
+        padded = np.pad(of_words.astype(np.float32), ((0, 1), (0, 1)))
+        padded[-1, -1] = 1
+        odds = padded[:, :-1][sentences.ids]
+        for side, lifts in zip(neighbours(sentences), (self.lifts, self.lifts.T), strict=True):
+            # Not by BLAS, whose rounding depends on how many words there are.
+            odds *= (np.einsum("ws,st->wt", padded, lifts[:, :-1].copy()) ** self.context_weight)[side]
+        return normalised(odds)
+
+
+def neighbours(sentences: Sentences) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """The word before each token, and the one after. The sentence boundary comes after the words."""
+    ids, offsets = sentences.ids.astype(np.int32), np.unique(sentences.offsets)
+    before, after = np.roll(ids, 1), np.roll(ids, -1)
+    before[offsets[:-1]] = after[offsets[1:] - 1] = len(sentences.words)
+    return before, after

@@ -1,0 +1,48 @@
+"""A model's guesses at universal tags, for any words and sentences."""
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from distcat.arrays import Float32s, Floats
+from distcat.categories.decoder import Decoder
+from distcat.categories.stored import UNIVERSAL
+from distcat.categories.universal.stored import StoredTags
+from distcat.errors import UserError
+from distcat.store.run import Version
+from distcat.store.tables import read_arrays
+from distcat.text.sentences import STRING, Sentences, places_among
+from distcat.text.tokenizers import normalise
+
+
+def read_tags(version: Version) -> StoredTags:
+    if UNIVERSAL not in version.manifest.files:
+        problem = f"version {version.number} of {version.run.folder} was learnt before distcat gave universal tags"
+        raise UserError(f"{problem}; run induce again with --fresh")
+    return StoredTags(**read_arrays(version.verified(UNIVERSAL)))
+
+
+class UniversalTagger:
+    """Columns are in the order of TAGS. Words need not be normalised."""
+
+    def __init__(self, decoder: Decoder) -> None:
+        self._decoder, self._stored = decoder, read_tags(decoder.version)
+        self.identity = decoder.version.manifest.files[UNIVERSAL]
+
+    def of_words(self, words: pa.Array) -> Float32s:
+        """Probabilities out of context, (words, tags)."""
+        words = self._normalised(words)
+        return self._stored.of_words(words, self._decoder.memberships(words))
+
+    def in_context(self, sentences: Sentences, of_words: Floats | None = None) -> Float32s:
+        """(tokens, tags). `of_words` has a row for each of the sentences' words, in place of the model's own."""
+        return self._stored.in_context(sentences, self.of_words(sentences.words) if of_words is None else of_words)
+
+    def classes(self, words: pa.Array) -> NDArray[np.int16]:
+        """(words, clusterings): each word's class in each clustering of the sample, or -1 if it is not in that."""
+        rows = places_among(self._normalised(words), self._stored.words)
+        return np.where(rows[:, None] < 0, np.int16(-1), self._stored.classes[rows])
+
+    def _normalised(self, words: pa.Array) -> pa.Array:
+        alone = Sentences(words.cast(STRING), np.arange(len(words), dtype=np.int32), np.array([0, len(words)]))
+        return normalise(alone, self._decoder.text).tokens()
