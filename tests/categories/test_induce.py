@@ -98,7 +98,7 @@ def test_tag_keeps_all_of_a_conllu_file(distcat, toy_run, tmp_path):
     ]
     (tmp_path / "a.conllu").write_text("\n".join(rows))
     first, second = load(toy_run).tag(["a b", "#"])
-    rows[2:4] = f"{rows[2]}|Category={first}", f"{rows[3][:-1]}Category={second}"
+    rows[2:4] = f"{rows[2]}|Category={first}", f"2\t#\t_\tPUNCT{rows[3][7:-1]}Category={second}"
     assert distcat("tag", toy_run, tmp_path / "a.conllu", "--format", "conllu").stdout == "\n".join(rows) + "\n\n"
     as_text = distcat("tag", toy_run, tmp_path / "a.conllu")
     assert as_text.stdout == f"a_b/{first} #/{second}\n"
@@ -142,6 +142,8 @@ def test_tag_out_keeps_rows_and_columns_and_redoes_only_what_changed(toy_run, tm
         "distcat_categories": tags,
         "probabilities": pytest.approx([1] * 4, abs=0.01),
         "unseen": [False] * 4,
+        "upos": [token.upos for token in tagger("the dog\na cat")],
+        "upos_probabilities": [token.upos_probability for token in tagger("the dog\na cat")],
         "starts": [0, 4, 8, 10],
         "ends": [3, 7, 9, 13],
         "sentence_starts": [0, 2],

@@ -134,6 +134,7 @@ def test_a_corpus_is_tagged_through_spark(distcat, corpus, local_run, has_spark,
 
     distcat("tag", local_run, corpus, "--out", tmp_path, "--spark", "local[2]")
     table = pq.read_table(tmp_path).sort_by("id")
-    added = ["tokens", "categories", "probabilities", "unseen", "starts", "ends", "sentence_starts"]
+    added = ["tokens", "categories", "probabilities", "unseen", "upos", "upos_probabilities"]
+    added += ["starts", "ends", "sentence_starts"]
     assert table.column_names == ["id", "text", *added, "day"]
     assert table["categories"].to_pylist() == load(local_run).tag_sentences(SENTENCES)

@@ -97,7 +97,7 @@ def _show_description(description: Description, names: dict[int | None, str]) ->
     if description["upos"]:
         facts |= {
             "guess": "{upos}, for {upos_share:.0%} of its tokens".format_map(description),
-            "why": description["why"],
+            "why": str(description["why"]),
         }
     print_table(("category", names[description["category"]]), facts.items())
     print()

@@ -48,7 +48,7 @@ class _Labeller(NamedTuple):
     text: TextSettings
     layers: tuple[str, ...]
 
-    def __call__(self, sentences: Sentences) -> dict[str, pa.Array]:
+    def label(self, sentences: Sentences) -> dict[str, pa.Array]:
         layers = {}
         if "category" in self.layers:
             layers["category"] = self.labels.take(self.tagger.decoder.categories(sentences))
@@ -98,7 +98,7 @@ def tag_files(
         check_writable(format, sources)
         if any(map(choice.keys, sources)) or {*map(choice.value_of, sources)} != {next(iter(choice.options))}:
             raise UserError(f"--format {format} takes one model; name its run folder, and choose its rows with --where")
-        yield from labelled(format, readings_of(sources, input_settings), choice.first.text, choice.first)
+        yield from labelled(format, readings_of(sources, input_settings), choice.first.text, choice.first.label)
         return
 
     def read() -> Iterator[Groups]:
@@ -160,7 +160,7 @@ def _labelled(choice: Choice[_Labeller], groups: Groups, layers: tuple[str, ...]
     blocks, labels = [block for _, block in groups], []
     for value, block in groups:
         own, count = choice.options.get(value), len(block.sentences.ids)
-        found = own(block.sentences) if own else {}
+        found = own.label(block.sentences) if own else {}
         labels.append([found[layer] if layer in found else pa.repeat(text("_"), count) for layer in layers])
     if len(groups) == 1:
         return blocks[0], labels[0]
