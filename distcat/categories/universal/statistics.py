@@ -240,5 +240,8 @@ def _derivations(forms: pa.Array) -> list[Array]:
     for cuts in ([(0, -cut) for cut in (1, 2, 3)], [(cut, None) for cut in (1, 2, 3)]):
         bases = np.stack([places_among(pc.utf8_slice_codeunits(forms, *cut), forms) for cut in cuts])
         bases[2 * np.arange(1, 4)[:, None] > lengths] = -1
-        found += [np.count_nonzero(bases >= 0, axis=0) > 0, np.log1p(np.bincount(bases[bases >= 0], minlength=len(forms)))]
+        found += [
+            np.count_nonzero(bases >= 0, axis=0) > 0,
+            np.log1p(np.bincount(bases[bases >= 0], minlength=len(forms))),
+        ]
     return found

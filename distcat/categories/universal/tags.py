@@ -25,7 +25,7 @@ NAMES = {
     "X": "other words",
 }
 TAGS = tuple(NAMES)
-GUESSED = "Universal tags are guesses: in unseen language families, 63% of tokens got the right one."
+GUESSED = "Universal tags are guesses: in unseen language families, about 60% of tokens got the right one."
 
 
 def likeliest(probabilities: Floats) -> tuple[pa.Array, Float32s]:
