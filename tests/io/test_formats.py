@@ -19,6 +19,7 @@ from distcat.io.samples import samples_of
 from distcat.io.settings import InputSettings
 from distcat.io.sources import find_sources
 from distcat.segmentation.symbols import read_passages
+from distcat.store.location import Location
 from tests.conftest import ROOT
 from tests.io.samples import FILES, SENTENCES, archive, table, warc
 from tests.io.test_readers import PROSE, WAYS_TO_SAVE, read, saved
@@ -74,6 +75,16 @@ def test_an_archive_is_read_as_a_folder_is(tmp_path, name):
         read(path, members=["none"])
     with pytest.raises(UserError, match="may be truncated"):
         read(saved(tmp_path, name, path.read_bytes()[:1024]), skip_bad_rows=True)
+
+
+@pytest.mark.cluster
+def test_formats_are_known_in_a_store(bucket):
+    files = {name: FILES[name](SENTENCES).encode() for name in ("wiki_00", "a.conll", "a.json", "toolbox.txt")}
+    for name, content in (files | {name: archive(name, files) for name in ("a.zip", "a.tgz")}).items():
+        (Location.of(bucket) / name).write(content)
+    assert read(f"{bucket}/[aw]*") == SENTENCES * 11
+    with pytest.raises(UserError, match=r'"input\.format": "toolbox"'):
+        read(f"{bucket}/toolbox.txt")
 
 
 def test_a_bad_row_in_an_archive_names_its_file(tmp_path):
