@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from distcat.text.sentences import STRING, as_lines, joined, text
 
@@ -36,11 +35,4 @@ def write_text(folder: Path, tokens: int, files: int = 1, exponent: float = 1.6)
             with (folder / f"{written // lines_per_file:06}.txt").open("ab") as file:
                 file.write(as_lines(block[start : start + step]))
             written += step
-    return folder
-
-
-def write_parquet(folder: Path, tokens: int) -> Path:
-    folder.mkdir()
-    for number, block in enumerate(blocks(tokens)):
-        pq.write_table(pa.table({"text": block.cast(pa.string())}), folder / f"{number:05}.parquet")
     return folder

@@ -136,8 +136,9 @@ def _learn(request: Request, job: Job) -> None:
             number = lineage.numbering(*known, settings.classes, job.parent)
             learnt, exchanged = learnt.renumbered(job, number), exchanged and exchanged.renumbered(number)
         tree = Tree.of(gathered.shortlist, learnt.categories, settings.classes, exchanged)
-        parts = attach_tail(job, counted, gathered, learnt, exchanged, tree.paths, settings)
-        pairs = count_transitions(job, counted, parts, settings.classes)
+        lexicon = attach_tail(job, counted, gathered, learnt, exchanged, tree.paths, settings)
+        pairs = count_transitions(job, counted, lexicon.parts, settings.classes)
+        quality = assess(job, held.sentences, counted, lexicon.parts, pairs)
     facts = CategoryFacts(
         shards=corpus.paths,
         classes=settings.classes,
@@ -152,12 +153,12 @@ def _learn(request: Request, job: Job) -> None:
         templates=fingerprint(request.templates, gathered.items.words),
         stage_ends=gathered.contexts.ends,
         training=learnt.curve,
-        quality=assess(job, held.sentences, counted, parts, pairs),
+        quality=quality,
         tables=job.summary.tables,
         contexts=ContextsFact(step=gathered.contexts.step.name),
     )
     publication = Publication(
-        parts, counted, gathered.items, gathered.shortlist.counts, learnt, tree, pairs, text, request.templates, vectors
+        lexicon, gathered.items, gathered.shortlist.counts, learnt, tree, pairs, text, request.templates, vectors
     )
     job.publish(checking_drift(job, publication.write, facts, settings.max_drift), facts)
 

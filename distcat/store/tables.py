@@ -15,10 +15,14 @@ from distcat.store.location import Location
 Arrays = dict[str, Any]  # NumPy arrays, Arrow arrays, CSR matrices and JSON values, by name
 
 
-def write_table(location: Location, table: pa.Table, **options: object) -> None:
+def encoded(table: pa.Table, **options: object) -> memoryview:
     sink = pa.BufferOutputStream()
     pq.write_table(table, sink, write_page_checksum=True, **options)
-    location.write(memoryview(sink.getvalue()).cast("B"))
+    return memoryview(sink.getvalue()).cast("B")
+
+
+def write_table(location: Location, table: pa.Table, **options: object) -> None:
+    location.write(encoded(table, **options))
 
 
 def write_tables(

@@ -5,28 +5,33 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from distcat.arrays import Array, Floats, Ints
+from distcat.arrays import Array, Float64s, Floats, Int64s, Ints
 from distcat.categories.hmm.model import LEAST_SHARE
+from distcat.categories.hmm.stored import memberships_of
 from distcat.categories.lexicon.contexts import Band, Contexts
 from distcat.categories.settings import CategorySettings
 from distcat.categories.steps.counting import Counted
 from distcat.categories.steps.exchanging import Exchanged
 from distcat.categories.steps.shortlisting import Gathered
 from distcat.categories.steps.training import Learnt
-from distcat.categories.stored import lexicon_rows
+from distcat.categories.stored import ROWS_PER_GROUP, lexicon_rows
 from distcat.cluster.capitals import find_twins
 from distcat.cluster.membership import falling, from_columns
 from distcat.cluster.tail import NaiveBayes, fit_naive_bayes, score_words
 from distcat.engines.base import tracked
 from distcat.job.job import Job
+from distcat.store.joining import join_parts, write_part
 from distcat.store.location import Location
-from distcat.store.tables import write_table
+from distcat.store.tables import Arrays, write_table
 from distcat.store.work import Step
-from distcat.text.sentences import places_among
+from distcat.text.sentences import STRING, numbers, places_among
 
 _TAIL_CANDIDATES = 4
+_PLAIN = {"use_dictionary": ["category"], "write_statistics": False}
+_SHARES = 1 << 20  # probabilities count in whole shares, so that their sums are exact
 
 
 @dataclass(frozen=True)
@@ -70,12 +75,42 @@ class Attachment:
         return top, shares
 
 
-def _write_part(attachment: Attachment, step: Step, part: int) -> None:
-    write_table(_file(step, part), attachment.lexicon(part), use_dictionary=False, write_statistics=False)
+@dataclass(frozen=True)
+class Attached:
+    """The lexicon's parts, which are written as they will be published, and what the driver must know of them."""
+
+    step: Step
+    checksums: list[str]
+    words: Int64s  # of each category
+    tokens: Int64s
+    expected: Float64s  # (2, classes): each category's tokens of evidence, and those of words seen once
+    sample_words: pa.Array
+    sample_counts: Int64s
+    sample_memberships: sp.csr_array
+
+    @property
+    def parts(self) -> list[Location]:
+        """With only the words and their categories."""
+        return [_file(self.step, part, "categories") for part in range(len(self.checksums))]
+
+    def publish(self, file: Location) -> None:
+        join_parts(file, {_file(self.step, part): checksum for part, checksum in enumerate(self.checksums)})
 
 
-def _file(step: Step, part: int) -> Location:
-    return step / f"part-{part:05}.parquet"
+def _write_part(attachment: Attachment, step: Step, sample: pa.Array, part: int) -> tuple[str, Int64s, pa.Table]:
+    """Returns the part's checksum, its sums by category, and its rows of the sample."""
+    rows, classes = attachment.lexicon(part), len(attachment.paths)
+    memberships, best, tokens = memberships_of(rows, classes), numbers(rows["category"]), np.zeros(classes, np.int64)
+    memberships.data = np.rint(memberships.data * float(_SHARES)).astype(np.int64)
+    np.add.at(tokens, best, numbers(rows["count"]))
+    counts = attachment.counted.evidence(part, rows)  # which the transitions were learnt from
+    sums = np.stack([np.bincount(best, minlength=classes), tokens, counts @ memberships, (counts == 1) @ memberships])
+    write_table(_file(step, part, "categories"), rows.select(["word", "category"]), **_PLAIN)
+    return write_part(_file(step, part), rows, ROWS_PER_GROUP), sums, rows.filter(pc.is_in(rows["word"], sample))
+
+
+def _file(step: Step, part: int, name: str = "part") -> Location:
+    return step / f"{name}-{part:05}.parquet"
 
 
 def attach_tail(
@@ -86,18 +121,26 @@ def attach_tail(
     exchanged: Exchanged | None,
     paths: list[str],
     settings: CategorySettings,
-) -> list[Location]:
-    """The lexicon's parts, in order."""
+) -> Attached:
     step, shortlist, classifier = job.step("lexicon", learnt.step, settings.cluster), gathered.shortlist, None
     if len(gathered.items.pools):
         classifier = fit_naive_bayes(shortlist, learnt.categories, settings.classes, settings.cluster)
     known = gathered.items.words, shortlist.counts, learnt.memberships
     attachment = Attachment(counted, gathered.contexts, *known, classifier, gathered.ties_capitals, paths, exchanged)
 
-    def compute() -> object:
-        written = job.engines.tables.map(partial(_write_part, attachment, step), counted.parts)
-        return len(
-            list(tracked("Lexicon", written, [counted.words / len(counted.parts)] * len(counted.parts), "words"))
-        )
+    def compute() -> Arrays:
+        written = job.engines.tables.map(partial(_write_part, attachment, step, gathered.items.sample), counted.parts)
+        sizes = [counted.words / len(counted.parts)] * len(counted.parts)
+        checksums, sums, samples = zip(*tracked("Lexicon", written, sizes, "words"), strict=True)
+        totals, sample = np.sum(sums, axis=0), pa.concat_tables(samples)
+        return {
+            "checksums": list(checksums),
+            "words": totals[0],
+            "tokens": totals[1],
+            "expected": totals[2:] / _SHARES,
+            "sample_words": sample["word"].combine_chunks().cast(STRING),
+            "sample_counts": numbers(sample["count"]),
+            "sample_memberships": memberships_of(sample, settings.classes),
+        }
 
-    return [_file(step, part) for part in range(step.result(compute))]
+    return Attached(step, **step.arrays(compute))

@@ -123,7 +123,8 @@ def embed(job: Job, corpus: Sharded, repeats: Repeats, ranked: Ranked, settings:
         merge = partial(_merge, vectors, Columns.choose(ranked.words(slice(CONTEXTS)), ranked.counts))
         merged = engine.shuffle(partial(_split, repeats, ranked, dimensions), merge, corpus.groups(), ranked.blocks)
         rows = sp.vstack(list(tracked("Counting windows", merged, sizes, "words")), format="csr")
-        rows = rows[ranked.by_rank(rows.shape[0])].tocsc()
+        rows = rows[ranked.by_rank(rows.shape[0])]
+        rows = rows.tocsc()  # apart, so that there are never three copies
         return find_basis(rows, dimensions, settings.seed)
 
     def compute() -> int:

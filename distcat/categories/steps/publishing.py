@@ -1,21 +1,21 @@
 """The files of a new version."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from distcat.arrays import Array
 from distcat.categories.hmm.features import Template
 from distcat.categories.hmm.model import class_bigrams
-from distcat.categories.hmm.stored import StoredTagger, learn_guessing, memberships_of
-from distcat.categories.steps.counting import Counted
+from distcat.categories.hmm.stored import StoredTagger, learn_guessing
+from distcat.categories.steps.attaching import Attached
 from distcat.categories.steps.embedding import Vectors
 from distcat.categories.steps.exchanging import Exchanged
 from distcat.categories.steps.training import Learnt
-from distcat.categories.stored import CATEGORIES, HEAD, LEXICON_SCHEMA, MODEL, ROWS_PER_GROUP, TRANSITIONS
+from distcat.categories.stored import CATEGORIES, HEAD, MODEL, TRANSITIONS
 from distcat.cluster.items import Items
 from distcat.cluster.membership import from_labels
 from distcat.cluster.merge import merge_tree, tree_paths
@@ -23,8 +23,7 @@ from distcat.cluster.shortlist import Shortlist
 from distcat.cluster.ward import describe_classes, information_along, ward_tree
 from distcat.store.location import Location
 from distcat.store.run import LEXICON, VECTORS
-from distcat.store.tables import read_table, write_arrays, write_table, write_tables
-from distcat.text.sentences import STRING, numbers
+from distcat.store.tables import write_arrays, write_table
 from distcat.text.settings import TextSettings
 
 _EXAMPLES = 20
@@ -47,8 +46,7 @@ class Tree:
 
 @dataclass(frozen=True)
 class Publication:
-    parts: list[Location]  # of the lexicon
-    counted: Counted
+    lexicon: Attached
     items: Items
     counts: Array  # of the items
     learnt: Learnt
@@ -59,38 +57,22 @@ class Publication:
     vectors: Vectors | None
 
     def write(self, folder: Location) -> None:
-        classes = len(self.tree.paths)
-        sums, samples = np.zeros((3, classes)), []
-        exact_tokens = np.zeros(classes, np.int64)
-
-        def tallied() -> Iterator[pa.Table]:
-            for number, part in enumerate(map(read_table, self.parts)):
-                memberships, counts = memberships_of(part, classes), numbers(part["count"])
-                memberships.data = np.rint(memberships.data * 2.0**20).astype(np.int64)  # so that sums are exact
-                best = numbers(part["category"])
-                np.add.at(exact_tokens, best, counts)
-                counts = self.counted.evidence(number, part)  # which the transitions were learnt from
-                sums[:] += np.bincount(best, minlength=classes), counts @ memberships, (counts == 1) @ memberships
-                samples.append(part.filter(pc.is_in(part["word"], self.items.sample)))
-                yield part
-
-        write_tables(folder / LEXICON, LEXICON_SCHEMA, tallied(), ROWS_PER_GROUP)
-        sample = pa.concat_tables(samples)
-        rare = sample.filter(numbers(sample["count"]) <= np.quantile(sample["count"], _RARE_QUANTILE))
-        guessing = learn_guessing(
-            rare["word"].combine_chunks().cast(STRING), memberships_of(rare, classes), self.templates
-        )
-        tagger = StoredTagger(self.text.model_dump(), self.learnt.transitions, *sums[1:] / 2**20, **guessing)
-        write_arrays(folder / MODEL, vars(tagger))
-        write_table(folder / CATEGORIES, self._categories(exact_tokens, sums[0].astype(np.int64)))
-        write_table(folder / TRANSITIONS, _transitions(self.pairs))
+        lexicon = self.lexicon
+        rare = np.flatnonzero(lexicon.sample_counts <= np.quantile(lexicon.sample_counts, _RARE_QUANTILE))
+        guessing = learn_guessing(lexicon.sample_words.take(rare), lexicon.sample_memberships[rare], self.templates)
+        tagger = StoredTagger(self.text.model_dump(), self.learnt.transitions, *lexicon.expected, **guessing)
         labels, alternatives = self.learnt.clusters
         shortlist = {"words": self.items.words, "pools": self.items.pools, "counts": self.counts}
         shortlist |= {"labels": labels.astype(np.int32), "rivals": alternatives, "categories": self.learnt.categories}
         tree = {"merges": self.tree.merges, "information": information_along(self.pairs, self.tree.merges)}
-        write_arrays(folder / HEAD, shortlist | tree)
-        if self.vectors:
-            self.vectors.publish(folder / VECTORS)
+        folder.do(
+            partial(lexicon.publish, folder / LEXICON),
+            partial(write_arrays, folder / MODEL, vars(tagger)),
+            partial(write_arrays, folder / HEAD, shortlist | tree),
+            partial(write_table, folder / CATEGORIES, self._categories(lexicon.tokens, lexicon.words)),
+            partial(write_table, folder / TRANSITIONS, _transitions(self.pairs)),
+            *[partial(self.vectors.publish, folder / VECTORS)] if self.vectors else (),
+        )
 
     def _categories(self, tokens: Array, words: Array) -> pa.Table:
         own = self.learnt.categories[: len(self.items.words)]

@@ -1,0 +1,119 @@
+"""Joining Parquet files into one without decoding them: their pages end to end, and then one footer.
+
+Arrow cannot move a row group, so the footer is rewritten here. It is in Thrift's compact protocol, and the numbers of
+its fields are those of parquet.thrift.
+"""
+
+import io
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+import pyarrow as pa
+
+from distcat.errors import DamagedFileError
+from distcat.store.location import Location, checksum_of
+from distcat.store.tables import encoded
+
+_MAGIC = b"PAR1"
+_TRUE, _FALSE, _I16, _I32, _I64, _BINARY, _LIST, _STRUCT = 1, 2, 4, 5, 6, 8, 9, 12
+_ROWS, _ROW_GROUPS = 3, 4  # of the footer
+_COLUMNS, _GROUP_ROWS, _GROUP_OFFSET, _ORDINAL = 1, 3, 5, 7  # of a row group
+_CHUNK_OFFSET, _CHUNK_FACTS = 2, 3  # of a column chunk
+_PAGE_OFFSETS = (9, 10, 11)  # of its facts
+
+Struct = dict[int, list[Any]]  # each field's type and value
+
+
+def write_part(file: Location, table: pa.Table, rows_per_group: int) -> str:
+    """Returns its checksum."""
+    file.write(content := encoded(table, row_group_size=rows_per_group, write_page_index=False))
+    return checksum_of([content])
+
+
+def join_parts(file: Location, checksums: Mapping[Location, str]) -> None:
+    """Write one file with the rows of all the parts, which have one schema."""
+
+    def read(part: Location) -> memoryview:
+        with suppress(FileNotFoundError):
+            if checksum_of([content := part.read()]) == checksums[part]:
+                return content
+        raise DamagedFileError(part.url, "it is missing, or differs from what was written")
+
+    with Location.scratch() as scratch:
+        with scratch.open("wb") as whole:
+            whole.writelines(_joined(file.overlap(read, checksums, 8)))
+        file.write(scratch)
+
+
+def _joined(files: Iterable[memoryview]) -> Iterator[bytes | memoryview]:
+    yield _MAGIC
+    footer, groups, rows, shift = Struct(), [], 0, 0
+    for file in files:
+        end = len(file) - 8 - int.from_bytes(file[-8:-4], "little")
+        footer = _read(io.BytesIO(file[end:]), _STRUCT)
+        groups += [_serialised(_moved(group, shift)) for group in footer[_ROW_GROUPS][1][1] if group[_GROUP_ROWS][1]]
+        rows, shift = rows + footer[_ROWS][1], shift + end - len(_MAGIC)
+        yield file[len(_MAGIC) : end]
+    footer[_ROWS][1], footer[_ROW_GROUPS][1] = rows, (_STRUCT, groups)
+    yield (content := _serialised(footer)) + len(content).to_bytes(4, "little") + _MAGIC
+
+
+def _moved(group: Struct, shift: int) -> Struct:
+    offsets = [group.get(_GROUP_OFFSET)]
+    for chunk in group[_COLUMNS][1][1]:
+        offsets += [chunk.get(_CHUNK_OFFSET), *map(chunk[_CHUNK_FACTS][1].get, _PAGE_OFFSETS)]
+    for offset in filter(None, offsets):
+        offset[1] += shift if offset[1] else 0  # 0 stands for none
+    group.pop(_ORDINAL, None)  # only encryption needs it
+    return group
+
+
+def _read_varint(file: io.BytesIO) -> int:
+    value = bits = 0
+    while (byte := file.read(1)[0]) & 0x80:
+        value, bits = value | (byte & 0x7F) << bits, bits + 7
+    return value | byte << bits
+
+
+def _read(file: io.BytesIO, kind: int) -> Any:
+    if kind in (_I16, _I32, _I64):
+        return (zigzag := _read_varint(file)) >> 1 ^ -(zigzag & 1)
+    if kind == _BINARY:
+        return file.read(_read_varint(file))
+    if kind == _LIST:
+        size, inner = divmod(file.read(1)[0], 16)
+        return inner, [_read(file, inner) for _ in range(size if size < 15 else _read_varint(file))]
+    if kind == _STRUCT:
+        fields, number = Struct(), 0
+        while header := file.read(1)[0]:
+            step, inner = divmod(header, 16)
+            number = number + step if step else _read(file, _I16)
+            fields[number] = [inner, b"" if inner in (_TRUE, _FALSE) else _read(file, inner)]
+        return fields
+    return file.read(8 if kind == 7 else 1)  # a double, or else a byte or a list's Boolean
+
+
+def _varint(value: int) -> bytes:
+    content = bytearray()
+    while value > 0x7F:
+        content.append(value & 0x7F | 0x80)
+        value >>= 7
+    return bytes([*content, value])
+
+
+def _serialised(value: Any, kind: int = _STRUCT) -> bytes:
+    if isinstance(value, bytes):  # a string, or what needs no more encoding
+        return _varint(len(value)) + value if kind == _BINARY else value
+    if kind == _LIST:
+        inner, items = value
+        header = bytes([len(items) << 4 | inner]) if len(items) < 15 else bytes([0xF0 | inner]) + _varint(len(items))
+        return header + b"".join(_serialised(item, inner) for item in items)
+    if kind == _STRUCT:
+        parts, last = [], 0
+        for number, (inner, field) in value.items():
+            step, last = number - last, number
+            header = bytes([step << 4 | inner]) if 0 < step < 16 else bytes([inner]) + _serialised(number, _I16)
+            parts += [header, _serialised(field, inner)]
+        return b"".join([*parts, b"\0"])
+    return _varint(value << 1 ^ value >> 63)

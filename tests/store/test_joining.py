@@ -1,0 +1,43 @@
+import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from distcat.errors import DamagedFileError
+from distcat.store.joining import join_parts, write_part
+from distcat.store.location import Location
+
+
+def rows(start, stop):
+    numbers = range(start, stop)
+    columns = {
+        "word": pa.array([f"ш{number:05}" for number in numbers], pa.string()),
+        "count": pa.array([-number << 40 for number in numbers], pa.int64()),
+        "small": pa.array([number % 3 or None for number in numbers], pa.int8()),
+        "shares": pa.array([[{"p": n / 8}] * (n % 3) for n in numbers], pa.list_(pa.struct({"p": pa.float32()}))),
+    }
+    return pa.table(columns)
+
+
+def written(folder, cuts):
+    parts = {Location.of(folder / str(number)): table for number, table in enumerate(map(rows, cuts, cuts[1:]))}
+    return {part: write_part(part, table, 40) for part, table in parts.items()}
+
+
+@pytest.mark.parametrize("cuts", [[0, 5], [0, 0, 1, 90, 90, 900, 900], [0, 0]])
+def test_joined_files_read_as_one(tmp_path, cuts):
+    join_parts(Location.of(file := tmp_path / "all.parquet"), written(tmp_path, cuts))
+    whole = rows(0, cuts[-1])
+    assert pq.read_table(file, page_checksum_verification=True) == whole
+    assert pq.read_metadata(file).num_rows == len(whole)
+    assert duckdb.read_parquet(str(file)).filter("word >= 'ш00089'").fetchall() == [
+        tuple(row.values()) for row in whole[89:].to_pylist()
+    ]
+
+
+@pytest.mark.parametrize("damage", [Location.delete, lambda part: part.write(bytes(part.read()).replace(b"7", b"8"))])
+def test_a_damaged_part_is_named(tmp_path, damage):
+    damage(list(parts := written(tmp_path, [0, 50, 100]))[1])
+    with pytest.raises(DamagedFileError, match="/1 "):
+        join_parts(file := Location.of(tmp_path / "all.parquet"), parts)
+    assert not file.stat()
