@@ -22,7 +22,7 @@ from distcat.store.location import UNUSABLE, Location
 from distcat.store.run import MARKER
 from distcat.store.work import Work
 
-TAGGED_MARKER = "_distcat.json"  # in a folder that `tag --out` wrote
+TAGGED_MARKER = "_distcat.json"  # in a table of results
 
 
 class NoFilesError(UserError):

@@ -80,7 +80,7 @@ def test_each_value_has_the_model_of_its_rows(learnt):
 def test_the_other_learners_from_a_table(tmp_path, kind):
     applier = APPLIERS[kind]
     rows = [row | {"id": id, "part": id % 2} for id, row in enumerate(applier.rows(60))]
-    models = LEARNERS[kind](pa.Table.from_pylist(rows), None, by="part")
+    models = LEARNERS[kind](pa.Table.from_pylist(rows), tmp_path / "part=7/runs", by="part")
     alone = LEARNERS[kind](pa.Table.from_pylist(rows[1::2]), None)
     assert models["1"].version.manifest.files == alone.version.manifest.files
     applier(models, write_rows(tmp_path / "a.parquet", rows[:6]), tmp_path / "T")

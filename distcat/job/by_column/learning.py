@@ -50,7 +50,9 @@ def run_jobs(
         claim(run := Run(folder), kind_by(kind, column), inputs, copied)
         splitter = Splitter(column, columns, reading, run.work)
         with lease(run.leases, "job"), open_engines(execution, run.folder) as engines:
-            sources = stored_sources(inputs, run.work, reading)
+            # The folders above a stored copy are no partitions of its text.
+            stored = stored_sources(inputs, run.work, reading)
+            sources = [replace(one, partitions=()) if run.work.owner(one.location) else one for one in stored]
             each = splitter.split(sources, lambda: engines.tables, force)
             _report_bad_rows(run, splitter)
             for number, (value, own) in enumerate(each.items(), 1):
