@@ -45,7 +45,6 @@ class Block:
     is_open: bool = False  # the last sentence was too long for one block, and goes on in the next
     texts: pa.Array | None = None  # of plain text, each sentence as it was written
     conllu: Conllu | None = None
-    records: Records | None = None
     firsts: Ints | None = None  # each record's first sentence
 
 
@@ -88,8 +87,8 @@ def _for_records(settings: TextSettings, reading: Reading, records: Records, rea
     return settled(settings, reading, start) if records.texts[0].type == STRING else settings
 
 
-def table_blocks(read: ReadRecords, reading: Reading, settings: TextSettings, keep_columns: bool) -> Iterator[Block]:
-    for records in chosen_records(read, reading, [reading.settings.column], keep_columns):
+def table_blocks(read: ReadRecords, reading: Reading, settings: TextSettings) -> Iterator[Block]:
+    for records in chosen_records(read, reading, [reading.settings.column], False):
         yield block_of(records, reading, settings, read)
 
 
@@ -99,14 +98,14 @@ def block_of(
     settings = _for_records(settings, reading, records, read)
     if is_by_sentence or reading.piece.source.is_by_sentence:
         sentences = whole_sentences(records.texts[0], settings)
-        return Block(sentences, records.lines, records=records, firsts=np.arange(len(sentences)))
+        return Block(sentences, records.lines, firsts=np.arange(len(sentences)))
     sentences, counts = tokenise(records.texts[0], settings)
     if records.texts[0].type != STRING and len(sentences.words) >= _ENOUGH_WORDS:
         spaces = numbers(pc.count_substring(sentences.words, " "))
         if np.median(spaces) >= _SPACES_IN_A_SENTENCE:
             advice = "a list must be the tokens of one sentence, so put each text in a row of its own"
             raise UserError(f"{reading.piece.source.label} has lists of whole texts; {advice}")
-    return Block(sentences, np.repeat(records.lines, counts), records=records, firsts=offsets_of(counts)[:-1])
+    return Block(sentences, np.repeat(records.lines, counts), firsts=offsets_of(counts)[:-1])
 
 
 def whole_sentences(texts: pa.Array, settings: TextSettings) -> Sentences:
@@ -115,9 +114,9 @@ def whole_sentences(texts: pa.Array, settings: TextSettings) -> Sentences:
     return Sentences(sentences.words, sentences.ids, sentences.offsets[offsets_of(counts)])
 
 
-def sentence_blocks(read: ReadRecords, reading: Reading, settings: TextSettings, keep_columns: bool) -> Iterator[Block]:
+def sentence_blocks(read: ReadRecords, reading: Reading, settings: TextSettings) -> Iterator[Block]:
     """For a format in which each record is one sentence."""
-    for records in chosen_records(read, reading, [reading.settings.column], keep_columns):
+    for records in chosen_records(read, reading, [reading.settings.column], False):
         yield block_of(records, reading, settings, read, True)
 
 

@@ -20,15 +20,15 @@ from distcat.text.sentences import numbers
 from distcat.text.settings import TextSettings
 
 
-def read_blocks(reading: Reading, settings: TextSettings, keep_columns: bool = False) -> Iterator[Block]:
-    return (block for own in parts(reading) for block in _checked(unchecked_blocks(own, settings, keep_columns), own))
+def read_blocks(reading: Reading, settings: TextSettings) -> Iterator[Block]:
+    return (block for own in parts(reading) for block in _checked(unchecked_blocks(own, settings), own))
 
 
-def unchecked_blocks(reading: Reading, settings: TextSettings, keep_columns: bool = False) -> Iterator[Block]:
+def unchecked_blocks(reading: Reading, settings: TextSettings) -> Iterator[Block]:
     """With tokens of any length, of a file that is no archive."""
     read = formats()[reading.piece.source.format].read_blocks
     assert read is not None
-    return read(reading, settings, keep_columns)
+    return read(reading, settings)
 
 
 def read_conllu(reading: Reading) -> Iterator[Conllu]:

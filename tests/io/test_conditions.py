@@ -9,10 +9,9 @@ import pytest
 
 import distcat
 from distcat import DistcatWarning, UserError
-from distcat.io.readers import read_blocks, readings_of
+from distcat.io.readers import read_records, readings_of
 from distcat.io.settings import InputSettings
 from distcat.io.sources import find_sources
-from distcat.text.settings import TextSettings
 from tests.learners import LEARNERS
 from tests.toy import toy_sentences
 
@@ -26,8 +25,8 @@ ROWS = [
 def read(path, *where, keep_columns=False):
     settings = InputSettings(where=where)
     readings = readings_of(find_sources(path, settings), settings)
-    blocks = (block for one in readings for block in read_blocks(one, TextSettings(), keep_columns))
-    return "".join(word for block in blocks for word in block.sentences.tokens().to_pylist())
+    found = (records for one in readings for records in read_records(one, [None], keep_columns))
+    return "".join(text for records in found for text in records.texts[0].to_pylist())
 
 
 def write(file, rows):

@@ -39,8 +39,8 @@ class Format:
     CLAIM: tuple[str, str] | None = None  # a name and an opening that settle it together, whatever the extension
     OPENING: re.Pattern[str] | None = None  # only suggests it, so the user must say
     IS_DIVISIBLE: bool = False  # workers can read ranges of one file
-    # With its last argument, each block also has what else its rows hold. Every format but an archive has this.
-    read_blocks: Callable[[Reading, TextSettings, bool], Iterator[Block]] | None = None
+    # Every format but an archive has this.
+    read_blocks: Callable[[Reading, TextSettings], Iterator[Block]] | None = None
     # A column given as None is found by its name. A skipped record is null, or with the last argument left out.
     read_records: ReadRecords | None = None
     read_conllu: Callable[[Reading], Iterator[Conllu]] | None = None

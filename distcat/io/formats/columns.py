@@ -24,7 +24,7 @@ _COMMENT = r"^#( ?[\pL_][\w.: -]* =|begin document|end document| id )"  # a lone
 _ENOUGH_ROWS = 10
 
 
-def read_blocks(reading: Reading, settings: TextSettings, keep_columns: bool) -> Iterator[Block]:
+def read_blocks(reading: Reading, settings: TextSettings) -> Iterator[Block]:
     chosen = column_number(reading)
     for chunk in paragraphs(reading):
         lines = pc.ascii_trim(chunk.lines(), " ")

@@ -19,7 +19,7 @@ EXTENSIONS, IS_DIVISIBLE = ("conllu", "conll"), True
 OPENING = re.compile(r"(?:#.*\n|\n)*1(?:-\d+)?(?:\t[^\t\n]+){9}\n")
 
 
-def read_blocks(reading: Reading, settings: TextSettings, keep_columns: bool) -> Iterator[Block]:
+def read_blocks(reading: Reading, settings: TextSettings) -> Iterator[Block]:
     return (Block(conllu.sentences(), conllu.sentence_lines, conllu=conllu) for conllu in read_conllu(reading))
 
 

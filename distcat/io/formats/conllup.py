@@ -22,7 +22,7 @@ SIGNATURE = re.compile(r"\s*# *global\.columns *=(.*)")
 CLAIM = r"\.conllu?$", rf"(?i)\s*# *global\.columns *=(?! *{' '.join(COLUMNS)} *\n)"
 
 
-def read_blocks(reading: Reading, settings: TextSettings, keep_columns: bool) -> Iterator[Block]:
+def read_blocks(reading: Reading, settings: TextSettings) -> Iterator[Block]:
     return (Block(conllu.sentences(), conllu.sentence_lines, conllu=conllu) for conllu in read_conllu(reading))
 
 

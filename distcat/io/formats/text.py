@@ -28,7 +28,7 @@ _SURE_END = rf"(?r){_SURE_STOP}(?: (?=[\p{{Lu}}\p{{Lo}}])|(?=\p{{Han}}))"
 _MARKED_UP_NAME = re.compile(r"(?i)\.(html?|xml|rtf)(\.(gz|bz2|xz|zstd?))?$")
 
 
-def read_blocks(reading: Reading, settings: TextSettings, keep_columns: bool) -> Iterator[Block]:
+def read_blocks(reading: Reading, settings: TextSettings) -> Iterator[Block]:
     head = "" if reading.piece.is_whole or settings.tokenizer == "whitespace" else _head(reading.piece.source)
     is_live = reading.piece.source.is_pipe and not reading.piece.source.stream
     own, is_judged = settled(settings, reading, lambda: head), bool(head)

@@ -61,5 +61,5 @@ def read_rows(reading: Reading) -> Iterator[Rows]:
         yield Rows(whole, is_token, Block(block.sentences.respelt(unescaped(block.sentences.words)), block.lines))
 
 
-def read_blocks(reading: Reading, settings: TextSettings, keep_columns: bool) -> Iterator[Block]:
+def read_blocks(reading: Reading, settings: TextSettings) -> Iterator[Block]:
     return (rows.block for rows in read_rows(reading))

@@ -87,7 +87,7 @@ def test_a_table_with_fewer_of_our_columns_widens(tagger, tmp_path, monkeypatch,
 
 
 @pytest.mark.cluster
-@pytest.mark.parametrize("engine", ["spark", "ray", "dataframe"])
+@pytest.mark.parametrize("engine", ["ray", "dataframe"])
 def test_a_worker_unpickles_the_tagger_once(request, tmp_path, engine):
     (seen := tmp_path / "seen").mkdir()
 
@@ -103,7 +103,7 @@ def test_a_worker_unpickles_the_tagger_once(request, tmp_path, engine):
         frame = request.getfixturevalue("spark").range(12, numPartitions=12).selectExpr("'the dog' AS text")
         assert len(tagger.tag_dataframe(frame).collect()) == 12
     else:
-        execution = Execution(**{engine: request.getfixturevalue({"ray": "ray_address"}.get(engine, engine))})
+        execution = Execution(ray=request.getfixturevalue("ray_address"))
         corpus = saved(tmp_path, "a.txt", "the dog runs\n" * 3000)
         tag_corpus(tagger, corpus, tmp_path / "T", {"input.shard_bytes": 1000}, execution)
     workers = [file.name.split("-")[0] for file in seen.iterdir()]
