@@ -13,5 +13,5 @@ from distcat.cli.main import main
 if __name__ == "__main__":
     command, *arguments = sys.argv[1:] or ["--help"]
     hand_over = ["--until", "vectors"] if command == "induce" else []
-    with SparkSession.builder.appName("distcat").getOrCreate() as session:
-        main([command, "--spark", session.sparkContext.master, *hand_over, *arguments])
+    with SparkSession.builder.appName("distcat").getOrCreate():
+        main([command, "--spark", "auto", *hand_over, *arguments])

@@ -202,12 +202,38 @@ def has_spark(s3_port):
 
 
 @pytest.fixture(scope="session")
-def spark(has_spark):
+def connect_port(has_spark):
+    """None where pyspark comes without the Connect server, as 3.5 does."""
+    jars = Path(find_spec("pyspark").origin).with_name("jars")
+    return free_ports(1)[0] if any(jars.glob("spark-connect_*")) else None
+
+
+@pytest.fixture(scope="session")
+def spark(connect_port):
+    """A classic session, which tries each task twice. Its JVM is also the Connect server."""
     from pyspark.sql import SparkSession
 
-    builder = SparkSession.builder.master("local[2]").config(map=SPARK_ON_LOOPBACK | {"spark.log.level": "ERROR"})
-    with builder.config("spark.sql.shuffle.partitions", 2).getOrCreate() as session:
+    settings = SPARK_ON_LOOPBACK | {"spark.log.level": "ERROR", "spark.sql.shuffle.partitions": 2}
+    if connect_port:
+        settings["spark.plugins"] = "org.apache.spark.sql.connect.SparkConnectPlugin"
+        settings |= {"spark.connect.grpc.binding.address": "127.0.0.1", "spark.connect.grpc.binding.port": connect_port}
+    with SparkSession.builder.master("local[2,2]").config(map=settings).getOrCreate() as session:
         yield session
+
+
+@pytest.fixture(scope="session")
+def connect_url(spark, connect_port):
+    require(connect_port, "Spark 4, for its Connect server")
+    return f"sc://127.0.0.1:{connect_port}"
+
+
+@pytest.fixture(scope="session")
+def connect(connect_url):
+    """A Spark Connect session, which has no SparkContext, RDDs or broadcasts."""
+    from pyspark.sql.connect.session import SparkSession
+
+    yield (session := SparkSession(connect_url))
+    session.stop()
 
 
 @pytest.fixture(scope="session")
@@ -232,16 +258,19 @@ def spark_daemon(role, port, *options):
     return server([*command, "--host", "127.0.0.1", "--port", port, "--webui-port", 0, *options], port)
 
 
+def ray_head(port, *options, **more):
+    common = "--head --block --node-ip-address=127.0.0.1 --dashboard-host=127.0.0.1 --disable-usage-stats"
+    common += f" --port={port} --object-store-memory=300000000 --min-worker-port=0 --max-worker-port=0"
+    common += f" --dashboard-agent-listen-port={free_ports(1)[0]}"
+    return server([BIN / "ray", "start", *common.split(), *options], port, **more)
+
+
 @pytest.fixture(scope="session")
 def ray_cluster(ray_home):
     """Its address, its dashboard's, and the one for drivers outside it."""
     port, dashboard, client = free_ports(3)
-    options = "--head --block --node-ip-address=127.0.0.1 --dashboard-host=127.0.0.1 --disable-usage-stats --num-cpus=2"
-    options += f" --port={port} --dashboard-port={dashboard} --ray-client-server-port={client}"
-    options += " --object-store-memory=300000000 --min-worker-port=0 --max-worker-port=0"
-    options += f" --dashboard-agent-listen-port={free_ports(1)[0]}"
-    with server([BIN / "ray", "start", *options.split()], dashboard):
-        wait_until(lambda: is_listening(client))
+    with ray_head(port, "--num-cpus=2", f"--dashboard-port={dashboard}", f"--ray-client-server-port={client}"):
+        wait_until(lambda: is_listening(dashboard) and is_listening(client))
         yield f"127.0.0.1:{port}", f"http://127.0.0.1:{dashboard}", f"ray://127.0.0.1:{client}"
 
 

@@ -88,5 +88,6 @@ def show_notices() -> None:
     logger.handlers, logger.propagate = [_NoticeHandler()], False
     logger.setLevel(logging.INFO)
     warnings.simplefilter("ignore", DistcatWarning)  # each is a notice too
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")  # tasks pass only Arrow batches
     if sys.stderr.isatty():
         show_progress_on(_progress_bar)

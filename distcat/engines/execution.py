@@ -26,7 +26,7 @@ class Execution:
     """Where a job runs: on `workers` local threads, on a Spark master or session, or on Ray."""
 
     workers: int | None = None  # local threads or Ray actors; by default one for each core
-    spark: object = None  # a master URL or a SparkSession
+    spark: object = None  # a master URL, an sc:// URL, or a SparkSession
     ray: str | None = None  # an address, or "local"
     worker_memory: int = 1024  # megabytes of shards that the local engine, or one Ray actor, may hold
 
@@ -43,8 +43,8 @@ class Execution:
 class Engines:
     """A cluster is joined when it is first needed, so a run with nothing to do never waits for one."""
 
-    def __init__(self, execution: Execution, shared: Location, stack: ExitStack) -> None:
-        self._execution, self._shared, self._stack = execution, shared, stack
+    def __init__(self, execution: Execution, shared: Location, work: Location, stack: ExitStack) -> None:
+        self._execution, self._shared, self._work, self._stack = execution, shared, work, stack
         self.local = LocalEngine(execution.workers, execution.worker_memory << 20)
         self.meter = Meter()
 
@@ -53,9 +53,10 @@ class Engines:
         """For the steps that map over partitions: Spark, else Ray, else local threads."""
         if self._execution.spark is None:
             return self.compute
-        from distcat.engines.spark import connect
+        from distcat.engines.spark.connection import connect
 
-        return Metered(self._stack.enter_context(connect(self._execution.spark, self._shared)), self.meter, True)
+        engine = self._stack.enter_context(connect(self._execution.spark, self._shared, self._work))
+        return Metered(engine, self.meter, True)
 
     @cached_property
     def compute(self) -> TrainingEngine:
@@ -77,8 +78,8 @@ class Engines:
 
 
 @contextmanager
-def open_engines(execution: Execution, shared: Location) -> Iterator[Engines]:
-    """`shared` is a folder, not empty, that every worker must be able to see."""
+def open_engines(execution: Execution, shared: Location, work: Location | None = None) -> Iterator[Engines]:
+    """`shared` is a folder, not empty, that every worker must be able to see. Scratch files go in `work`."""
     # The engines own the cores. A threaded BLAS would also add numbers up in an order that depends on the machine.
     with threadpool_limits(1), ExitStack() as stack:
-        yield Engines(execution, shared, stack)
+        yield Engines(execution, shared, work or shared / "_work", stack)

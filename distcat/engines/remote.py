@@ -2,15 +2,18 @@
 
 import pickle
 import socket
-from collections.abc import Callable, Sequence
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from distcat.engines.base import Item
 from distcat.environment import seconds_in
-from distcat.errors import DistcatError, UserError
+from distcat.errors import DistcatError, StorageError, UserError
+from distcat.progress import notice
 from distcat.store.location import Location
 
 
@@ -19,30 +22,46 @@ def patience() -> float:
     return seconds_in("DISTCAT_CLUSTER_PATIENCE", 120)
 
 
-_received: dict[str, Any] = {}
+@contextmanager
+def waiting(what: Callable[[], str]) -> Iterator[None]:
+    """Say every so often what the block is waiting for."""
+    ended, start = threading.Event(), time.monotonic()
+
+    def report(seconds: float) -> None:
+        while not ended.wait(seconds):
+            with suppress(Exception):  # a broken cluster is for the block to report
+                notice(f"Waiting {time.monotonic() - start:,.0f} s for {what()}.")
+
+    threading.Thread(target=report, args=[min(max(patience() / 4, 1), 30)], daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
 
 
-def received(key: str, fetch: Callable[[], bytes]) -> Any:
-    """What the driver sent under that key. A worker keeps the last, so it gets a model once and not for each task."""
-    if (value := _received.get(key)) is None:
-        _received.clear()
-        value = _received[key] = pickle.loads(fetch())
-    return value
+_received: dict[str, tuple[str, Any]] = {}
+
+
+def received(key: str, fetch: Callable[[], bytes | memoryview], role: str = "task") -> Any:
+    """What the driver sent under that key. A worker keeps the last of each role, so it gets a model only once."""
+    if role not in _received or _received[role][0] != key:
+        _received.pop(role, None)
+        _received[role] = key, pickle.loads(fetch())
+    return _received[role][1]
 
 
 def attempt(task: Callable[..., Any], *arguments: object) -> Any:
-    """Our own errors come back as values: a cluster would retry them, and bury the message in a stack trace."""
+    """Our own errors come back as values: a cluster would retry them, and bury the message in a stack trace.
+
+    A store's failure is worth retrying, since it may be that only this worker was cut off.
+    """
     try:
         with threadpool_limits(1):
             return task(*arguments)
+    except StorageError:
+        raise
     except DistcatError as error:
         return error
-
-
-def attempt_split(split: Callable[[Item], Sequence[object]], item: Item, partitions: int) -> Sequence[Any]:
-    """Every partition gets a failed split's error, so that no merge writes a sum with a piece missing."""
-    pieces = attempt(split, item)
-    return [pieces] * partitions if isinstance(pieces, DistcatError) else pieces
 
 
 def outcome(result: Any) -> Any:

@@ -44,14 +44,16 @@ def store_dataframe(
     dataframe: DataFrame, work: Work, columns: Sequence[str | None], keys: Sequence[str]
 ) -> list[Source]:
     """A Parquet file for each partition, named by its content. It has the text's `columns`, and the `keys`."""
-    from distcat.engines.spark import check_shared, map_batches, select_paths, text_schema
+    from distcat.engines.spark.connection import check_shared
+    from distcat.engines.spark.frames import map_batches, select_paths, text_schema
+    from distcat.engines.spark.transport import collect
 
     if getattr(dataframe, "isStreaming", False):
         raise UserError("a streaming DataFrame has no end; learn from the table that it writes")
     check_keys(schema := text_schema(dataframe), keys, _LABEL)
     names = list(dict.fromkeys([*(name for name, _ in text_columns(schema, columns, _LABEL)), *keys]))
     check_shared(dataframe.sparkSession, work.folder.parent)
-    if not (rows := map_batches(select_paths(dataframe, names), partial(_store, work), _STORED).collect()):
+    if not (rows := collect(map_batches(select_paths(dataframe, names), partial(_store, work), _STORED))):
         raise UserError("the corpus is empty: the DataFrame has no rows")
     sources = (describe(Location(url), url.split("/")[-2], size, stamp, InputSettings()) for url, size, stamp in rows)
     return [replace(source, label=_LABEL) for source in sources]
@@ -61,9 +63,10 @@ def with_columns(
     dataframe: Frame, column: str | None, learnt: str | None, add: Callable[[pa.Array, pa.Table], pa.Table]
 ) -> Frame:
     """`add` takes some rows' text and all their columns, and appends its own. Each worker gets it once."""
-    from distcat.engines.spark import add_columns, sent_once, text_schema
+    from distcat.engines.spark.frames import add_columns, text_schema
+    from distcat.engines.spark.transport import sent_once
 
-    schema, shared = text_schema(dataframe), sent_once(dataframe.sparkSession.sparkContext, add)
+    schema, shared = text_schema(dataframe), sent_once(dataframe.sparkSession, add)
     try:
         ((name, kind),) = text_columns(schema, [column], _LABEL, learnt)
     except UserError as error:

@@ -56,7 +56,7 @@ def run_job(
     execution, reading = checked_execution(out, inputs, phases, execution, until), reading_of(inputs, settings)
     with Location.scratch() if out is None else nullcontext(out) as folder:
         claim(run := Run(folder), kind, inputs, copied)
-        opened = nullcontext(shared) if shared else open_engines(execution, run.folder)
+        opened = nullcontext(shared) if shared else open_engines(execution, run.folder, run.work.folder)
         with lease(run.leases, "job"), opened as engines:
             with suppress(*[DamagedFileError] * force):
                 run.repair()

@@ -1,6 +1,7 @@
 """What cannot be reached or used gets one clear line, soon."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -65,7 +66,19 @@ def test_a_spark_master_without_workers(distcat, corpus, has_spark, tmp_path):
         done = distcat(
             "induce", corpus, "--out", tmp_path, "--spark", f"spark://127.0.0.1:{port}", status=2, env=environment
         )
+    assert re.search(r"Waiting \d+ s for Spark: 0 of \d tasks done, 0 running", done.stderr)
     assert "Spark ran no task in 2 s" in done.stderr
+
+
+@pytest.mark.cluster
+@pytest.mark.parametrize(
+    ("rest", "message"), [("/;token=hush", "cannot reach a Spark Connect"), ("/;hush", "the form")]
+)
+def test_a_wrong_connect_url_is_not_repeated(corpus, connect_url, tmp_path, monkeypatch, rest, message):
+    monkeypatch.setenv("DISTCAT_CLUSTER_PATIENCE", "0.5")
+    with pytest.raises(UserError, match=message) as error:
+        induce(corpus, tmp_path, execution=Execution(spark=f"sc://127.0.0.1:{free_ports(1)[0]}{rest}"))
+    assert "hush" not in str(error.value)
 
 
 @pytest.mark.cluster

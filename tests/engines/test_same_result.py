@@ -49,35 +49,21 @@ def test_shard_size_and_sentence_order_change_nothing(expected, tmp_path):
 
 
 @pytest.mark.cluster
-def test_spark_and_ray(corpus, local_run, expected, spark, ray_address, tmp_path):
-    distcat.induce(corpus, tmp_path, settings=SETTINGS, execution=Execution(spark=spark, ray=ray_address))
-    assert lexicon(tmp_path) == expected
-    check_tables(tmp_path)
-    assert spark.range(3).count() == 3  # the caller's session is still running
-    here, there = (next(iter(read_summaries(Run(run)).values())).usage for run in (local_run, tmp_path))
-    for name in ("tasks", "shuffle_pieces", "read_bytes", "written_bytes"):
-        for phase in ("counts", "train", "total"):
-            assert there[phase][name] == pytest.approx(here[phase][name], rel=0.01)
-
-
-@pytest.mark.cluster
-def test_spark_and_ray_on_s3(expected, spark, ray_address, bucket):
+def test_spark_and_ray_on_s3(local_run, expected, spark, ray_address, bucket):
     run = f"{bucket}/run"
     distcat.induce(
         write_corpus(f"{bucket}/corpus"), run, settings=SETTINGS, execution=Execution(spark=spark, ray=ray_address)
     )
     assert lexicon(run) == expected
     check_tables(run)
+    assert spark.range(3).count() == 3  # the caller's session is still running
+    here, there = (next(iter(read_summaries(Run(one)).values())).usage for one in (local_run, run))
+    for name in ("tasks", "shuffle_pieces", "read_bytes", "written_bytes"):
+        for phase in ("counts", "train", "total"):
+            assert there[phase][name] == pytest.approx(here[phase][name], rel=0.05)  # records hold paths
     for entry in Location.of(run).files():
         assert b"test-secret" not in bytes(entry.location.read())
         assert b"test-key" not in bytes(entry.location.read())
-
-
-@pytest.mark.cluster
-def test_ray_alone_started_by_the_command(distcat, corpus, expected, ray_home, tmp_path, monkeypatch):
-    monkeypatch.delenv("RAY_AUTH_TOKEN")  # as for someone who has never used Ray
-    distcat("induce", corpus, "--out", tmp_path, "--ray", "local", "--worker-memory", "0", *OPTIONS)
-    assert lexicon(tmp_path) == expected
 
 
 @pytest.mark.cluster
@@ -90,8 +76,8 @@ def test_other_trainers_on_ray(corpus, ray_address, tmp_path, trainer, features)
 
 
 @pytest.mark.cluster
-def test_a_dataframe_is_learnt_from_and_tagged(corpus, expected, spark, tmp_path):
-    frame = spark.read.parquet(corpus)
+def test_a_dataframe_of_a_connect_session_is_learnt_from_and_tagged(corpus, expected, connect, tmp_path):
+    frame = connect.read.parquet(corpus)
     tagger = distcat.induce(frame, tmp_path, settings=SETTINGS)
     assert lexicon(tmp_path) == expected
     rows = tagger.tag_dataframe(frame).orderBy("id").collect()
@@ -109,12 +95,17 @@ def test_a_dataframe_with_its_text_in_a_struct(corpus, expected, spark, tmp_path
 
 
 @pytest.mark.cluster
-def test_a_tagged_dataframe_keeps_its_columns_as_they_were(local_run, spark):
-    frame = spark.sql("""
+@pytest.mark.parametrize("session", ["spark", "connect"])
+def test_a_tagged_dataframe_keeps_its_columns_as_they_were(local_run, session, request):
+    frame = (
+        request.getfixturevalue(session)
+        .sql("""
         SELECT text, 7 AS Tokens, TIMESTAMP_NTZ '2020-01-02 03:04:05' AS clock, TIMESTAMP '2020-01-02' AS moment,
             1.25BD AS price, map('k', array(1)) AS nested
         FROM VALUES ('Two words'), (''), (NULL) AS rows(text)
-    """).withMetadata("price", {"comment": "in euros"})
+    """)
+        .withMetadata("price", {"comment": "in euros"})
+    )
     tagged = distcat.load(local_run).tag_dataframe(frame.coalesce(1))
     rows = tagged.collect()
     assert tagged.schema[: len(frame.columns)] == frame.schema

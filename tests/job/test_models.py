@@ -51,9 +51,9 @@ def test_every_kind_of_input_gives_the_same_model_without_a_folder(learnt, way, 
 
 
 @pytest.mark.cluster
-def test_a_spark_dataframe_gives_the_same_model(learnt, spark, tmp_path):
+def test_a_spark_dataframe_gives_the_same_model(learnt, connect, tmp_path):
     kind, _, expected = learnt
-    dataframe = spark.createDataFrame(list(zip(*COLUMNS[kind].values(), strict=True)), list(COLUMNS[kind]))
+    dataframe = connect.createDataFrame(list(zip(*COLUMNS[kind].values(), strict=True)), list(COLUMNS[kind]))
     assert list(LEARNERS[kind](dataframe, tmp_path).pipe(ITEMS[kind])) == expected
 
 

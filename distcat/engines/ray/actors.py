@@ -1,5 +1,6 @@
 """Actors that hold shards and run E-steps. A round that loses one is done again whole, so no shard counts twice."""
 
+import time
 from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Any
@@ -9,9 +10,9 @@ from ray.exceptions import RayError, RayTaskError
 
 from distcat.arrays import Float64s
 from distcat.engines.cache import ShardCache
-from distcat.engines.ray.transport import last_line, pack, unpack, wait_for
-from distcat.engines.remote import attempt, outcome, patience
-from distcat.errors import DistcatError
+from distcat.engines.ray.transport import fetch, last_line, pack, unpack
+from distcat.engines.remote import attempt, outcome, patience, waiting
+from distcat.errors import DistcatError, StorageError
 from distcat.learn.model import Expectation, Expected, total
 from distcat.progress import notice
 from distcat.store.location import Location
@@ -19,6 +20,8 @@ from distcat.store.location import Location
 FAN_IN = 8  # the counts of more actors than this are summed in a tree
 _MOST_LOSSES = 10  # in one round, before the round itself is taken to be at fault
 _STRAGGLER_SECONDS = 20
+_SLOW_ROUND_SECONDS = 10  # after a longer one, more actors are worth a new node
+_MOST_STORE_FAILURES = 4  # in one round
 
 
 class ShardActor:
@@ -39,8 +42,12 @@ def _add(*parts: Expected | DistcatError) -> Expected | DistcatError:
 
 
 class ActorPool:
-    def __init__(self, expectation: Expectation, shards: Sequence[Location], size: int, memory_bytes: int) -> None:
-        self._shards = len(shards)
+    """It starts with `size` actors. While rounds are slow it doubles, up to `most`, as the cluster finds room."""
+
+    def __init__(
+        self, expectation: Expectation, shards: Sequence[Location], size: int, most: int, memory_bytes: int
+    ) -> None:
+        self._shards, self._most = len(shards), most
         self._cache = ray.put(pack((expectation, shards, memory_bytes)))
         self._add = ray.remote(num_cpus=0)(_add)
         self.actors: list[Any] = []
@@ -62,7 +69,7 @@ class ActorPool:
         lost = []
         for actor, answer in [(actor, actor.ready.remote()) for actor in self.actors]:
             try:
-                ray.get(answer)
+                fetch(answer)
             except RayError:
                 lost.append(actor)
         for actor in lost:
@@ -78,23 +85,39 @@ class ActorPool:
         ]
         while len(parts) > FAN_IN:
             parts = [self._add.remote(*parts[start : start + FAN_IN]) for start in range(0, len(parts), FAN_IN)]
-        for part in parts:
-            wait_for(part)
-        return outcome(_add(*ray.get(parts)))
+        return outcome(_add(*map(fetch, parts)))
+
+    def _grow(self) -> None:
+        """Actors without room are what an autoscaler looks for. Where there is none, they only wait."""
+        if not self._starting:
+            self._starting = dict(self._start() for _ in range(min(len(self.actors), self._most - len(self.actors))))
 
     def expect(self, probabilities: Mapping[str, Float64s], hard: bool) -> Expected:
-        broadcast = ray.put(dict(probabilities))
-        for _ in range(_MOST_LOSSES):
+        with waiting(lambda: f"an E-step on {len(self.actors):,} Ray actor(s)"):
+            return self._expect(ray.put(dict(probabilities)), hard)
+
+    def _expect(self, broadcast: Any, hard: bool) -> Expected:
+        for tries in range(1, _MOST_LOSSES + 1):
             if self._starting:
                 self._admit_started()
+            start = time.monotonic()
             try:
-                return self._round(broadcast, hard)
+                expected = self._round(broadcast, hard)
             except RayError as error:
-                failure = last_line(error)
-                if not (lost := self._replace_lost()) and isinstance(error, RayTaskError):
-                    break
+                failure = error
+            else:
+                if time.monotonic() - start > _SLOW_ROUND_SECONDS:
+                    self._grow()
+                return expected
+            if lost := self._replace_lost():
                 notice(f"Lost {lost} Ray actor(s); doing the round again.")
-        raise DistcatError(f"an E-step failed on Ray: {failure}")
+            elif isinstance(cause := getattr(failure, "cause", None), StorageError):
+                if tries >= _MOST_STORE_FAILURES:
+                    raise cause
+                notice(f"Doing the round again, since a Ray actor failed: {cause}")
+            elif isinstance(failure, RayTaskError) and not isinstance(cause, RayError):
+                break
+        raise DistcatError(f"an E-step failed on Ray: {last_line(failure)}")
 
     def close(self) -> None:
         for actor in [*self.actors, *self._starting.values()]:

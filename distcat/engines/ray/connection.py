@@ -5,12 +5,12 @@ import os
 import secrets
 import site
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from distcat.engines.base import TrainingEngine
-from distcat.engines.remote import check_listening, patience, worker_check
+from distcat.engines.remote import check_listening, patience, waiting, worker_check
 from distcat.errors import DistcatError, UserError
 from distcat.store.location import Location
 
@@ -90,12 +90,13 @@ def connect(address: str, shared: Location, workers: int | None, memory_bytes: i
 
         check = ray.remote(scheduling_strategy="SPREAD")(worker_check(shared))
         checks = [check.remote(node) for node in range(len(ray.nodes()))]
-        if not ray.wait(checks, timeout=patience())[0]:
-            raise UserError(f"Ray ran no task in {patience():g} s: check that the cluster has a free CPU")
+        with waiting(lambda: "Ray's first worker"):
+            if not ray.wait(checks, timeout=patience())[0]:
+                raise UserError(f"Ray ran no task in {patience():g} s: check that the cluster has a free CPU")
         try:
             problems = ray.get(ray.wait(checks, num_returns=len(checks), timeout=10)[0])
         except ray.exceptions.RayError as error:
             raise DistcatError(f"Ray's workers could not run a task: {last_line(error)}") from None
         if problem := next(filter(None, problems), None):
             raise UserError(f"Ray's workers {problem}")
-        yield RayEngine(workers, memory_bytes)
+        yield stack.enter_context(closing(RayEngine(workers, memory_bytes)))

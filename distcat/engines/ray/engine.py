@@ -1,20 +1,24 @@
 """Ray tasks for the steps that map over partitions, and for clustering runs."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from itertools import islice
 from typing import Any
 
 import ray
 from ray.exceptions import RayError
 
-from distcat.engines.base import Item, Part, Result
+from distcat.engines.base import Item, Result
 from distcat.engines.ray.actors import ActorPool
-from distcat.engines.ray.transport import last_line, pack, unpack, wait_for
-from distcat.engines.remote import attempt, attempt_split, received
-from distcat.errors import DistcatError
+from distcat.engines.ray.shuffle import Shuffler
+from distcat.engines.ray.transport import fetch, last_line, pack, unpack
+from distcat.engines.remote import attempt, received, waiting
+from distcat.errors import DistcatError, StorageError
 from distcat.learn.model import Expectation, ShardPool
 from distcat.store.location import Location
+
+_LEAST_AHEAD = 32  # tasks
 
 
 def _run(task: list[ray.ObjectRef], item: object) -> bytes:
@@ -22,64 +26,40 @@ def _run(task: list[ray.ObjectRef], item: object) -> bytes:
     return pack(attempt(received(task[0].hex(), lambda: ray.get(task[0])), item))
 
 
-def _split(split: bytes, item: Item, partitions: int) -> Any:
-    packed = [pack(piece) for piece in attempt_split(unpack(split), item, partitions)]
-    return packed if partitions > 1 else packed[0]
-
-
-def _merge(merge: bytes, partition: int, pieces: list[Any]) -> bytes:
-    return pack(attempt(unpack(merge), partition, (unpack(ray.get(piece)) for piece in pieces)))
-
-
 class RayEngine:
     def __init__(self, workers: int | None, memory_bytes: int) -> None:
         self._workers, self._memory_bytes = workers, memory_bytes
+        self._run = ray.remote(retry_exceptions=[StorageError])(_run)
+        shuffler = Shuffler(self)
+        self.shuffle, self.close = shuffler.shuffle, shuffler.close
 
     @property
     def _cores(self) -> int:
         return self._workers or max(1, int(ray.cluster_resources().get("CPU", 1)))
 
-    def _in_order(self, references: Iterable[ray.ObjectRef]) -> Iterator[Any]:
-        """Tasks are submitted only a little ahead of their results being used."""
-        pending: deque[Any] = deque()
-        for reference in references:
-            pending.append(reference)
-            if len(pending) >= 4 * self._cores:
-                yield _result(pending.popleft())
-        while pending:
-            yield _result(pending.popleft())
-
     def map(self, task: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-        shared, run = ray.put(pack(task)), ray.remote(_run)
-        return self._in_order(run.remote([shared], item) for item in items)
-
-    def shuffle(
-        self,
-        split: Callable[[Item], Sequence[Part]],
-        merge: Callable[[int, Iterable[Part]], Result],
-        items: Sequence[Item],
-        partitions: int,
-    ) -> Iterator[Result]:
-        splitter, merger = ray.put(pack(split)), ray.put(pack(merge))
-        cut, join = ray.remote(num_returns=partitions)(_split), ray.remote(_merge)
-        pieces = [cut.remote(splitter, item, partitions) for item in items]
-        pieces = pieces if partitions > 1 else [[piece] for piece in pieces]
-        for piece in pieces:  # a merge that waited for its pieces would hold a worker process
-            wait_for(piece[0])
-        return self._in_order(join.remote(merger, p, [piece[p] for piece in pieces]) for p in range(partitions))
+        """Enough tasks are pending to make an autoscaler add nodes, but too few for their results to pile up."""
+        shared, done = ray.put(pack(task)), 0
+        unsent = (self._run.remote([shared], item) for item in items)
+        pending: deque[ray.ObjectRef] = deque()
+        with waiting(lambda: f"Ray: {done:,} of {len(items):,} tasks done"):
+            while done < len(items):
+                if done + len(pending) < len(items):
+                    pending += islice(unsent, max(0, max(_LEAST_AHEAD, 4 * self._cores) - len(pending)))
+                yield _result(pending.popleft())
+                done += 1
 
     @contextmanager
     def pool(self, expectation: Expectation, shards: Sequence[Location]) -> Iterator[ShardPool]:
-        pool = ActorPool(expectation, shards, min(self._cores, len(shards)), self._memory_bytes)
-        try:
+        most = min(self._workers or len(shards), len(shards))
+        with closing(ActorPool(expectation, shards, min(self._cores, most), most, self._memory_bytes)) as pool:
             yield pool
-        finally:
-            pool.close()
 
 
 def _result(reference: ray.ObjectRef) -> Any:
-    wait_for(reference)
     try:
-        return unpack(ray.get(reference))
+        return unpack(fetch(reference))
     except RayError as error:
+        if isinstance(cause := getattr(error, "cause", None), StorageError):
+            raise cause from None
         raise DistcatError(f"a Ray task failed: {last_line(error)}") from None

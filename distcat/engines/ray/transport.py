@@ -6,6 +6,7 @@ from typing import Any
 
 import ray
 from ray import cloudpickle
+from ray.exceptions import GetTimeoutError
 
 from distcat.engines.remote import outcome, patience
 from distcat.errors import DistcatError
@@ -20,14 +21,19 @@ def unpack(content: bytes) -> Any:
     return outcome(pickle.loads(content))
 
 
-def wait_for(reference: ray.ObjectRef) -> None:
+def fetch(reference: ray.ObjectRef) -> Any:
     """Ray waits for ever for a worker. A task may take long, but a cluster may not stay without any CPUs."""
     last_able = time.monotonic()
-    while not ray.wait([reference], timeout=min(5, patience()), fetch_local=False)[0]:
-        if ray.cluster_resources().get("CPU"):
-            last_able = time.monotonic()
-        elif time.monotonic() - last_able > patience():
-            raise DistcatError(f"the Ray cluster has had no CPUs for {patience():g} s; run again to resume")
+    while True:
+        try:
+            return ray.get(reference, timeout=min(5, patience()) + 0.1)
+        except GetTimeoutError:
+            if ray.cluster_resources().get("CPU"):
+                last_able = time.monotonic()
+            elif time.monotonic() - last_able > patience():
+                raise DistcatError(
+                    f"the Ray cluster has had no CPUs for {patience():g} s; run again to resume"
+                ) from None
 
 
 def last_line(error: Exception) -> str:

@@ -49,7 +49,7 @@ def run_jobs(
     with Location.scratch() if out is None else nullcontext(out) as folder:
         claim(run := Run(folder), kind_by(kind, column), inputs, copied)
         splitter = Splitter(column, columns, reading, run.work)
-        with lease(run.leases, "job"), open_engines(execution, run.folder) as engines:
+        with lease(run.leases, "job"), open_engines(execution, run.folder, run.work.folder) as engines:
             # The folders above a stored copy are no partitions of its text.
             stored = stored_sources(inputs, run.work, reading)
             sources = [replace(one, partitions=()) if run.work.owner(one.location) else one for one in stored]

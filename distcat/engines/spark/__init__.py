@@ -1,0 +1,1 @@
+"""Spark as an engine. It uses only DataFrames, so that classic and Connect sessions take the same path."""
