@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from decimal import Decimal
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +24,8 @@ _SIGNS = {
     ">": (operator.gt, pc.greater),
     "<": (operator.lt, pc.less),
 }
-_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d{1,4})?")
+_PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")  # for equality, since codes such as 0e12 and 0e34 differ
 
 
 class Condition(NamedTuple):
@@ -33,31 +35,43 @@ class Condition(NamedTuple):
 
     @classmethod
     def of(cls, text: str) -> "Condition":
-        if not (parsed := re.fullmatch(r"\s*([^<>!=]+?)\s*(>=|<=|!=|==?|>|<)\s*(.+?)\s*", text)):
+        if not (parsed := re.fullmatch(r"\s*([^<>!=]+?)\s*(>=|<=|!=|==?|>|<(?!>))\s*(.+?)\s*", text)):
             raise UserError(f"a filter looks like lang=en or date>=2026-01-01, not {text!r}")
         return cls(parsed[1], parsed[2].replace("==", "="), parsed[3])
 
     def __str__(self) -> str:
         return "".join(self)
 
+    @property
+    def is_ordering(self) -> bool:
+        return self.sign not in ("=", "!=")
+
     def holds(self, value: str | None) -> bool:
-        """Numbers are compared as numbers, and anything else as text. A null meets no condition."""
-        compare = _SIGNS[self.sign][0]
-        if value is not None and _NUMBER.fullmatch(value) and _NUMBER.fullmatch(self.wanted):
+        """Numbers are compared as numbers, and anything else as text. An empty cell has no place in either order."""
+        if value is None or (self.is_ordering and not value):
+            return False
+        compare, number = _SIGNS[self.sign][0], _NUMBER if self.is_ordering else _PLAIN_NUMBER
+        if number.fullmatch(value) and number.fullmatch(self.wanted):
             return bool(compare(Decimal(value), Decimal(self.wanted)))
-        return value is not None and bool(compare(value, self.wanted))
+        return bool(compare(value, self.wanted))
 
     def rows_of(self, table: pa.Table) -> Bools:
-        column = _key_column(table, self.key)
-        if pa.types.is_timestamp(kind := column.type):
-            column, kinds = column.cast(pa.timestamp(kind.unit)), [pa.timestamp(kind.unit, z) for z in (None, "UTC")]
-        else:
-            kinds = [kind] if pa.types.is_floating(kind) or pa.types.is_integer(kind) or kind == pa.bool_() else []
-        for own in kinds:
+        kind = (column := _key_column(table, self.key)).type
+        is_time = pa.types.is_timestamp(kind) or pa.types.is_date(kind)
+        is_number = pa.types.is_floating(kind) or pa.types.is_integer(kind)
+        kinds = [[kind]] if is_number or kind == pa.bool_() else []
+        if is_time:
+            column = column.cast(pa.timestamp(unit := getattr(kind, "unit", "ms")))  # in UTC
+            kinds = [[pa.timestamp(own, zone), pa.timestamp(own)] for own in (unit, "ns") for zone in (None, "UTC")]
+        for casts in kinds:
             with suppress(pa.ArrowException):
-                wanted = pa.scalar(self.wanted).cast(own).cast(column.type)
+                wanted = reduce(pa.Scalar.cast, casts, pa.scalar(self.wanted))
                 return numbers(_SIGNS[self.sign][1](column, wanted).fill_null(False))
-        values, places = distinct_values(table, self.key)
+        if is_time and not re.fullmatch(r"\d{4}(-\d\d)?", self.wanted):  # a year or a month sorts rightly as text
+            raise UserError(f"the filter {self} needs a time such as 2026-01-31 or 2026-01-31T09:30")
+        if (is_number or pa.types.is_decimal(kind)) and self.is_ordering and not _NUMBER.fullmatch(self.wanted):
+            raise UserError(f"the filter {self} needs a number, since its column holds {kind}")
+        values, places = distinct_values(pa.table({self.key: column}), self.key)
         return np.array(list(map(self.holds, values)), bool)[places]
 
 
@@ -90,4 +104,7 @@ def distinct_values(table: pa.Table, path: str) -> tuple[list[str | None], Ints]
         encoded = column.cast(pa.large_string()).dictionary_encode(null_encoding="encode")
     except pa.ArrowException:
         raise UserError(f"the column {path!r} holds {column.type}, but this needs text, numbers or dates") from None
-    return encoded.dictionary.to_pylist(), numbers(encoded.indices)
+    values = encoded.dictionary.to_pylist()
+    if pa.types.is_floating(column.type):  # a whole number is one value, whether or not a file stores it as a float
+        values = [format(Decimal(value), "f") if value and "e+" in value else value for value in values]
+    return values, numbers(encoded.indices)

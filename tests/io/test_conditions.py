@@ -1,7 +1,8 @@
 """`--where` on rows."""
 
 import json
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
+from decimal import Decimal
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -9,6 +10,7 @@ import pytest
 
 import distcat
 from distcat import DistcatWarning, UserError
+from distcat.io.conditions import distinct_values
 from distcat.io.readers import read_records, readings_of
 from distcat.io.settings import InputSettings
 from distcat.io.sources import find_sources
@@ -89,3 +91,25 @@ def test_the_filter_is_part_of_the_text(tmp_path):
         learn(file, tmp_path / "run", {"input.where": ["half=2"]})
     with pytest.raises(UserError, match="the table has no column 'hlaf'"):
         distcat.induce(pq.read_table(file), settings={"input.where": ["hlaf=0"]})
+
+
+def test_numbers_in_cells_are_ordered_however_they_are_spelt(tmp_path):
+    (file := tmp_path / "a.csv").write_text("text,p\na,1e-05\nb,.9\nc,\nd,+3\ne,2000000\nf,0e12\n")
+    expected = {"p>0.5": "bde", "p<.5": "af", "p>1e6": "e", "p!=0e34": "abcdef"}
+    assert {where: read(file, where) for where in expected} == expected
+
+
+def test_a_value_is_read_as_the_type_of_its_column_or_refused(tmp_path):
+    columns = {"day": [date(2026, 1, 2), date(2026, 1, 10)], "n": [2, 10], "price": [Decimal("0.25"), Decimal("0.75")]}
+    columns["at"] = pa.array([datetime(2025, 12, 31, 23), datetime(2026, 1, 1)], pa.timestamp("ms", "Asia/Tokyo"))
+    pq.write_table(pa.table({"text": ["a", "b"], **columns}), file := tmp_path / "a.parquet")
+    expected = {"day>=2026-01-02T00:00": "ab", "n>=1e1": "b", "price>.5": "b", "at>=2026": "b"}
+    expected |= {"at<2025-12-31T23:00:00.000001": "a"}
+    assert {where: read(file, where) for where in expected} == expected
+    for where, message in {"day>2026-1-5": "a time", "at<now": "a time", "n<1,5": "a number", "n<>2": "looks"}.items():
+        with pytest.raises(UserError, match=message):
+            read(file, where)
+
+
+def test_a_whole_number_is_one_value_as_a_float_too():
+    assert distinct_values(pa.table({"id": [1e15 + 1, 7.0, 2.5, None]}), "id")[0] == [str(10**15 + 1), "7", "2.5", None]
