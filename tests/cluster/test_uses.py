@@ -1,5 +1,6 @@
 import random
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from distcat.categories.steps import clustering
 from distcat.cluster import uses
 from distcat.cluster.ensemble import combine
 from distcat.cluster.shortlist import Shortlist
+from distcat.store.tables import read_table
 
 WORDS = {
     "pronoun": ["he", "she", "they"],
@@ -42,8 +44,8 @@ def sentences():
     return [[choose((WORDS | USES)[slot]) for slot in choose(PATTERNS).split()] for _ in range(3000)]
 
 
-@pytest.fixture(scope="module")
-def tagger():
+@pytest.fixture(scope="module", params=[{}, {"hmm.candidates": 0}], ids=["candidates", "dense"])
+def tagger(request):
     """The runs are taken to have agreed on WORDS, where tenses and participles are one category and "to" is another."""
     labels = {word: label for label, words in enumerate(WORDS.values()) for word in words}
     forms = []
@@ -60,7 +62,7 @@ def tagger():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(clustering, "has_evident_uses", is_large)
         patch.setattr(clustering, "combine", agreed)
-        return induce(sentences(), classes=len(WORDS), settings={"repeats": 0, "cluster.runs": 1})
+        return induce(sentences(), classes=len(WORDS), settings={"repeats": 0, "cluster.runs": 1} | request.param)
 
 
 def test_a_category_with_two_uses_is_split_and_its_ambiguous_words_follow_their_contexts(tagger):
@@ -86,3 +88,9 @@ def test_a_word_that_fills_its_category_gets_its_second_use(tagger):
 def test_only_a_large_corpus_and_narrow_categories_have_evident_uses(tokens, classes, expected):
     shortlist = Shortlist(1, None, None, np.array([tokens]), None, None)
     assert uses.has_evident_uses(shortlist, classes) == expected
+
+
+def test_sharpening_spares_a_second_use(tagger):
+    (row,) = (row for row in read_table(tagger.version.verified("lexicon.parquet")).to_pylist() if row["word"] == "to")
+    following = [after for words in sentences() for word, after in pairwise(words) if word == "to"]
+    assert row["probability"] == pytest.approx(np.isin(following, WORDS["base"]).mean(), abs=0.02)

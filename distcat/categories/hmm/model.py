@@ -67,13 +67,14 @@ class Hmm(Model):
         candidates = self.expectation.candidates
         raised = emitted**self.sharpen
         if candidates is None:
+            item = np.arange(len(emitted))
             scale = emitted.sum(1, keepdims=True) / np.maximum(raised.sum(1, keepdims=True), 1e-300)
         else:
             item = np.empty(len(emitted), np.intp)
             item[candidates.slots] = rows_of(candidates.starts)
             scale = (np.bincount(item, emitted) / np.maximum(np.bincount(item, raised), 1e-300))[item]
-            spared = np.isin(item, self.ambiguous)
-            raised[spared], scale[spared] = emitted[spared], 1
+        spared = np.isin(item, self.ambiguous)
+        raised[spared], scale[spared] = emitted[spared], 1
         return raised * scale
 
     def learnt(self, weights: Mapping[str, Float64s]) -> tuple[sp.csr_array, Float64s]:
