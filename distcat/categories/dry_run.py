@@ -14,6 +14,8 @@ from distcat.io.source import PathLike, Source
 from distcat.io.sources import find_sources
 from distcat.io.streams import store_pipe
 from distcat.job.by_column.folders import folder_name
+from distcat.job.by_column.learning import vanished
+from distcat.job.by_column.models import newest_versions
 from distcat.job.by_column.splitting import Splitter
 from distcat.job.decision import decide
 from distcat.job.sharding import Sharded, make_shards, plan_shards
@@ -61,13 +63,15 @@ def plan_induction(
         aside = Work(Location.of(scratch))
         sources = [store_pipe(source, aside, reading) if source.is_pipe else source for source in sources]
         splitter = Splitter(by, lambda: [reading.column], reading, run.work)
-        for value, own in splitter.split(sources, LocalEngine, force, aside).items():
+        for value, own in (each := splitter.split(sources, LocalEngine, force, aside)).items():
             try:
                 plan = _plan(request, own, Run(run.folder / folder_name(by, value)), force)
             except UserError as error:
                 plan = Plan([], f"Would be refused: {error}")
             files += plan.files
             outlooks.append(f"{folder_name(by, value)}: {plan.outlook}")
+    for value in vanished(by, newest_versions(run, by, skips_damaged=True), each, reading.where):
+        outlooks.append(f"{folder_name(by, value)}: Would keep its model, though the corpus no longer has this value.")
     return Plan(files, "\n".join(outlooks))
 
 

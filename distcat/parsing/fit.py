@@ -8,8 +8,11 @@ from distcat.arguments import checked
 from distcat.categories.decoder import FILES, Decoder
 from distcat.categories.tagger import Tagger
 from distcat.engines.execution import Execution
+from distcat.errors import UserError
+from distcat.job.by_column.choice import any_of
+from distcat.job.by_column.folders import shown, value_in
 from distcat.job.by_column.learning import run_jobs
-from distcat.job.by_column.models import Models
+from distcat.job.by_column.models import Models, open_models
 from distcat.job.corpora import Corpus, open_corpus
 from distcat.job.job import Job
 from distcat.job.model import TrainingText
@@ -37,7 +40,7 @@ class _Facts(Facts):
 
 
 class _Options(LearningOptions, total=False):
-    categories: RunPath | Tagger | None
+    categories: RunPath | Tagger | Models[Tagger] | None
 
 
 @overload
@@ -57,7 +60,7 @@ def parse(
     text: Corpus,
     out: RunPath | None = None,
     *,
-    categories: RunPath | Tagger | None = None,
+    categories: RunPath | Tagger | Models[Tagger] | None = None,
     config: Config = None,
     settings: Overrides = None,
     execution: Execution | None = None,
@@ -69,21 +72,37 @@ def parse(
 
     `text` is a path or several to CoNLL-U, an iterable of lists of (word, tag), or a table with lists of tokens and a
     column `upos` of their tags. With `categories`, which is a tagger or its path, it is any corpus that `induce` takes.
-    The other arguments are those of `induce`.
+    With `by`, it may be a tagger for each value. The other arguments are those of `induce`.
     """
     chosen = load_settings(DependencySettings, config, settings)
-    tagger = categories if isinstance(categories, Tagger | None) else Tagger.load(categories)
-    # Without the user's templates, which the parser would not have when it is applied.
-    reader = TagReader(chosen.column, Decoder(tagger.version) if tagger else None, chosen.text.tokenizer)
+    if not isinstance(taggers := categories, Tagger | Models | None):
+        taggers = Tagger.load(taggers) if by is None else open_models(Tagger, Tagger.KIND, taggers, None, None)
+    if isinstance(taggers, Models) and by is None:
+        raise UserError(f"the categories have a model for each value of {taggers.column}; name one, or give --by")
+    reader = _reader(chosen, None if taggers is None else any_of(taggers))
     columns = partial(reader.columns, chosen.input)
     inputs = open_corpus(text, out, chosen.input, columns, reader.as_tables, by=by).beside(config)
-    steps, copied = partial(_learn, reader, chosen), tagger.origins if tagger else []
+    steps, copied = partial(_learn, reader, chosen), taggers.origins if isinstance(taggers, Tagger) else []
+    if isinstance(taggers, Models):
+        steps = partial(_learn_from_own, taggers, chosen)
+        copied = [place for own in taggers.values() for place in own.origins]
     inputs.sources = reader.check(inputs.sources, chosen.input)
     arguments = out, Parser.KIND, chosen, inputs, steps, PHASES, execution, until, force, copied
     if by is not None:
         return run_jobs(by, columns, partial(Models, make=Parser), *arguments)
     job = run_job(*arguments)
     return Parser(job.version, TrainingText.of(job)) if job.version else None
+
+
+def _reader(settings: DependencySettings, tagger: Tagger | None) -> TagReader:
+    """Without the user's templates, which the parser would not have when it is applied."""
+    return TagReader(settings.column, Decoder(tagger.version) if tagger else None, settings.text.tokenizer)
+
+
+def _learn_from_own(taggers: Models[Tagger], settings: DependencySettings, job: Job) -> None:
+    if (value := value_in(job.run.folder.name)) not in taggers:
+        raise UserError(f"the categories have no model for {shown(taggers.column, value)}")
+    _learn(_reader(settings, taggers[value]), settings, job)
 
 
 def _learn(reader: TagReader, settings: DependencySettings, job: Job) -> None:

@@ -208,3 +208,41 @@ def test_raw_and_tokenised_files_are_each_read_as_what_they_are(tmp_path):
         write_rows(tmp_path / f"in/{name}.jsonl", [{"lang": "en", "text": text} for text in texts])
     tagger = LEARN(tmp_path / "in", None, by="lang")["en"]
     assert tagger.version.manifest.files == LEARN(tmp_path / "in", None).version.manifest.files
+
+
+def test_a_damaged_copy_is_redone_and_learning_one_value_spares_the_copies(tmp_path, monkeypatch):
+    file, out = write_rows(tmp_path / "a.jsonl", ROWS[::3] + ROWS[1::3]), tmp_path / "runs"
+    LEARN(file, out, by="lang")
+    next(out.glob("work/*/*/0*.parquet")).write_bytes(b"PAR1")
+    assert not LEARN(file, out, by="lang").failures
+    LEARN(file, out, {"input.where": ["lang=en"]}, by="lang")
+    monkeypatch.setattr(splitting, "read_records", None)
+    assert numbers(LEARN(file, out, by="lang")) == {"en": 1, "../UP": 1}
+
+
+def test_a_value_that_a_filter_no_longer_finds_is_named(learnt, tmp_path):
+    runs, file = shutil.copytree(learnt, tmp_path / "runs"), write_rows(tmp_path / "a.jsonl", ROWS[::3])
+    where = {"input.where": ["id>=0", "lang!=zz"]}
+    outlook = distcat.plan_induction(file, runs, config="fast", settings=LEARN.settings | where, by="lang").outlook
+    assert outlook.split("\n")[1:] == [
+        "lang=..%2FUP: Would keep its model, though the corpus no longer has this value."
+    ]
+    with pytest.warns(DistcatWarning, match="no longer has lang=..%2FUP;"):
+        LEARN(file, runs, where, by="lang")
+
+
+@pytest.mark.parametrize("is_table", [False, True])
+def test_a_mistaken_column_does_not_quietly_pick_the_model_for_a_null(learnt, capfd, tmp_path, is_table):
+    with pytest.warns(DistcatWarning, match="No row has a value in a column named 'lagn'"):
+        command(capfd, "tag", learnt, learnt.parent / "a.jsonl", "--by", "lagn", *["--out", tmp_path / "T"] * is_table)
+
+
+def test_each_grammar_learns_from_its_own_categories(learnt, tmp_path):
+    parse, file = LEARNERS["dependency"], write_rows(tmp_path / "a.jsonl", [*ROWS, {"lang": "xx", "text": "a b"}])
+    with pytest.warns(DistcatWarning, match="the categories have no model for lang=xx"):
+        parsers = parse(file, None, categories=learnt, by="lang")
+    for value, tagger in distcat.load(learnt).items():
+        alone = parse([row["text"].split() for row in ROWS if row["lang"] == value], None, categories=tagger)
+        assert parsers[value].version.manifest.files == alone.version.manifest.files
+    with pytest.raises(UserError, match="name one, or give"):
+        parse(file, None, categories=distcat.load(learnt))

@@ -118,7 +118,7 @@ def tag_files(
             output, line_is_open = output[: -1 if block.is_open else None], block.is_open
         yield output
     for value in choice.options:
-        warn_if_mostly_unseen(unseen[value], total.pop(value, 0))
+        warn_if_mostly_unseen(unseen[value], total[value])
     choice.warn_of_missing(total, "tokens have _ for a category")
 
 

@@ -147,18 +147,18 @@ def _do_what_is_due(
     consume = partial(annotate_pack, choice)
     outputs, bad_rows = read_packs(choice.first.VERBS[0], lambda: engines.tables, plan, reading, consume)[:2]
     tell = column_warning(reading.learnt if isinstance(reading, LearntInput) else None)
-    unknown, tokens, missing = Counter[Value](), Counter[Value](), Counter[Value]()
+    unknown, tokens, rows = Counter[Value](), Counter[Value](), Counter[Value]()
     for (pack, step), output in zip(plan, outputs, strict=True):
         for part in output:
             unknown[part["value"]] += part["unknown"]
             tokens[part["value"]] += part["tokens"]
-            missing.update(dict(part.get("missing", ())))
+            rows.update(dict(part.get("rows", ())))
             tell(label := pack[part["piece"]].source.label, part.get("column"))
             file = (step / part["name"]).relative_to(table.folder)
             due[label].parts.append(Part(file, part["place"], part["schema"], part["schema"], **part["model"]))
     for value, annotator in choice.options.items():
         annotator.warn_if_unknown(unknown[value], tokens[value])
-    choice.warn_of_missing(missing, "rows have null results")
+    choice.warn_of_missing(rows, "rows have null results")
     for row in bad_rows.to_pylist():
         due[row["file"]].bad_rows.append(row)
     return list(inputs.values()), files, {one.name for one in due.values()}

@@ -78,7 +78,7 @@ def annotate_pack(choice: Choice[Annotator], readings: list[Reading], step: Step
     """
     written: list[dict[str, Any]] = []
     for index, reading in enumerate(readings):
-        first, missing = len(written), Counter[Value]()
+        first, counts = len(written), Counter[Value]()
         with ExitStack() as stack:
             parts: dict[Annotator | None, tuple[ExitStack, Callable[[pa.Table], None], dict[str, Any]]] = {}
             results = (result for member in members(reading) for result in _annotated(choice, member))
@@ -101,9 +101,9 @@ def annotate_pack(choice: Choice[Annotator], readings: list[Reading], step: Step
                 _, write, part = parts[annotator]
                 write(table)
                 part |= {"unknown": part["unknown"] + unknown, "tokens": part["tokens"] + tokens}
-                missing[value] += len(table) * (annotator is None)
+                counts[value] += len(table)
         for part in written[first : first + 1]:
-            part |= {"column": reading.column, "missing": list((+missing).items())}
+            part |= {"column": reading.column, "rows": list(counts.items())}
     return written
 
 

@@ -54,6 +54,7 @@ class Choice(Generic[Option]):
     ) -> "Choice[Option]":
         if not isinstance(models, Models):
             return cls(None, {None: make(models)})
+        any_of(models)  # refuses an empty dictionary
         wanted, choice = set(models), cls(models.column, {})
         if not [source for source in sources if choice.keys(source)]:
             wanted = wanted & set(map(choice.value_of, sources)) or {next(iter(models))}
@@ -76,7 +77,9 @@ class Choice(Generic[Option]):
         return ((value, records.take(rows)) for value, rows in rows_by_value(records.table, keys[0]))
 
     def warn_of_missing(self, rows: Counter[Value], outcome: str) -> None:
-        """`rows` counts those of each value that has no model."""
-        if self.column and (rows := +rows):
+        """`rows` counts those of each value."""
+        if list(rows := +rows) == [None] and None in self.options and len(self.options) > 1:
+            warn(f"No row has a value in a column named {self.column!r}, so all got the model for a null.")
+        if self.column and (rows := Counter({value: n for value, n in rows.items() if value not in self.options})):
             named = [shown(self.column, value) for value, _ in rows.most_common(5)] + ["others"] * (len(rows) > 5)
             warn(f"There is no model for {', '.join(named)}, so {rows.total():,} {outcome}.")

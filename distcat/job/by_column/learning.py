@@ -1,6 +1,6 @@
 """`--by`: one job that learns a model for each value of a column, each in a run folder of its own."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from distcat.engines.execution import Execution, open_engines
 from distcat.errors import DistcatError, UserError
+from distcat.io.conditions import Condition
 from distcat.io.settings import ReadingSettings
 from distcat.io.source import Source
 from distcat.io.sources import Inputs
@@ -64,15 +65,23 @@ def run_jobs(
                     engines.check()  # a cluster that cannot be joined would keep every other value waiting
                     failures[value] = error
                     warn(f"No new model for {shown(column, value)}: {error}")
-        _tidy(run, splitter.steps | {step for source in sources if (step := run.work.owner(source.location))})
+        # Learning one value again must not cost the next whole run its copies.
+        if not any((own.key, own.sign) == (column, "=") for own in map(Condition.of, reading.where)):
+            _tidy(run, splitter.steps | {step for source in sources if (step := run.work.owner(source.location))})
         versions = newest_versions(run, column, skips_damaged=True)
         models = make(column, {value: held(own) for value, own in versions.items()} if out is None else versions)
-    if not reading.where and (gone := [shown(column, value) for value in versions if value not in each]):
+    if gone := [shown(column, value) for value in vanished(column, versions, each, reading.where)]:
         warn(f"The corpus no longer has {', '.join(gone)}; a model stays until its folder is removed.")
     models.failures = failures
     if len(failures) == len(each):
         check_failures(models)
     return models
+
+
+def vanished(column: str, learnt: Iterable[Value], found: Container[Value], where: Iterable[str]) -> list[Value]:
+    """The values that have a model but no text, unless the filter names them as unwanted."""
+    conditions = [own for own in map(Condition.of, where) if own.key == column]
+    return [value for value in learnt if value not in found and all(own.holds(value) for own in conditions)]
 
 
 def check_failures(models: Models[TrainedModel]) -> None:

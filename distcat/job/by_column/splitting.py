@@ -22,7 +22,7 @@ from distcat.job.by_column.choice import MOST_VALUES, goes_by_row, rows_by_value
 from distcat.job.by_column.folders import Value, folder_name, shortened
 from distcat.job.guards import too_many_bad
 from distcat.job.sharding import plan_steps, read_packs
-from distcat.store.tables import write_table
+from distcat.store.tables import encoded
 from distcat.store.work import Step, Work
 from distcat.text.judging import choose_tokenizer, start_of
 from distcat.text.sentences import STRING, numbers
@@ -46,8 +46,8 @@ def _split_pack(column: str, columns: Sequence[str | None], readings: list[Readi
     def write(*chosen: Value) -> None:
         for value in chosen:
             file, ((_, is_by_sentence), tables) = step / f"{len(files):05}.parquet", waiting.pop(value)
-            write_table(file, pa.concat_tables(tables), row_group_size=_ROWS_PER_GROUP, compression="zstd")
-            files.append([value, file.name, is_by_sentence])
+            file.write(content := encoded(pa.concat_tables(tables), row_group_size=_ROWS_PER_GROUP, compression="zstd"))
+            files.append([value, file.name, len(content), is_by_sentence])
 
     for part in (part for reading in readings for part in parts(reading)):
         judged = set[Value]()
@@ -110,10 +110,10 @@ class Splitter:
     ) -> list[tuple[Value, Source]]:
         column, columns, work = self._column, self._columns(), self._work
         plan, new = plan_steps(work, sources, self._settings, ["split", column, columns]), set[Step]()
-        present = {entry.location for entry in work.folder.files()}
+        sizes = {entry.location: entry.size for entry in work.folder.files()}
         results = LocalEngine(16).map(Step.stored, [step for _, step in plan])
         for index, ((pack, step), done) in enumerate(zip(list(plan), results, strict=True)):
-            if force or not done or any(step / name not in present for _, name, _ in done["output"]["files"]):
+            if force or not done or any(sizes.get(step / name) != size for _, name, size, _ in done["output"]["files"]):
                 if aside:
                     plan[index] = pack, Step(aside.folder / step.name)
                 elif done:
@@ -128,7 +128,7 @@ class Splitter:
         entries = {entry.location: entry for own in {work, aside or work} for entry in own.folder.files()}
         split = []
         for (pack, step), output in zip(plan, outputs, strict=True):
-            for value, name, is_by_sentence in output["files"]:
+            for value, name, _, is_by_sentence in output["files"]:
                 file, size, stamp, _ = entries[step / name]
                 own_name = f"{pack[0].source.name}/{pack[0].start}/{name}"
                 source = Source(file, own_name, size, stamp, "parquet", None, _label(pack, column, value))
