@@ -12,18 +12,22 @@ from distcat.text.sentences import numbers
 from distcat.text.settings import Tokenizer
 
 JUDGED_CHARACTERS = 30_000
-_GLANCE, _CLEARLY_SET_OFF = 1500, 10
+_GLANCE, _CLEARLY_SET_OFF = 1000, 8
 _WORDS_FOR_A_MARK = 500  # fewer marks than this are strays in text without punctuation
-_WORDS_IN_A_PHRASE = 3.5  # ICU finds more than this between two spaces only if nobody has spaced the words
+_HIDDEN_IN_A_RUN = (
+    1.5  # ICU finds about 0.1 boundaries in a spaced word, 1.3 in a Japanese phrase, and over 2 in a clause
+)
 
 _MARK = rf"[[{STOPS},;،؛、，；]--[.]]"
 _CLOSERS = r"""["'”’»)]*+"""
 _ATTACHED = (
+    r"(?=[^\w\s])(?:"  # so that the search skips letters quickly
     rf"""{_MARK}(?<=[\w)”’"»].)(?:(?<![!-~])|[!?]*+{_CLOSERS}(?!\S))"""
     rf"|\.(?<=(?<![\w.])\w{{2,40}}\.){_CLOSERS}(?=[^\S\n]*(?:\n|\Z))"
     # Within a line, a word that is too long for a title, and then what may start a sentence.
     rf"|\.(?<=(?:\w{{5}}|(?<![\w.])[\p{{Ll}}\p{{Lo}}\p{{M}}]{{3,4}})\.){_CLOSERS}(?= +[\p{{Lu}}\p{{Lo}}])"
     r"|:(?<=[\p{Armenian}\p{Ethiopic}].)|፡(?<=\w.)"
+    r'|["”»](?<=\p{L}.)(?!\S)|\p{Emoji_Presentation}(?<=\p{L}.))'
 )
 _SET_OFF = rf"[.{_MARK}](?<!\S.)(?!\S)"
 
@@ -32,7 +36,8 @@ class Signs(NamedTuple):
     attached: int  # punctuation that touches a word
     set_off: float  # punctuation between spaces
     hidden: int  # boundaries that no space shows, in a script that is written without spaces
-    spaces: int  # between the letters of such a script
+    runs: int  # of the letters of such a script
+    spaces: int  # between two runs
 
     @classmethod
     def of(cls, text: str) -> "Signs":
@@ -41,11 +46,11 @@ class Signs(NamedTuple):
         runs = [] if text.isascii() else pattern(f"{UNSPACED_LETTER}+").findall(text)
         hidden = sum(1 for _ in WordBreaker("\n".join(runs), "und")) - 2 * len(runs) + 1 if runs else 0
         spaces = len(pattern(rf" (?<={UNSPACED_LETTER} )(?={UNSPACED_LETTER})").findall(text)) if runs else 0
-        return cls(len(pattern(_ATTACHED).findall(text)), set_off, hidden, spaces)
+        return cls(len(pattern(_ATTACHED).findall(text)), set_off, hidden, len(runs), spaces)
 
     @property
     def is_spaced(self) -> bool:
-        return self.spaces > 0 and self.hidden < (_WORDS_IN_A_PHRASE - 1) * self.spaces
+        return self.spaces > self.runs / 5 and self.hidden < _HIDDEN_IN_A_RUN * self.runs
 
     @property
     def raw(self) -> int:
@@ -61,7 +66,7 @@ def start_of(texts: pa.Array, characters: int = JUDGED_CHARACTERS, between: str 
 def choose_tokenizer(text: str) -> Tokenizer | None:
     """By the start of the text. None if it has no punctuation to tell by, when the choice matters little."""
     text = text[:JUDGED_CHARACTERS]
-    if len(text) > _GLANCE and (signs := Signs.of(text[:_GLANCE])).set_off >= _CLEARLY_SET_OFF * (signs.raw + 1):
+    if len(text) > _GLANCE and (signs := Signs.of(text[:_GLANCE])).set_off >= _CLEARLY_SET_OFF + 3 * signs.raw:
         return "whitespace"
     signs = Signs.of(text)
     if signs.raw > max(signs.set_off / 3, text.count(" ") / _WORDS_FOR_A_MARK):

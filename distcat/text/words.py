@@ -19,6 +19,7 @@ _TRAILING = ',.;:!?"”»…'  # no word or URL ends in these
 # Soft hyphens, direction marks and word joiners guide layout, and are no part of a word's spelling.
 _LAYOUT_MARKS = r"[\xad\u061c\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]"
 _SEPARATORS = r"\u200b|(?<!፡)፡(?!፡)"  # the zero-width space of Thai and Khmer, and Ethiopic's wordspace
+_FIRST_UNSPACED_BYTE = 0xE0  # in UTF-8, no such script has a letter of under three bytes
 _TONE_LETTERS = r"\u02c2-\u02ff\ua700-\ua721\ua789\ua78a"
 
 
@@ -39,7 +40,7 @@ def _tokens(word_characters: str) -> regex.Pattern:
     name = rf"[\w--{UNSPACED_LETTER}]"
     address = rf"(?:mailto:)?{name}[{name}.+%'\-]{{0,63}}+@[{name}\-]++(?:\.[{name}\-]++)+"
     tag = rf"(?<!{name})(?:[#＃](?=\d*+[\p{{L}}_])\w++|@{name}++)"
-    marks = r"\.{2,}|-{2,}|[!?]{2,}|…+|፡፡|::|``|''"
+    marks = r"\.{2,}|-{2,}|[!?]{2,}|…+|፡፡|::|``|''|\p{Regional_Indicator}{2}"  # \X is slow on flags
     return pattern(rf"\n|{url}|{address}|{tag}|{word}|(?:{UNSPACED_LETTER}\p{{M}}*+)++|{marks}|(?=\S)\X")
 
 
@@ -73,10 +74,9 @@ def split_words(spaced: Sentences, settings: TextSettings) -> tuple[Sentences, B
     """The tokens of text that was split at white space, and which of them follow a space."""
     own = settings.word_characters
     parts = _without_trailing_marks(spaced.words, "".join(set(_TRAILING) - set(own)))
-    has_unspaced = partial(pc.match_substring_regex, pattern=f"[{UNSPACED_SCRIPTS}]")
     is_plain = numbers(pc.utf8_is_alpha(parts.words))
-    if may_be_unspaced := pc.any(is_unspaced := has_unspaced(parts.words)).as_py():
-        is_plain &= ~numbers(is_unspaced)
+    if may_be_unspaced := buffers(parts.words)[1].max(initial=0) >= _FIRST_UNSPACED_BYTE:
+        is_plain &= ~numbers(pc.match_substring_regex(parts.words, f"[{UNSPACED_SCRIPTS}]"))
     parts = _refined(parts, ~is_plain, partial(_by_rules, own))
     if may_be_unspaced and settings.tokenizer != "spaced":
         is_run = pc.match_substring_regex(parts.words, f"^[{UNSPACED_SCRIPTS}ー].")

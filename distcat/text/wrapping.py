@@ -38,7 +38,7 @@ def passages_of(texts: pa.Array, settings: TextSettings) -> tuple[pa.Array, Int6
         goes_on = _wraps(bare, numbers(pc.utf8_length(lines)), goes_on)
     openings = np.flatnonzero(np.append(True, ~goes_on))
     if goes_on.any():
-        spaces = pc.if_else(goes_on & ~_is_inside_word(bare), text(" "), text(""))
+        spaces = pc.if_else(goes_on & ~_is_inside_word(bare, settings), text(" "), text(""))
         starts, content = buffers(pc.binary_join_element_wise(bare, spaces, text("")))
         bare = cut_at(content, starts[openings])
     return bare, np.searchsorted(openings, firsts), openings[:-1]
@@ -48,12 +48,12 @@ def _next(values: Ints) -> Ints:
     return np.append(values[1:], 0)
 
 
-def _is_inside_word(lines: pa.Array) -> Bools:
+def _is_inside_word(lines: pa.Array, settings: TextSettings) -> Bools:
     """Of each line's end: after a word's hyphen, or within a script that has no spaces."""
     last, following = last_flags(lines), _next(first_flags(lines))
     ending = pc.utf8_slice_codeunits(lines, -2).cast(STRING)
     has_hyphen = numbers(pc.match_substring_regex(ending, "[-‐\xad]$")) & (first_flags(ending) & ch.WORD > 0)
-    unspaced = ch.UNSPACED | ch.WIDE
+    unspaced = 0 if settings.tokenizer == "spaced" else ch.UNSPACED | ch.WIDE
     return (has_hyphen & (following & ch.WORD > 0)) | ((last & unspaced > 0) & (following & unspaced > 0))
 
 

@@ -142,6 +142,8 @@ def test_glottal_stops_are_told_from_quotes(text, marks):
         ("ฉันไปตลาดกับแม่ตอนเช้า แมวนอนอยู่ใต้โต๊ะ", "unicode"),
         ("Tu viens ? Oui, je viens ! Quoi ?", "unicode"),
         ("Ka21 lo33.", "unicode"),
+        ("fine day😀 #sun", "unicode"),
+        ("你好吗 我是学生\n今天很热 我们去学校", "unicode"),
         ("look at the doggy\nacme inc. said mr. lee", None),
     ],
 )

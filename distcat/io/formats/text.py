@@ -31,7 +31,7 @@ _MARKED_UP_NAME = re.compile(r"(?i)\.(html?|xml|rtf)(\.(gz|bz2|xz|zstd?))?$")
 def read_blocks(reading: Reading, settings: TextSettings) -> Iterator[Block]:
     head = "" if reading.piece.is_whole or settings.tokenizer == "whitespace" else _head(reading.piece.source)
     is_live = reading.piece.source.is_pipe and not reading.piece.source.stream
-    own, is_judged = settled(settings, reading, lambda: head), bool(head)
+    own, is_judged = settled(settings, reading, lambda: head) if head else settings, bool(head)
 
     def cut(waiting: str) -> int:
         nonlocal own, is_judged
