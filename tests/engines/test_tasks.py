@@ -40,7 +40,8 @@ def test_results_come_in_order_whatever_their_size(engine, name, work, monkeypat
     large, sizes = bytes(range(256)) * 40_000, [3, 0, 1 << 20, 5, 1 << 19, 1, 2]
     assert list(engine.map(lambda size: large[:size], sizes)) == [large[:size] for size in sizes]
     assert list(engine.map(len, [])) == []
-    assert len(Location.of(work).files()) == {"spark": 2, "connect": 3}.get(name, 0)  # Connect cannot broadcast
+    assert (work / "parcels").exists() or name in ("local", "ray")
+    assert len(Location.of(work).files()) == (name == "connect")  # which cannot broadcast the task
 
 
 @pytest.mark.parametrize(("items", "partitions"), [(5, 7), (3, 1), (0, 2)])

@@ -14,6 +14,7 @@ from pyspark import cloudpickle
 from pyspark.sql import DataFrame, SparkSession
 
 from distcat.engines.base import Item, Part, Result
+from distcat.engines.local import LocalEngine
 from distcat.engines.remote import attempt, outcome
 from distcat.engines.spark.frames import map_batches
 from distcat.engines.spark.transport import Parcel, collect, sent_once
@@ -24,6 +25,7 @@ from distcat.store.location import Location
 # size. Jobs start small only so that bad input shows early.
 _FIRST_WAVE, _LAST_WAVE = 128, 8192
 _RESULT_BYTES = 64 << 20  # of a job; a result over its share of this goes through the store
+_PARCELS_AT_ONCE = 4
 _CHUNK_BYTES = 32 << 10  # Spark 3.5 makes a batch of 10,000 rows, whatever their size
 
 _RESULTS = pa.schema({"number": pa.int64(), "content": pa.binary()})
@@ -79,9 +81,7 @@ class SparkEngine:
     def _results(self, frame: DataFrame, work: Callable[[Rows], Rows], count: int) -> Iterator[Any]:
         run = partial(_packed, work, self._parcels, max(_RESULT_BYTES // count, 1 << 18))
         results = dict(collect(map_batches(frame, run, _RESULTS)))
-        for number in range(count):
-            result = pickle.loads(results.pop(number))
-            yield outcome(pickle.loads(result.read()) if isinstance(result, Parcel) else result)
+        return map(outcome, LocalEngine(_PARCELS_AT_ONCE).map(_unpacked, map(results.pop, range(count))))
 
 
 def _rows(batches: Iterator[pa.RecordBatch]) -> Rows:
@@ -104,6 +104,14 @@ def _packed(
         if len(content := cloudpickle.dumps(result)) > most_bytes:
             content = pickle.dumps(Parcel.of(content, parcels))
         yield pa.record_batch([[number], [content]], schema=_RESULTS)
+
+
+def _unpacked(content: bytes) -> Any:
+    if not isinstance(sent := pickle.loads(content), Parcel):
+        return sent
+    result = pickle.loads(sent.read())
+    sent.file.delete()
+    return result
 
 
 def _run(task: Callable[[], Callable[[Item], object]], item: Callable[[int], Item], rows: Rows) -> Rows:

@@ -22,19 +22,20 @@ _MOST_IN_A_PLAN = 8 << 20  # bytes; every task gets the whole plan, and a Connec
 
 
 class Parcel(NamedTuple):
-    """A pickle that is too large for Spark's messages, and goes through the store. Its name is its checksum."""
+    """A pickle that is too large for Spark's messages, and goes through the store."""
 
     file: Location
+    checksum: bytes
 
     @classmethod
     def of(cls, content: bytes, folder: Location) -> "Parcel":
-        (file := folder / hashlib.sha256(content).hexdigest()).write(content)
-        return cls(file)
+        (file := folder / uuid.uuid4().hex).write(content)
+        return cls(file, hashlib.sha256(content).digest())
 
     def read(self) -> memoryview:
         """Unpickling runs code, so whoever can write to the store must not choose the content."""
         with suppress(FileNotFoundError):
-            if hashlib.sha256(content := self.file.read()).hexdigest() == self.file.name:
+            if hashlib.sha256(content := self.file.read()).digest() == self.checksum:
                 return content
         raise StorageError(f"{self.file} was changed or removed while the job ran; run again to resume")
 
