@@ -2,16 +2,19 @@
 
 import logging
 import sys
+import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from traceback import walk_stack
 
 from distcat.errors import DistcatWarning, worded
 
 Advance = Callable[[float], None]
 Display = Callable[[str, float | None, str], AbstractContextManager[Advance]]
+
+QUIET_SECONDS = 30
 
 logger = logging.getLogger("distcat")
 
@@ -26,6 +29,23 @@ def warn(message: str) -> None:
     is_ours = (f"{frame.f_globals.get('__name__')}.".startswith("distcat.") for frame, _ in walk_stack(sys._getframe()))
     depth = max(depth for depth, ours in enumerate(is_ours, 1) if ours)
     warnings.warn(worded(message), DistcatWarning, stacklevel=depth + 1)
+
+
+@contextmanager
+def waiting(what: Callable[[], str], seconds: float = QUIET_SECONDS) -> Iterator[None]:
+    """Say every so often what the block is waiting for."""
+    ended, start = threading.Event(), time.monotonic()
+
+    def report() -> None:
+        while not ended.wait(seconds):
+            with suppress(Exception):  # a broken cluster is for the block to report
+                notice(f"Waiting {time.monotonic() - start:,.0f} s for {what()}.")
+
+    threading.Thread(target=report, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
 
 
 @contextmanager

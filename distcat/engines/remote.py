@@ -2,18 +2,16 @@
 
 import pickle
 import socket
-import threading
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from importlib.metadata import version
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from distcat import progress
 from distcat.environment import seconds_in
 from distcat.errors import DistcatError, StorageError, UserError
-from distcat.progress import notice
 from distcat.store.location import Location
 
 
@@ -22,21 +20,9 @@ def patience() -> float:
     return seconds_in("DISTCAT_CLUSTER_PATIENCE", 120)
 
 
-@contextmanager
-def waiting(what: Callable[[], str]) -> Iterator[None]:
-    """Say every so often what the block is waiting for."""
-    ended, start = threading.Event(), time.monotonic()
-
-    def report(seconds: float) -> None:
-        while not ended.wait(seconds):
-            with suppress(Exception):  # a broken cluster is for the block to report
-                notice(f"Waiting {time.monotonic() - start:,.0f} s for {what()}.")
-
-    threading.Thread(target=report, args=[min(max(patience() / 4, 1), 30)], daemon=True).start()
-    try:
-        yield
-    finally:
-        ended.set()
+def waiting(what: Callable[[], str]) -> AbstractContextManager[None]:
+    """Whoever is less patient hears sooner."""
+    return progress.waiting(what, min(max(patience() / 4, 1), progress.QUIET_SECONDS))
 
 
 _received: dict[str, tuple[str, Any]] = {}

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import Literal
 
 from distcat.errors import DamagedFileError, DistcatError
+from distcat.progress import waiting
 from distcat.store.location import Entry, Location
 
 Purpose = Literal["job", "prune"]
@@ -32,8 +33,9 @@ def lease(folder: Location, purpose: Purpose) -> Iterator[None]:
 
     threading.Thread(target=renew, daemon=True).start()
     try:
-        while purpose == "job" and is_leased(folder, "prune"):
-            time.sleep(1)
+        with waiting(lambda: f"another process to give up its lease in {folder}"):
+            while purpose == "job" and is_leased(folder, "prune"):
+                time.sleep(1)
         yield
     finally:
         released.set()

@@ -5,7 +5,7 @@ import random
 import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any
 from urllib.parse import quote
@@ -20,7 +20,7 @@ from distcat.io.source import Partitions
 from distcat.io.sources import TAGGED_MARKER
 from distcat.job.applying.parts import encoded, footer_of, tables_in
 from distcat.job.sharding import BAD_ROWS
-from distcat.progress import warn
+from distcat.progress import waiting, warn
 from distcat.store.leases import is_leased, lease
 from distcat.store.location import Location
 from distcat.store.privacy import restrict
@@ -107,14 +107,17 @@ class TaggedTable:
     @contextmanager
     def locked(self) -> Iterator[dict[str, Input]]:
         """The inputs by name, which no other run changes until the block ends. New runs wait for that too."""
-        while True:
-            if not is_leased(self.leases, "prune"):
-                with lease(self.leases, "prune"):
-                    if sum(entry.location.name.startswith("prune") for entry in self.leases.files()) == 1:
-                        self._finish_commit()
-                        yield self._inputs()
-                        return
-            time.sleep(random.random())
+        with ExitStack() as wait:
+            wait.enter_context(waiting(lambda: f"another run to finish changing {self.folder}"))
+            while True:
+                if not is_leased(self.leases, "prune"):
+                    with lease(self.leases, "prune"):
+                        if sum(entry.location.name.startswith("prune") for entry in self.leases.files()) == 1:
+                            wait.close()
+                            self._finish_commit()
+                            yield self._inputs()
+                            return
+                time.sleep(random.random())
 
     def _files(self) -> set[str]:
         files = (entry.location for entry in self.folder.files() if not self.work.holds(entry.location))
