@@ -108,7 +108,7 @@ class CorpusInput(FileInput):
 @dataclass(frozen=True)
 class Placement:
     workers: Annotated[int | None, _option(_ENGINES, "--workers", "Threads or Ray actors; default: all cores.")] = None
-    spark: Annotated[str | None, _option(_ENGINES, "--spark", "A Spark master URL.", metavar="MASTER")] = None
+    spark: Annotated[str | None, _option(_ENGINES, "--spark", "A Spark master or sc:// URL.", metavar="MASTER")] = None
     ray: Annotated[str | None, _option(_ENGINES, "--ray", "A Ray address, or local.", metavar="ADDRESS")] = None
 
     def execution(self) -> "distcat.Execution":
