@@ -113,7 +113,7 @@ def connect(master: str | SparkSession, shared: Location, work: Location) -> Ite
         elif not (session := SparkSession.getActiveSession()):
             stack.callback((session := _start(master)).stop)
         check_shared(session, shared)
-        with suppress(PySparkException):  # an older Spark has no such setting, and a serverless one allows few
+        with suppress(Exception):  # an older Spark has no such setting, and a serverless one allows few
             before = session.conf.get(_ABORT_ON_NEW_BYTES)
             session.conf.set(_ABORT_ON_NEW_BYTES, "false")
             stack.callback(_tidily, session.conf.set, _ABORT_ON_NEW_BYTES, before)
