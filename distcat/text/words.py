@@ -18,7 +18,8 @@ from distcat.text.strings import buffers, cut_at
 _TRAILING = ',.;:!?"”»…'  # no word or URL ends in these
 # Soft hyphens, direction marks and word joiners guide layout, and are no part of a word's spelling.
 _LAYOUT_MARKS = r"[\xad\u061c\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]"
-_SEPARATORS = r"\u200b|(?<!፡)፡(?!፡)"  # the zero-width space of Thai and Khmer, and Ethiopic's wordspace
+# The zero-width space of Thai and Khmer, Tibetan's tsheg, and Ethiopic's wordspace.
+_SEPARATORS = r"[\u200b\u0f0b\u0f0c]|(?<!፡)፡(?!፡)"
 _FIRST_UNSPACED_BYTE = 0xE0  # in UTF-8, no such script has a letter of under three bytes
 _TONE_LETTERS = r"\u02c2-\u02ff\ua700-\ua721\ua789\ua78a"
 

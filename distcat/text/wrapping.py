@@ -15,11 +15,12 @@ _CLOSERS, _OPENERS = "\"'”’“»«)]」』） \xa0\u202f", "\"'“‘„«»
 _INNER_STOP = r"[^ .A-Z]{4}[.?!؟۔।։።] |[。！？]"
 _NEIGHBOURS = 3  # the lines on each side that show the width
 _FULL, _SHORT = 0.9, 0.6  # of the width, with the next line's first word added
+_MOST_LINES = 5  # of one sentence, that count as evidence; a transcript without stops has many more
 _LEAST_WIDTH = 30  # without stops, lines that are alike but shorter than this are a list or a poem
 
 # Evidence that a paragraph is wrapped, roughly in log odds: from each break, and from the paragraph's end.
 _IS_FULL, _HAS_ROOM, _AFTER_STOP, _BEFORE_CAPITAL, _BEFORE_LOWER = 1.0, -2.5, -1.5, -1.2, 3.5
-_STOPS_WITHIN, _HAS_LAST_STOP, _LACKS_LAST_STOP = 1.5, 1.0, -4.0
+_IS_NARROW, _STOPS_WITHIN, _HAS_LAST_STOP, _LACKS_LAST_STOP = -0.4, 1.5, 1.0, -4.0
 
 
 def passages_of(texts: pa.Array, settings: TextSettings) -> tuple[pa.Array, Int64s, Int64s]:
@@ -84,13 +85,17 @@ def _wraps(lines: pa.Array, lengths: Ints, goes_on: Bools) -> Bools:
     is_closed = (has_stop | (last & ch.COMMA > 0))[~goes_on]
     is_full = (needed >= _FULL * width) & (is_closed[paragraph] | (width >= _LEAST_WIDTH))
     is_open, following = goes_on & ~has_stop, _next(first)
-    evidence = np.where(is_full, _IS_FULL, _HAS_ROOM) + _AFTER_STOP * has_stop
+    is_narrow = (width < _LEAST_WIDTH) & (first & (ch.UNSPACED | ch.WIDE) == 0)  # short utterances are alike by chance
+    may_be_last = has_stop & (width >= 2 * _LEAST_WIDTH)  # of a wrapped paragraph that no blank line follows
+    evidence = np.where(is_full, np.where(is_narrow, _IS_NARROW, _IS_FULL), _HAS_ROOM * ~may_be_last)
+    evidence += _AFTER_STOP * has_stop
     evidence += _BEFORE_CAPITAL * (is_open & (following & ch.UPPER > 0))
     evidence[is_open] += _STOPS_WITHIN * numbers(pc.match_substring_regex(lines.filter(is_open), _INNER_STOP))
     # A lower-case line says that a sentence goes on only where sentences start with capitals.
     starts_sentence = is_first | np.append(False, has_stop[:-1])
     uses_capitals = total(starts_sentence & (first & ch.LOWER > 0)) <= total(starts_sentence) / 4
-    lower = uses_capitals * total(is_open & (following & ch.LOWER > 0))
+    lower = np.minimum(total(is_open & (following & ch.LOWER > 0)), _MOST_LINES * total(starts_sentence))
+    lower *= uses_capitals
     ending = np.where(is_closed, _HAS_LAST_STOP + _BEFORE_LOWER * lower, _LACKS_LAST_STOP + _BEFORE_LOWER * (lower > 0))
     is_wrapped = total(evidence * goes_on) + ending > 0
     is_heading = (needed < _SHORT * width) & (following & ch.LOWER == 0) & (last & ch.COMMA == 0)

@@ -35,6 +35,7 @@ def split(text, settings=PROSE):
         ("It rains; Tom stays.", "It rains ; Tom stays ."),
         ("Ինչո՞ւ եկար։ Չգիտեմ: Լավ։", "Ինչո՞ւ եկար ։ ¶ Չգիտեմ : ¶ Լավ ։"),
         ("ሰላም፡ነው። ደህና፡ነኝ፡፡ አንተስ፧", "ሰላም ነው ። ¶ ደህና ነኝ ፡፡ ¶ አንተስ ፧"),
+        ("ང་བོད་པ་ཡིན། ལེགས་སོ།", "ང བོད པ ཡིན ། ¶ ལེགས སོ །"),
         ("वह आया। हम गए| ठीक", "वह आया । ¶ हम गए | ¶ ठीक"),
         ("Dr. J. Watt left the U.S. by ship. See Fig. 2.", "Dr. J. Watt left the U.S. by ship . ¶ See Fig. 2 ."),
         (
@@ -61,6 +62,8 @@ def test_stops_quotes_and_tokens(text, expected):
         ["Storm closes the coast road", "Mayor opens a second school", "Farmers, at last, get rain"],
         ["It rained all day, and we stayed in.", "No bus came", "Nobody minded."],
         ["so we went to the shop, right", "yeah", "and then it was shut so we came home", "oh no"],
+        ["hi, how are you", "fine, and you", "much the same", "see you later!"],
+        ["Interview", *["well we lived by the river in those days you know", "yes", "we did"] * 9, "did you?"],
         ["床前明月光", "疑是地上霜", "举头望明月", "低头思故乡"] * 4,
         ["ذهب الولد إلى المدرسة في الصباح الباكر", "عاد", "جلس يقرأ كتابا عن البحر", "نام"],
         ["A Heading", "The paragraph under it is all on one line, and far longer."],
@@ -84,6 +87,11 @@ def test_wrapped_prose_under_a_heading(paragraph, width):
     assert split(f"Title\n{textwrap.fill(paragraph, width)}".replace("Title\nwe", "Title\n\nwe")) == (
         f"Title ¶ {split(paragraph)}"
     )
+
+
+def test_wrapped_paragraphs_need_no_blank_lines():
+    paragraphs = ["The train to the coast had left an hour before we reached the station in Porto.", "Oh.", "Wait."] * 5
+    assert split("\n".join(textwrap.fill(one, 66) for one in paragraphs)) == " ¶ ".join(map(split, paragraphs))
 
 
 def test_unwrapping_can_be_forced_or_forbidden():
