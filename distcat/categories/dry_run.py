@@ -82,7 +82,7 @@ def _plan(request: Request, sources: list[Source], run: Run, force: bool) -> Pla
         outlook = f"Would read every file and cluster afresh, and may then publish version {last + 1}."
         return Plan([(source.label, source.size, "read") for source in sources], outlook)
 
-    format = WordShards(tokenising.text_settings(sources, chosen, parent))
+    format = WordShards(tokenising.text_settings(sources, request, parent))
     plan, due = plan_shards(run.work, sources, chosen.input, format), set[str]()
 
     def read(damaged: set[Step]) -> Sharded:

@@ -104,7 +104,7 @@ def induce(
 
 def _learn(request: Request, job: Job) -> None:
     settings = request.settings
-    reading = tokenising.text_settings(job.sources, settings, job.parent, request.tokenizer)
+    reading = tokenising.text_settings(job.sources, request, job.parent)
     # Importing would later hold up every thread, whereas reading seldom needs the interpreter.
     chore = partial(import_module, "scipy.cluster.hierarchy" if settings.has_stages and not job.parent else "scipy")
     with job.engines.local.meanwhile(chore):

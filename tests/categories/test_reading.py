@@ -67,6 +67,16 @@ def test_abbreviations_are_stored_and_a_rerun_reads_only_new_files(tmp_path, mon
     assert words(load(tmp_path / "model.zip"), "Ask capt. Cook. Now.") == [["Ask", "capt.", "Cook", "."], ["Now", "."]]
 
 
+def test_a_fresh_run_learns_its_abbreviations_again(tmp_path):
+    corpus, run = tmp_path / "corpus", tmp_path / "run"
+    saved(corpus, "a.txt", TOKENISED)
+    induce(corpus, run, **FAST)
+    saved(corpus, "b.txt", RAW)
+    assert len(words(induce(corpus, run, **FAST), "Go, capt. Cook.")) == 2
+    assert words(induce(corpus, run, fresh=True, **FAST), "Go, capt. Cook.") == [["Go", ",", "capt.", "Cook", "."]]
+    assert [induce(corpus, run, fresh=fresh, **FAST).version.number for fresh in (True, False)] == [3, 3]
+
+
 def test_a_tokeniser_of_ones_own(tmp_path):
     path, run = saved(tmp_path, "a.txt", "ab|cd|ef\ncd|ab\n"), tmp_path / "run"
     tagger = induce(path, run, tokenizer=lambda sentence: sentence.split("|"), **FAST)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import pyarrow as pa
 
-from distcat.categories.settings import CategorySettings
+from distcat.categories.request import Request
 from distcat.categories.stored import CategoryFacts
 from distcat.errors import UserError
 from distcat.io.samples import Sample, raw_text, samples_of
@@ -14,7 +14,7 @@ from distcat.store.run import Version
 from distcat.text.habits import with_habits
 from distcat.text.judging import JUDGED_CHARACTERS
 from distcat.text.sentences import STRING
-from distcat.text.settings import NEW_RULES, OLD_RULES, OwnTokenizer, TextSettings, TokenFunction
+from distcat.text.settings import NEW_RULES, OLD_RULES, OwnTokenizer, TextSettings
 from distcat.text.tokenizers import tokenise
 
 
@@ -28,10 +28,9 @@ def reads_alike(asked: TextSettings, parent: Version) -> bool:
     )
 
 
-def text_settings(
-    sources: list[Source], settings: CategorySettings, parent: Version | None, own: TokenFunction | None = None
-) -> TextSettings:
+def text_settings(sources: list[Source], request: Request, parent: Version | None) -> TextSettings:
     """With the tokenizer "auto", each file is judged by itself."""
+    settings, own = request.settings, request.tokenizer
     text, facts = settings.text, CategoryFacts.of(parent) if parent else None
     reason = "as asked" if text.tokenizer != "auto" else None
     if facts and parent:
@@ -41,7 +40,7 @@ def text_settings(
             )
         tokenizer = text.tokenizer if reason or facts.judges_files else facts.text.tokenizer
         reason = reason or f"as in version {parent.number}"
-        if reads_alike(text, parent):
+        if reads_alike(text, parent) and (facts.text.has_old_rules or not request.fresh):
             text = facts.text.model_copy(update={"tokenizer": tokenizer})
             notice(f"Tokenizer: {'your own' if own else tokenizer}, {reason}.")
             if text.has_old_rules and not (own or settings.text.rules) and _was_chosen(parent, text):
