@@ -110,7 +110,7 @@ class Aligner(TrainedModel):
         if bitext is None and target is not None:
             raise UserError("a target file goes with a source file")
         tokenizer = (stored_tokenizer(self.version) or "whitespace") if tokenizer == "auto" else tokenizer
-        return self._read_shards() if bitext is None else open_bitext(bitext, target, settings, tokenizer)
+        return self._read_shards() if bitext is None else open_bitext(bitext, target, settings, tokenizer, self.version)
 
     def _lines(self, blocks: Iterable[Bitext], links: str, workers: int | None, tokens: bool) -> Iterator[bytes]:
         empty = 0

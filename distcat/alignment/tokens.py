@@ -13,6 +13,7 @@ from distcat.io.readers import readings_of, report_skipped
 from distcat.io.settings import InputSettings
 from distcat.io.source import PathLike
 from distcat.io.sources import find_sources
+from distcat.job.migration import warn_of_new_formats
 from distcat.store.run import Version
 from distcat.text.judging import plainly_raw
 from distcat.text.settings import TextSettings
@@ -61,12 +62,16 @@ def with_tokens(block: Bitext, lines: Ints, reading: Reading, tokenizer: BitextT
 
 
 def open_bitext(
-    bitext: PathLike, target: PathLike | None, settings: InputSettings, tokenizer: BitextTokenizer = "whitespace"
+    bitext: PathLike,
+    target: PathLike | None,
+    settings: InputSettings,
+    tokenizer: BitextTokenizer = "whitespace",
+    model: Version | None = None,
 ) -> Iterator[Bitext]:
+    files = find_sources([bitext], settings) if target is None else find_parallel(bitext, target, settings)
+    warn_of_new_formats(model, files, settings)
     if target is None:
-        readings = readings_of(find_sources([bitext], settings), settings)
-        return (block for one in readings for block in tokenised(read_bitext(one), one, tokenizer))
-    files = find_parallel(bitext, target, settings)
+        return (block for one in readings_of(files, settings) for block in tokenised(read_bitext(one), one, tokenizer))
 
     def blocks(reading: Reading) -> Iterator[Bitext]:
         yield from tokenised(read_parallel(files, settings), reading, tokenizer)

@@ -21,7 +21,7 @@ class Layout(NamedTuple):
     has_header: bool
 
     def misfit(self, width: int) -> str:
-        return f"the first row has {len(self.names)} columns, and this has {width}"
+        return f"the first row has {len(self.names)} column{'s' * (len(self.names) > 1)}, and this has {width}"
 
     def records(self, rows: pa.Array, lines: Ints, keep_all: bool) -> Records:
         """Of rows that are lists of cells."""

@@ -16,7 +16,7 @@ from distcat.store.location import RESERVED, UNUSABLE, Entry, Location
 _WILDCARD = re.compile(r"[*?\[]")
 _GLOB = glob.GLOBSTAR | glob.DOTGLOB | glob.FOLLOW | glob.FORCEUNIX
 _LITTER = re.compile(
-    r"(?is)desktop\.ini|thumbs\.db|icon\r|~\$.*|.*~|\.ds_store|\._.*|\..*\.(crc|sw.)"
+    r"(?is)desktop\.ini|thumbs\.db|icon\r|~\$.*|.*~|\.ds_store|\._.*|\..*\.(crc|sw.)|.*\.(pfsx|eaf\.\d{3})"
     r"|_success|_(common_)?metadata|_(started|committed)_.*|_distcat\.json"
 )
 UNDERSCORED = "with a name or folder that starts with _"

@@ -1,7 +1,7 @@
 """XML as a stream of small trees. No entity is resolved, and nothing is fetched."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from html import escape
 from typing import NoReturn
@@ -30,10 +30,11 @@ class Element:
     def children(self, tag: str) -> "list[Element]":
         return [child for child in self.content if isinstance(child, Element) and child.tag == tag]
 
-    def text(self, without: Iterable[str] = ()) -> str:
-        """All that is in it, except in elements with these tags."""
-        parts = (part for part in self.content if isinstance(part, str) or part.tag not in without)
-        return "".join(part if isinstance(part, str) else part.text(without) for part in parts)
+    def text(self, instead: Mapping[str, str] | None = None) -> str:
+        """All that is in it. `instead` has what stands for the elements with some tags."""
+        if instead and self.tag in instead:
+            return instead[self.tag]
+        return "".join(part if isinstance(part, str) else part.text(instead) for part in self.content)
 
 
 class Document:
@@ -101,8 +102,10 @@ class Document:
                 self._bytes += data if self._is_copied else b""
                 try:
                     parser.Parse(data, not data)
-                except (expat.ExpatError, ValueError, LookupError) as error:
+                except expat.ExpatError as error:
                     refuse(f"not well-formed XML ({str(error).partition(': line')[0]})")
+                except (ValueError, LookupError) as error:
+                    refuse(f"its declared encoding cannot be read ({error}); save it as UTF-8")
                 if size - (wanted.start if wanted else parser.CurrentByteIndex) > LONGEST_ELEMENT:
                     refuse(f"an element is longer than the limit of {LONGEST_ELEMENT:,} bytes")
                 reading.lines = parser.CurrentLineNumber

@@ -27,7 +27,7 @@ from tests.toy import CLASSES, toy_conllu, toy_sentences
 
 TMX = """<!DOCTYPE tmx SYSTEM "tmx14.dtd"><tmx><header srclang="EN-us"/><body>
 <tu><tuv xml:lang="fr"><seg>le <bpt>&lt;b></bpt><hi>chat</hi></seg></tuv>
-<tuv xml:lang="en-US"><seg>a cat</seg></tuv></tu>
+<tuv xml:lang="en-US"><seg>a<ph>&lt;br></ph>cat</seg></tuv></tu>
 <tu><tuv lang="en-US"><seg>alone</seg></tuv></tu>
 <tu><tuv lang="fr"><seg>y</seg></tuv><tuv lang="en-US"><seg>x</seg></tuv></tu>
 </body></tmx>"""
@@ -143,6 +143,8 @@ def test_columns_by_name_and_number(tmp_path):
         read(path)
     assert read(saved(tmp_path, "a.tsv", 'text\n"a\nb"\n"c"\n')) == [['"a'], ['b"'], ['"c"']]
     assert read(saved(tmp_path, "a.conll", "#tag\tO\nb\tO\n")) == [["#tag", "b"]]
+    assert read(saved(tmp_path, "a.iob", "Ajax O\n12 O\n7 O\n30 O\n")) == [["Ajax", "12", "7", "30"]]
+    assert read(saved(tmp_path, "a.iob", "1 a O\n2 b O\n\n1 c O\n")) == [["a", "b"], ["c"]]
     for name in ("a.iob", "a.vrt"):
         assert read(saved(tmp_path, name, "New York\tN\nis\tV\n")) == [["New York", "is"]]
         assert read(tmp_path / name, column="2") == [["N", "V"]]
@@ -157,6 +159,9 @@ def test_columns_by_name_and_number(tmp_path):
         ("a.iob", "a\tO\n\nb\tO\n\tO\n", "line 4: there is no word in column 1"),
         ("a.conll", "doc 0 word\n" * 10, "its first column repeats 'doc'"),
         ("a.conllup", "# global.columns = ID FORM\n1\ta\n2\tb\tc\n", "line 3: global.columns names 2"),
+        ("a.conll", "we went\nand then we left\n" * 10, "its rows differ in their number of columns"),
+        ("a.tsv", "# 1\nOslo\tN\nis\tV\n\nIt\tP\n", 'a token on each line; .*"columns"'),
+        ("a.tmx", '<?xml version="1.0" encoding="Shift_JIS"?><tmx/>', "line 1: its declared encoding"),
         ("a.conllup", "1\ta\n", "line 1: CoNLL-U Plus starts"),
         ("a.vrt", "<s>\na\tX\n\tX\n</s>\n", "line 3: there is no word"),
         ("wiki_00", FILES["wiki_00"]([["a"]]) + "b\n", "line 6: this line lies outside"),
@@ -185,6 +190,12 @@ def test_columns_by_name_and_number(tmp_path):
         ("a.txt", '<doc n="1">\na\n</doc>\n', '"wikiextractor"'),
         ("a.txt", "Oslo B-LOC\nis O\n\ncold O\n", '"columns"'),
         ("a.txt", "\\t a\n\\g b\n\\l c\n", '"toolbox"'),
+        ("a.txt", "The DT\ndog NN\n. .\n\nIt PRP\n", '"columns"'),
+        ("a.txt", '[\n "a b",\n "c"\n]\n', '"json"'),
+        ("a.xlf", '<?xml version="1.0"?>\n<xliff/>', "XML is not an input format"),
+        ("page", "\n<!DOCTYPE html><p>a", "HTML is not an input format"),
+        ("a.srt", "1\n00:00:01,000 --> 00:00:02,000\na\n", "SubRip is not an input format"),
+        ("a.zip", archive("zip", {"a.vtt": "WEBVTT\n"}), "WebVTT is not .* chooses among an archive's files"),
         ("a.txt", "9\ta\n5\tb\n5\tc\n2\td\n1\te\n", "word list with counts"),
         ("a.txt", "a 9\nb 5\nc 5\nd 2\ne 1\n", "word list with counts"),
     ],
@@ -259,6 +270,8 @@ def test_a_model_of_release_0_2_says_when_it_reads_a_file_otherwise(tmp_path):
         list(tag_files(load(run), path))
     with pytest.warns(DistcatWarning, match="reads it as before"):
         induce(path, run, classes=CLASSES, until="shards")
+    with pytest.warns(DistcatWarning, match=r"a\.tmx is read as tmx, but release 0\.2"):
+        load(ROOT / "tests/stored/0.2/alignment").align_files(saved(tmp_path, "a.tmx", TMX))
 
 
 def test_the_manual_lists_every_format():

@@ -61,7 +61,7 @@ def test_no_piece_of_a_skipped_token_becomes_a_word(tmp_path, monkeypatch):
 
 
 def test_a_folder_loses_no_file_unnoticed(tmp_path):
-    for name in ("a.txt", "a.txt~", "~$a.txt", "desktop.ini", ".git/x#1"):
+    for name in ("a.txt", "a.txt~", "~$a.txt", "desktop.ini", "a.pfsx", "a.eaf.001", ".git/x#1"):
         saved(tmp_path, name, "a")
     assert read(tmp_path) == [["a"]]
     saved(tmp_path, "interview #1", "b")

@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass, fields
 from functools import cache, partial
 from importlib import import_module
-from itertools import pairwise, takewhile
 from typing import IO
 from urllib.parse import unquote
 
@@ -26,8 +25,6 @@ OPENING_BYTES = 4096
 
 _COMPRESSIONS = {"gz": "gzip", "bz2": "bz2", "zst": "zstd", "zstd": "zstd", "xz": "xz"}
 _SHORT_FORMS = {"tgz": ["tar", "gz"], "tbz": ["tar", "bz2"], "tbz2": ["tar", "bz2"], "txz": ["tar", "xz"]}
-_COUNTED_WORD = re.compile(r" *(\d{1,15})[ \t]+\S+ *|\S+[ \t]+(\d{1,15}) *")
-_LINES_OF_A_LIST = 5
 
 
 @dataclass(frozen=True)
@@ -112,21 +109,3 @@ def describe(location: Location, name: str, size: int, stamp: str | None, settin
     partitions = tuple((key, None if value == "__HIVE_DEFAULT_PARTITION__" else value) for key, value in folders)
     is_divisible = formats()[format].IS_DIVISIBLE
     return Source(location, name, size, stamp, format, compression, label, partitions, is_divisible=is_divisible)
-
-
-def check_is_plain(start: str, label: str) -> None:
-    """Refuse a file that was taken for plain text, but starts as something else may."""
-    start = start[:100_000]
-    if _is_word_list(start):
-        advice = "give running text, or read the numbers as words with --input-format text"
-        raise UserError(f"{label} looks like a word list with counts, which has no contexts; {advice}")
-    for name, format in formats().items():
-        if any(pattern and pattern.match(start) for pattern in (format.SIGNATURE, format.OPENING)):
-            raise UserError(f"{label} does not look like plain text; give --input-format {name} (or text)")
-
-
-def _is_word_list(start: str) -> bool:
-    """Numbers that only rise are those of the lines."""
-    lines = [line for line in start.split("\n", 200)[:-1] if line.strip()]
-    counts = [int(found[1] or found[2]) for found in takewhile(bool, map(_COUNTED_WORD.fullmatch, lines)) if found]
-    return len(counts) == len(lines) >= _LINES_OF_A_LIST and any(one >= other for one, other in pairwise(counts))

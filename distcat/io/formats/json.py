@@ -13,7 +13,7 @@ from distcat.io.pieces import Reading
 
 # JSON Lines may start with a list of tokens, but not with one of objects, of lists or, as its only line, of texts.
 CLAIM = r"\.json$", r'\s*\[(?:\s*[{\[]|[ \t]*\n|\s*"[^"\n]* [^\n]*\s*\Z)'
-OPENING = re.compile(r'\s*\[\s*\{\s*"[^"\n]+"\s*:')
+OPENING = re.compile(r'\s*\[(?:\s*\{\s*"[^"\n]+"\s*:| *\n\s*"[^\n]*", *\n)')
 _SPACE = re.compile(r"\s*")
 _CUT_SHORT = 8  # characters: an error so near the end may only mean that the item goes on, as in an escape
 

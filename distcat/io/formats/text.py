@@ -7,10 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distcat.errors import UserError
 from distcat.io.blocks import HEAD_BYTES, LONGEST_TOKEN, Block, settled
 from distcat.io.decoding import BLANK_LINE, CHUNK, LINE_BREAK, Chunk, chunks, opened
-from distcat.io.formats import check_is_plain
+from distcat.io.doubts import check_is_plain
 from distcat.io.pieces import Piece, Reading
 from distcat.io.settings import InputSettings
 from distcat.io.source import Source
@@ -25,7 +24,6 @@ _THROUGH_LAST_SPACE = re.compile(r"(?s).*\s")
 _SURE_STOP = r"(?<=[\p{Ll}\p{Lo}\p{M}]{9}\.|\w[!?。！？।։።؟۔])"  # after a word too long to be an abbreviation
 _SURE_LINE_END = rf"(?r)\n[^\S\n]*\n|{_SURE_STOP}\n(?![\p{{Ll}}\p{{Pf}}])"
 _SURE_END = rf"(?r){_SURE_STOP}(?: (?=[\p{{Lu}}\p{{Lo}}])|(?=\p{{Han}}))"
-_MARKED_UP_NAME = re.compile(r"(?i)\.(html?|xml|rtf)(\.(gz|bz2|xz|zstd?))?$")
 
 
 def read_blocks(reading: Reading, settings: TextSettings) -> Iterator[Block]:
@@ -45,15 +43,11 @@ def read_blocks(reading: Reading, settings: TextSettings) -> Iterator[Block]:
 
 
 def plain_text(reading: Reading, cut: Callable[[str], int], separator: bytes = LINE_BREAK) -> Iterator[Chunk]:
-    """Refuses a table or markup that was taken for text only because its name says nothing else that we read."""
-    source, is_doubtful = reading.piece.source, reading.settings.format == "auto" and not reading.piece.start
-    if is_doubtful and (named := _MARKED_UP_NAME.search(source.name)):
-        advice = "save its text as plain text, JSON Lines or Parquet, or read all of it with --input-format text"
-        raise UserError(f"{source.label}: {named[1].upper()} is not an input format; {advice}")
+    is_doubtful = reading.settings.format == "auto" and not reading.piece.start
     for chunk in chunks(reading, cut, separator):
         if is_doubtful:
-            check_is_plain(chunk.text, source.label)
-        is_doubtful = False
+            check_is_plain(reading.piece.source, chunk.text)
+        is_doubtful = is_doubtful and not chunk.text.strip()
         yield chunk
 
 

@@ -14,7 +14,8 @@ from distcat.io.xml import PROLOG, Document, Element
 from distcat.text.sentences import STRING
 
 EXTENSIONS, SIGNATURE = ("tmx",), re.compile(rf"{PROLOG}<tmx[\s>]")
-_NATIVE_CODE = ("bpt", "ept", "it", "ph", "ut")  # the markup of the document that was translated
+# The markup of the document that was translated. One that stands alone, such as a line break, parts words.
+_NATIVE_CODE = {"bpt": "", "ept": "", "it": "", "ut": "", "ph": " "}
 
 
 def _code(language: str) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from distcat.errors import UserError
 from distcat.io.blocks import Records, table_blocks
 from distcat.io.decoding import Chunk, whole_lines
 from distcat.io.headers import Layout, layout_of
@@ -17,6 +18,8 @@ from distcat.text.sentences import grouped, numbers
 
 EXTENSIONS = ("tsv", "tab")
 OPENING = re.compile(r'(?:[^\d\t\n]+\t.*\n)?(?:"?\d+"?\t.*\n){3}')  # numbered rows, perhaps under a header
+# A sentence as taggers' data has it, perhaps under comments: rows without a space, and then a blank line.
+_TOKEN_ROWS = re.compile(r"(?:#[^\t\n]*\n|\n)*+(?:\S++(?:\t\S++)++\n){2,}+\n++(?:#[^\t\n]*\n)*+\S+(?:\t\S+)+\n")
 
 
 def _unquoted(cells: pa.Array, is_all_quoted: bool) -> pa.Array:
@@ -41,6 +44,9 @@ def records_in(
         is_filled, is_record = matching(lines, r"\S"), np.ones(len(lines), bool)
         cells = pc.split_pattern(lines, "\t")
         if layout is None and is_filled.any():
+            if reading.settings.format == "auto" and len(columns) == 1 and _TOKEN_ROWS.match(chunk.text[:100_000]):
+                advice = "give --input-format columns (or tsv, if each row is a text)"
+                raise UserError(f"{reading.piece.source.label} seems to have a token on each line; {advice}")
             first = int(is_filled.argmax())
             is_all_quoted = bool(matching(cells[first].values, r'^(".*")?$').all())
             layout = layout_of(_unquoted(cells[first].values, is_all_quoted).to_pylist(), columns, reading)
