@@ -25,11 +25,6 @@ def numbers(column: pa.Array | pa.ChunkedArray) -> Array:
     return whole.to_numpy(zero_copy_only=False, writable=True)
 
 
-def filled(column: pa.Array, value: str | int) -> pa.Array:
-    """Without nulls. Arrow takes long to find that a short column has none."""
-    return column.fill_null(value) if column.null_count else column
-
-
 def grouped(values: pa.Array | Ints, offsets: Int64s) -> pa.Array:
     return pa.LargeListArray.from_arrays(offsets, values)
 
@@ -83,8 +78,8 @@ class Sentences:
     @classmethod
     def from_lists(cls, lists: pa.Array) -> "Sentences":
         """From an Arrow array of token lists. Null rows become empty; null and empty tokens are left out."""
-        encoded = filled(lists.flatten().cast(STRING), "").dictionary_encode()
-        offsets = offsets_of(numbers(filled(pc.list_value_length(lists), 0)))
+        encoded = lists.flatten().cast(STRING).fill_null("").dictionary_encode()
+        offsets = offsets_of(numbers(pc.list_value_length(lists).fill_null(0)))
         return cls(encoded.dictionary, numbers(encoded.indices), offsets).without_empty_words()
 
     @classmethod

@@ -14,7 +14,7 @@ from distcat.text import legacy
 from distcat.text.boundaries import split_sentences
 from distcat.text.judging import choose_tokenizer
 from distcat.text.offsets import sentence_texts
-from distcat.text.sentences import STRING, Sentences, filled, numbers, split_on_spaces
+from distcat.text.sentences import STRING, Sentences, numbers, split_on_spaces
 from distcat.text.settings import OwnTokenizer, TextSettings, TokenFunction
 from distcat.text.words import split_words
 from distcat.text.wrapping import passages_of
@@ -93,7 +93,7 @@ def tokenise(column: pa.Array, settings: TextSettings) -> tuple[Sentences, Ints]
     """A column of text or of token lists as sentences, and how many each row gave: at least one, maybe empty."""
     if column.type != STRING:
         return Sentences.from_lists(column), np.ones(len(column), int)
-    texts = filled(column, "")
+    texts = column.fill_null("")
     if settings.tokenizer == "auto":
         return _each_by_itself(texts, settings)
     content = (texts.buffers()[2] or pa.py_buffer(b"")).to_pybytes()
