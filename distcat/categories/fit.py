@@ -105,7 +105,7 @@ def induce(
 
 def _learn(request: Request, job: Job) -> None:
     settings = request.settings
-    reading = tokenising.text_settings(job.sources, settings, job.parent, request.tokenizer)
+    reading = tokenising.text_settings(job.sources, request, job.parent)
     # Importing would later hold up every thread, whereas reading seldom needs the interpreter.
     chore = partial(import_module, "scipy.cluster.hierarchy" if settings.has_stages and not job.parent else "scipy")
     with job.engines.local.meanwhile(chore):
@@ -138,8 +138,9 @@ def _learn(request: Request, job: Job) -> None:
             learnt, exchanged = learnt.renumbered(job, number), exchanged and exchanged.renumbered(number)
         tree = Tree.of(gathered.shortlist, learnt.categories, settings.classes, exchanged)
         universal = guess_tags(job, corpus, counted, gathered.items, learnt)
-        parts = attach_tail(job, counted, gathered, learnt, universal, exchanged, tree.paths, settings)
-        pairs = count_transitions(job, counted, parts, settings.classes)
+        lexicon = attach_tail(job, counted, gathered, learnt, universal, exchanged, tree.paths, settings)
+        pairs = count_transitions(job, counted, lexicon.parts, settings.classes)
+        quality = assess(job, held.sentences, counted, lexicon.parts, pairs)
     facts = CategoryFacts(
         shards=corpus.paths,
         classes=settings.classes,
@@ -154,12 +155,12 @@ def _learn(request: Request, job: Job) -> None:
         templates=fingerprint(request.templates, gathered.items.words),
         stage_ends=gathered.contexts.ends,
         training=learnt.curve,
-        quality=assess(job, held.sentences, counted, parts, pairs),
+        quality=quality,
         tables=job.summary.tables,
         contexts=ContextsFact(step=gathered.contexts.step.name),
     )
     model = gathered.items, gathered.shortlist.counts, learnt, universal.tags, tree
-    publication = Publication(parts, counted, *model, pairs, text, request.templates, vectors)
+    publication = Publication(lexicon, *model, pairs, text, request.templates, vectors)
     job.publish(checking_drift(job, publication.write, facts, settings.max_drift), facts)
 
 

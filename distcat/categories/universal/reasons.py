@@ -15,28 +15,34 @@ _LEAST_SHARE, _LEAST_LIFT = 0.15, 1.3  # what makes a neighbour telling
 
 
 class Reasons:
-    """Tallies a lexicon, a part at a time."""
+    """Tallies of a lexicon's words, which add up over its parts."""
 
-    def __init__(self, classes: int) -> None:
-        self._tags = np.zeros((classes, len(TAGS)), np.int64)
-        self._shapes = np.zeros((classes, len(_SHAPES)), np.int64)
-        self._letters, self._words = np.zeros((2, classes), np.int64)
-        self._largest = np.zeros((classes, _FEW_WORDS), np.int64)
+    def __init__(self, table: Int64s) -> None:
+        """A row for each category: its tokens by tag and by shape, its letters, its words and their largest counts."""
+        self.table, ends = table, np.cumsum([len(TAGS), len(_SHAPES), 2])
+        self._tags, self._shapes, sums, self._largest = np.split(table, ends, axis=1)
+        self._letters, self._words = sums.T
 
-    def add(self, part: pa.Table) -> None:
+    @classmethod
+    def of(cls, part: pa.Table, classes: int) -> "Reasons":
+        new = cls(np.zeros((classes, len(TAGS) + len(_SHAPES) + 2 + _FEW_WORDS), np.int64))
         own, counts, words = numbers(part["category"]), numbers(part["count"]), part["word"].combine_chunks()
-        np.add.at(self._tags, (own, places_among(part["upos"], pa.array(TAGS))), counts)
-        np.add.at(self._letters, own, counts * numbers(pc.utf8_length(words)))
-        self._words += np.bincount(own, minlength=len(self._words))
+        np.add.at(new._tags, (own, places_among(part["upos"], pa.array(TAGS))), counts)
+        np.add.at(new._letters, own, counts * numbers(pc.utf8_length(words)))
+        new._words += np.bincount(own, minlength=classes)
         flags = shapes(words)
         for column, flag in enumerate(_SHAPES):
-            np.add.at(self._shapes[:, column], own, counts * (flags & flag > 0))
-        rows = np.flatnonzero(counts > self._largest[own, 0])
-        rows = rows[np.lexsort((-counts[rows], own[rows]))]
+            np.add.at(new._shapes[:, column], own, counts * (flags & flag > 0))
+        rows = np.lexsort((-counts, own))
         ranks = np.arange(len(rows)) - np.searchsorted(own[rows], own[rows])
-        rows, ranks, largest = rows[ranks < _FEW_WORDS], ranks[ranks < _FEW_WORDS], np.zeros_like(self._largest)
-        largest[own[rows], ranks] = counts[rows]
-        self._largest = np.sort(np.hstack((self._largest, largest)), axis=1)[:, _FEW_WORDS:]
+        rows, ranks = rows[ranks < _FEW_WORDS], ranks[ranks < _FEW_WORDS]
+        new._largest[own[rows], -1 - ranks] = counts[rows]
+        return new
+
+    def __add__(self, other: "Reasons") -> "Reasons":
+        both = Reasons(self.table + other.table)
+        both._largest[:] = np.sort(np.hstack((self._largest, other._largest)), axis=1)[:, _FEW_WORDS:]
+        return both
 
     def columns(self, pairs: Int64s) -> dict[str, pa.Array]:
         """`pairs` counts category bigrams, with the boundary last. A category with no tokens gets nulls."""
