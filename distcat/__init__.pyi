@@ -3,6 +3,10 @@ from .alignment.corpus import align_corpus as align_corpus
 from .alignment.fit import align as align
 from .any_model import evaluate as evaluate
 from .any_model import load as load
+from .categories.answers.questions import Question as Question
+from .categories.answers.teacher import Answer as Answer
+from .categories.answers.teacher import Progress as Progress
+from .categories.answers.teacher import Teacher as Teacher
 from .categories.dry_run import Plan as Plan
 from .categories.dry_run import plan_induction as plan_induction
 from .categories.fit import induce as induce

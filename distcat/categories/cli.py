@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import distcat
+from distcat.categories.answers import cli as teaching
 from distcat.categories.lexicon import cli
 from distcat.cli import options
 from distcat.cli.common import show_models
@@ -121,4 +122,4 @@ def demo(
         print("\n" + " ".join(f"{word}/{category}" for word, category in tagger.tag_text(SENTENCE)[0]))
 
 
-COMMANDS = {"Categories": [demo, induce, tag], "The lexicon": cli.COMMANDS}
+COMMANDS = {"Categories": [demo, induce, tag], "Teaching": teaching.COMMANDS, "The lexicon": cli.COMMANDS}

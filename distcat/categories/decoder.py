@@ -74,6 +74,10 @@ class Decoder:
         places, found = search_sorted(self._words, words)
         return np.where(found, places, -1)
 
+    def counts(self, words: pa.Array) -> Int64s:
+        """In the corpus, of normalised words."""
+        return np.where((rows := self.rows(words)) < 0, 0, self._counts[rows])
+
     def memberships(self, words: pa.Array) -> sp.csr_array:
         """(words, categories), for normalised words: the lexicon's, or a guess."""
         rows = self.rows(words)

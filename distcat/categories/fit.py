@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import Unpack, overload
 
 from distcat.arguments import checked
+from distcat.categories.answers.publishing import with_answers
 from distcat.categories.hmm.features import Template, fingerprint
 from distcat.categories.request import Request
 from distcat.categories.steps import lineage, tokenising
@@ -19,6 +20,7 @@ from distcat.categories.steps.exchanging import exchange_all
 from distcat.categories.steps.publishing import Publication, Tree
 from distcat.categories.steps.quality import assess
 from distcat.categories.steps.sampling import hold_out
+from distcat.categories.steps.seeds import warn_of_few_seeds
 from distcat.categories.steps.shortlisting import gather
 from distcat.categories.steps.staging import stage
 from distcat.categories.steps.thinning import thin
@@ -136,6 +138,7 @@ def _learn(request: Request, job: Job) -> None:
             known = gathered.items, gathered.shortlist.counts, learnt.categories
             number = lineage.numbering(*known, settings.classes, job.parent)
             learnt, exchanged = learnt.renumbered(job, number), exchanged and exchanged.renumbered(number)
+            warn_of_few_seeds(request.seeds, gathered.items, gathered.shortlist.counts, learnt.categories)
         tree = Tree.of(gathered.shortlist, learnt.categories, settings.classes, exchanged)
         universal = guess_tags(job, corpus, counted, gathered.items, learnt)
         parts = attach_tail(job, counted, gathered, learnt, universal, exchanged, tree.paths, settings)
@@ -160,7 +163,7 @@ def _learn(request: Request, job: Job) -> None:
     )
     model = gathered.items, gathered.shortlist.counts, learnt, universal.tags, tree
     publication = Publication(parts, counted, *model, pairs, text, request.templates, vectors)
-    job.publish(checking_drift(job, publication.write, facts, settings.max_drift), facts)
+    job.publish(with_answers(job, checking_drift(job, publication.write, facts, settings.max_drift), facts), facts)
 
 
 def _restore(request: Request, job: Job, version: Version, corpus: Sharded) -> CategoryFacts:

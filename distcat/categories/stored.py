@@ -19,6 +19,7 @@ HEAD = "head.parquet"  # what a rerun starts from, and the merge tree
 CATEGORIES = "categories.parquet"
 TRANSITIONS = "transitions.parquet"
 UNIVERSAL = "universal.parquet"  # release 0.2 wrote none
+ANSWERS = "answers.json"  # in a saved model, which has no run folder to keep them
 
 ROWS_PER_GROUP = 20_000  # a look-up reads one group
 
@@ -70,6 +71,7 @@ class CategoryFacts(Facts):
     seeds: str  # a digest of them
     names: dict[str, int]  # the category of each seed's name
     seeded_since: dict[str, int] = Field(default_factory=dict)  # the version from which it has been that one
+    answers: str = ""  # a digest of those that its lexicon holds
     templates: str  # a digest of what the user's own say of the shortlist
     stage_ends: list[int]
     training: Curve

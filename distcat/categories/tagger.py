@@ -1,6 +1,6 @@
 """A trained tagger, applied to new text."""
 
-import json
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
@@ -11,27 +11,30 @@ import numpy as np
 import pyarrow as pa
 
 from distcat.arguments import checked
-from distcat.arrays import offsets_of, rows_of
+from distcat.arrays import Bools, Float32s, Int32s, offsets_of, rows_of
+from distcat.categories.answers.log import Log, as_bytes
+from distcat.categories.answers.overlay import Overlay, log_of, overlay_of
 from distcat.categories.decoder import Decoder
 from distcat.categories.hmm.features import Template, name_of
-from distcat.categories.lexicon.names import category_names
-from distcat.categories.stored import CATEGORIES, UNIVERSAL
+from distcat.categories.stored import ANSWERS, CATEGORIES, UNIVERSAL
 from distcat.categories.tagging.columns import tag_columns
 from distcat.categories.universal.tagger import UniversalTagger
 from distcat.categories.universal.tags import likeliest
-from distcat.errors import DistcatError
+from distcat.errors import StorageError
 from distcat.io.streams import batched, text_array, token_array
 from distcat.job.applying.columns import Columns, beside
 from distcat.job.dataframes import Frame, with_columns
 from distcat.job.model import TrainedModel
 from distcat.store.archive import open_model
+from distcat.store.backends import AccessDeniedError
+from distcat.store.location import Location
 from distcat.store.run import RunPath, Version
 from distcat.text.offsets import character_spans
 from distcat.text.sentences import STRING, Sentences, grouped
 from distcat.text.settings import TextSettings, TokenFunction, Tokenizer
-from distcat.text.tokenizers import tokenise
+from distcat.text.tokenizers import normalise, tokenise
 
-_NAMES = "names.json"  # in a saved file
+_PATIENCE = 1.0  # seconds between looks at an object store for what other processes have taught
 
 
 class Token(NamedTuple):
@@ -67,8 +70,8 @@ class Tagger(TrainedModel):
         super().__init__(version)
         self._trusts, self._tokenizer = trust_templates, tokenizer
         self._templates = dict(templates) if isinstance(templates, Mapping) else {name_of(t): t for t in templates}
-        self._names = dict(json.loads(bytes(version.file(_NAMES).read()))) if _NAMES in version.manifest.files else {}
-        _ = self.names
+        self._overlay, self._follows = overlay_of(version), ANSWERS not in version.manifest.files
+        self._looked = time.time(), Log.appended
 
     @classmethod
     @checked
@@ -95,24 +98,56 @@ class Tagger(TrainedModel):
     def has_universal(self) -> bool:
         return UNIVERSAL in self.version.manifest.files
 
+    @property
+    def overlay(self) -> Overlay:
+        # The answers follow the run folder for as long as it has the model.
+        when, appended = self._looked
+        is_due = self.version.run.folder.is_local or appended != Log.appended or abs(time.time() - when) > _PATIENCE
+        if self._follows and is_due:
+            with suppress(StorageError, AccessDeniedError):
+                self._looked = time.time(), Log.appended
+                if Version.file(self.version, CATEGORIES).stat():
+                    self._overlay = overlay_of(self.version)
+        return self._overlay
+
+    def with_answers(self, overlay: Overlay | None = None) -> Self:
+        # Fixed at those of this moment, so that all of one job's output agrees. It shares what has been loaded.
+        fixed = object.__new__(type(self))
+        vars(fixed).update(vars(self), _overlay=overlay or self.overlay, _follows=False)
+        return fixed
+
+    def categories(self, sentences: Sentences) -> Int32s:
+        categories, grouping = self.decoder.categories(sentences), self.overlay.grouping
+        if not grouping.regroups:
+            return categories
+        return grouping.of_tokens((own := normalise(sentences, self.decoder.text)).words, own.ids, categories)
+
+    def analyse(self, sentences: Sentences) -> tuple[Int32s, Float32s, Bools]:
+        categories, probabilities, unseen = self.decoder.analyse(sentences)
+        if (grouping := self.overlay.grouping).regroups:
+            own = normalise(sentences, self.decoder.text)
+            categories = grouping.of_tokens(own.words, own.ids, categories)
+            probabilities[grouping.of_words(own.words)[own.ids] >= 0] = 1
+        return categories, probabilities, unseen
+
     def universal_tags(self, sentences: Sentences) -> tuple[pa.Array, pa.Array]:
         if not self.has_universal:
             return pa.nulls(len(sentences.ids), STRING), pa.nulls(len(sentences.ids), pa.float32())
-        tags, probabilities = likeliest(self.universal.in_context(sentences))
+        if (overlay := self.overlay).changes_tags:
+            tags, probabilities = overlay.learner(self.universal).of_tokens(sentences)
+        else:
+            tags, probabilities = likeliest(self.universal.in_context(sentences))
         return tags.cast(STRING), pa.array(probabilities)
 
     @property
     def classes(self) -> int:
-        """How many categories there are."""
-        return self.decoder.classes
+        """How many categories there are, with any that people have split off."""
+        return self.overlay.grouping.classes
 
     @property
     def names(self) -> dict[int, str]:
-        """The names of those categories that have one. They follow the run folder for as long as it has the model."""
-        with suppress(DistcatError):
-            if Version.file(self.version, CATEGORIES).stat():
-                self._names = category_names(self.version)
-        return dict(self._names)
+        """The names of those categories that have one. Like all answers, they follow the run folder."""
+        return dict(self.overlay.grouping.names)
 
     def __call__(self, text: str | Sequence[str], *, tokenizer: Tokenizer | TokenFunction = "auto") -> list[Token]:
         """Tag raw text, or the tokens of one sentence.
@@ -141,9 +176,7 @@ class Tagger(TrainedModel):
         spans = character_spans(texts, sentences, firsts).tolist() if texts.type == STRING else [[None] * size] * 2
         numbers = rows_of(np.unique(sentences.offsets))
         numbers -= numbers[firsts[rows_of(firsts)]]
-        columns = [
-            array.tolist() for array in (numbers, *self.decoder.analyse(sentences), *self.universal_tags(sentences))
-        ]
+        columns = [array.tolist() for array in (numbers, *self.analyse(sentences), *self.universal_tags(sentences))]
         tokens = list(map(Token, sentences.tokens().to_pylist(), *spans, *columns))
         return (tokens[start:stop] for start, stop in pairwise(firsts))
 
@@ -154,19 +187,20 @@ class Tagger(TrainedModel):
     def tag_sentences(self, sentences: Iterable[Sequence[str]]) -> list[list[int]]:
         """The same for many sentences, faster."""
         batches = (Sentences.from_lists(token_array(batch)) for batch in batched(sentences))
-        return [tags for some in batches for tags in grouped(self.decoder.categories(some), some.offsets).to_pylist()]
+        return [tags for some in batches for tags in grouped(self.categories(some), some.offsets).to_pylist()]
 
     def tag_text(self, text: str, *, tokenizer: Tokenizer | TokenFunction = "auto") -> list[list[tuple[str, int]]]:
         """Each sentence of raw text, as its words with their categories."""
         sentences = tokenise(text_array([text]), self._splitting(tokenizer))[0]
-        categories = grouped(self.decoder.categories(sentences), sentences.offsets).to_pylist()
+        categories = grouped(self.categories(sentences), sentences.offsets).to_pylist()
         return [list(zip(*pair, strict=True)) for pair in zip(sentences.to_lists(), categories, strict=True)]
 
     def tag_dataframe(
         self, dataframe: Frame, column: str | None = None, *, tokenizer: Tokenizer | TokenFunction = "auto"
     ) -> Frame:
         """A Spark DataFrame with the columns that `tag --out` adds. `column` names the one that holds the text."""
-        return with_columns(dataframe, column, self.learnt_column, partial(self._tag_rows, self.names, tokenizer))
+        fixed = self.with_answers()
+        return with_columns(dataframe, column, self.learnt_column, partial(fixed._tag_rows, fixed.names, tokenizer))
 
     @property
     def learnt_column(self) -> str | None:
@@ -179,10 +213,17 @@ class Tagger(TrainedModel):
 
     def columns_for(self, texts: pa.Array, names: dict[int, str], tokenizer: Tokenizer | TokenFunction) -> Columns:
         sentences, counts = tokenise(texts, self._splitting(tokenizer))
-        return tag_columns(self.decoder, self.universal_tags, names, sentences, offsets_of(counts)[:-1], texts)
+        return tag_columns(self, names, sentences, offsets_of(counts)[:-1], texts)
 
     def _splitting(self, tokenizer: Tokenizer | TokenFunction) -> TextSettings:
         return self.decoder.text.using(self._tokenizer if self._tokenizer and tokenizer == "auto" else tokenizer)
 
+    @property
+    def origins(self) -> list[Location]:
+        folder = log_of(self.version.run).folder
+        return super().origins + [
+            file.location for file in (folder.files()[:1] if self._follows and folder.is_local else ())
+        ]
+
     def _more_files(self) -> dict[str, bytes]:
-        return {_NAMES: json.dumps(list(self.names.items())).encode()}
+        return {ANSWERS: as_bytes(self.overlay.records)}

@@ -24,19 +24,28 @@ class Taggers(Models[Tagger]):
         self, dataframe: Frame, column: str | None = None, *, tokenizer: Tokenizer | TokenFunction = "auto"
     ) -> Frame:
         """As a tagger's, with each row tagged by the model of its value. A row that has no model gets nulls."""
-        names = {value: tagger.names for value, tagger in self.items()}
+        fixed = {value: tagger.with_answers() for value, tagger in self.items()}
+        names = {value: tagger.names for value, tagger in fixed.items()}
         if any(names.values()):  # then every row needs the column of names
             names = {value: own or {0: "0"} for value, own in names.items()}
-        return with_columns(dataframe, column, any_of(self).learnt_column, partial(self._tag_rows, names, tokenizer))
+        return with_columns(
+            dataframe, column, any_of(self).learnt_column, partial(_tag_rows, self.column, fixed, names, tokenizer)
+        )
 
-    def _tag_rows(
-        self, names: dict[Value, dict[int, str]], tokenizer: Tokenizer | TokenFunction, texts: pa.Array, rows: pa.Table
-    ) -> pa.Table:
-        check_keys(rows.schema, [self.column], "the DataFrame")
-        groups = [group for group in rows_by_value(rows, self.column) if group[0] in names]
-        places, parts = np.full(len(rows), -1), list[pa.Table]()
-        for value, own in groups or [(next(iter(self)), np.arange(0))]:
-            places[own] = np.arange(len(own)) + sum(map(len, parts))
-            parts.append(pa.table(self[value].columns_for(texts.take(own), names[value], tokenizer)))
-        added = pa.concat_tables(parts).take(pa.array(places, mask=places < 0))
-        return beside(rows, dict(zip(added.column_names, added.columns, strict=True)))
+
+def _tag_rows(
+    column: str,
+    taggers: dict[Value, Tagger],
+    names: dict[Value, dict[int, str]],
+    tokenizer: Tokenizer | TokenFunction,
+    texts: pa.Array,
+    rows: pa.Table,
+) -> pa.Table:
+    check_keys(rows.schema, [column], "the DataFrame")
+    groups = [group for group in rows_by_value(rows, column) if group[0] in names]
+    places, parts = np.full(len(rows), -1), list[pa.Table]()
+    for value, own in groups or [(next(iter(taggers)), np.arange(0))]:
+        places[own] = np.arange(len(own)) + sum(map(len, parts))
+        parts.append(pa.table(taggers[value].columns_for(texts.take(own), names[value], tokenizer)))
+    added = pa.concat_tables(parts).take(pa.array(places, mask=places < 0))
+    return beside(rows, dict(zip(added.column_names, added.columns, strict=True)))

@@ -48,7 +48,10 @@ class TrainedModel:
         target = Location.of(path)
         if (present := target.stat()) and present.size and not is_saved_model(target):
             raise UserError(f"{target} is not a saved model; write somewhere else")
-        write_file(target, [held(self.version).archive(self._more_files())], self.origins)
+        write_file(target, [self.as_bytes()], self.origins)
+
+    def as_bytes(self) -> bytes:
+        return held(self.version).archive(self._more_files())
 
     @property
     def origins(self) -> list[Location]:

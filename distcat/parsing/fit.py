@@ -5,7 +5,7 @@ from functools import partial, reduce
 from typing import Unpack, overload
 
 from distcat.arguments import checked
-from distcat.categories.decoder import FILES, Decoder
+from distcat.categories.decoder import FILES
 from distcat.categories.tagger import Tagger
 from distcat.engines.execution import Execution
 from distcat.job.by_column.learning import run_jobs
@@ -20,7 +20,7 @@ from distcat.parsing.inventory import take_inventory
 from distcat.parsing.model.features import distributions
 from distcat.parsing.model.grammar import Biases, Grammar, Inventory
 from distcat.parsing.model.training import TreeExpectation, start_weights
-from distcat.parsing.parser import CATEGORIES, GRAMMAR, Parser
+from distcat.parsing.parser import CATEGORIES, GRAMMAR, TAUGHT, Parser
 from distcat.parsing.reading import TagReader, TagShards
 from distcat.parsing.settings import DependencySettings
 from distcat.settings import Config, Overrides, load_settings
@@ -73,8 +73,12 @@ def parse(
     """
     chosen = load_settings(DependencySettings, config, settings)
     tagger = categories if isinstance(categories, Tagger | None) else Tagger.load(categories)
-    # Without the user's templates, which the parser would not have when it is applied.
-    reader = TagReader(chosen.column, Decoder(tagger.version) if tagger else None, chosen.text.tokenizer)
+    splitting = chosen.text.tokenizer
+    reader = (
+        TagReader.with_answers(chosen.column, tagger, splitting)
+        if tagger
+        else TagReader(chosen.column, None, splitting)
+    )
     columns = partial(reader.columns, chosen.input)
     inputs = open_corpus(text, out, chosen.input, columns, reader.as_tables, by=by).beside(config)
     steps, copied = partial(_learn, reader, chosen), tagger.origins if tagger else []
@@ -92,7 +96,7 @@ def _learn(reader: TagReader, settings: DependencySettings, job: Job) -> None:
         inventory = take_inventory(job, corpus, reader, settings)
     with job.phase("train"):
         grammar, facts = _train(job, corpus, inventory, settings)
-    job.publish(lambda folder: _write(folder, grammar, reader.tagger), facts)
+    job.publish(lambda folder: _write(folder, grammar, reader), facts)
 
 
 def _train(job: Job, corpus: Sharded, inventory: Inventory, settings: DependencySettings) -> tuple[Grammar, Facts]:
@@ -112,9 +116,12 @@ def _train(job: Job, corpus: Sharded, inventory: Inventory, settings: Dependency
     return Grammar(inventory, biases, model.probabilities(training.weights)), facts
 
 
-def _write(folder: Location, grammar: Grammar, tagger: Decoder | None) -> None:
+def _write(folder: Location, grammar: Grammar, reader: TagReader) -> None:
     write_arrays(folder / GRAMMAR, grammar.to_arrays())
     write_table(folder / LEXICON, grammar.lexicon())
-    if tagger:  # copied, so that the parser outlives any change to the categories' run
+    # The tagger is copied, so that the parser outlives any change to the categories' run.
+    if reader.taught:
+        (folder / TAUGHT).write(reader.taught.as_bytes())
+    elif reader.tagger:
         for name in FILES:
-            (folder / CATEGORIES / name).write(tagger.version.verified(name).read())
+            (folder / CATEGORIES / name).write(reader.tagger.version.verified(name).read())

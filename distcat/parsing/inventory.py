@@ -4,9 +4,12 @@ from collections import Counter
 from functools import partial, reduce
 
 import numpy as np
+import pyarrow as pa
 
 from distcat.arrays import Bools
 from distcat.categories.decoder import Decoder
+from distcat.categories.tagger import Tagger
+from distcat.categories.universal.tags import TAGS
 from distcat.errors import UserError
 from distcat.job.job import Job
 from distcat.job.sharding import Sharded
@@ -35,7 +38,12 @@ def take_inventory(job: Job, corpus: Sharded, reader: TagReader, settings: Depen
     for group, given in settings.groups:
         if absent := [tag for tag in given if tag not in every]:
             warn(f"groups.{group} names tags that the corpus lacks: {' '.join(absent)}")
-    automatic = _guessed_groups(job, corpus, reader.tagger) if reader.tagger else _known_groups(every)
+    if reader.taught and reader.reads_taught_tags:
+        automatic = _taught_groups(reader.taught, every)
+    else:
+        automatic = (
+            _guessed_groups(job, corpus, reader.tagger, reader.taught) if reader.tagger else _known_groups(every)
+        )
     groups = with_given(automatic, settings.groups)
     for group in GROUPS:
         notice(f"Group {group}: {' '.join(tag for tag in groups[group] if tag in every) or 'none'}")
@@ -63,14 +71,28 @@ def _known_groups(counts: Counter[str]) -> Groups:
     return known[1]
 
 
+def _taught_groups(tagger: Tagger, counts: Counter[str]) -> Groups:
+    """A tag of a person's own goes with the universal tag that it most often replaces."""
+    notice("Reading the tags that the tagger has been taught, in place of its categories.")
+    if known := recognise(counts):
+        return known[1]
+    learner, groups = tagger.overlay.learner(tagger.universal), _known_groups(Counter(TAGS))
+    like = dict(zip(learner.tags, (TAGS[place] for place in learner.to_universal.argmax(1)), strict=True))
+    return {group: [tag for tag in like if like[tag] in members] for group, members in groups.items()}
+
+
 def _usage_in(is_closed: Bools, shard: Location) -> Usage:
     return count_usage(read_shard(shard)[BARE], is_closed)
 
 
-def _guessed_groups(job: Job, corpus: Sharded, tagger: Decoder) -> Groups:
+def _guessed_groups(job: Job, corpus: Sharded, tagger: Decoder, taught: Tagger | None) -> Groups:
     def guess() -> object:
         with open_table(tagger.version.verified(LEXICON)) as lexicon:
-            is_closed = closed_categories(lexicon.iter_batches(columns=["word", "count", "category"]), tagger.classes)
+            batches = map(pa.table, lexicon.iter_batches(columns=["word", "count", "category"]))
+            regrouped = map(taught.overlay.grouping.of_rows, batches) if taught else batches
+            is_closed = closed_categories(
+                (own for rows in regrouped for own in rows.to_batches()), (taught or tagger).classes
+            )
         parts = job.engines.tables.map(partial(_usage_in, is_closed), corpus.locations)
         return guess_groups(Usage(*reduce(np.add, map(np.array, parts))), is_closed)
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 from distcat.arguments import checked
 from distcat.arrays import Bools, Ints
 from distcat.categories.decoder import Decoder
+from distcat.categories.tagger import Tagger
 from distcat.engines.local import LocalEngine
 from distcat.errors import UserError
 from distcat.io.conllu import Conllu
@@ -24,12 +25,14 @@ from distcat.parsing.reading import NO_TAG, TOO_LONG, UNEVEN, Tagged, TagReader,
 from distcat.parsing.settings import DependencySettings, ParsingSettings
 from distcat.progress import warn
 from distcat.settings import Overrides, check_choice, load_settings
-from distcat.store.run import LEXICON
+from distcat.store.archive import from_archive
+from distcat.store.run import LEXICON, Run
 from distcat.store.tables import read_arrays
 from distcat.text.sentences import Sentences, as_lines, grouped
 
 GRAMMAR = "grammar.parquet"
 CATEGORIES = "categories"  # the folder for the copy of a tagger
+TAUGHT = "tagger.zip"  # in its place, a saved tagger with its answers
 FORMATS = ("conllu", "brackets")
 
 
@@ -49,6 +52,9 @@ class Parser(TrainedModel):
 
     @cached_property
     def reader(self) -> TagReader:
+        if TAUGHT in self.version.manifest.files:
+            taught = Tagger(from_archive(self.version.read(TAUGHT), Run(self.version.file(TAUGHT))))
+            return TagReader(self._settings.column, taught.decoder, self._settings.text.tokenizer, taught)
         has_tagger = f"{CATEGORIES}/{LEXICON}" in self.version.manifest.files
         tagger = Decoder(self.version, prefix=f"{CATEGORIES}/") if has_tagger else None
         return TagReader(self._settings.column, tagger, self._settings.text.tokenizer)

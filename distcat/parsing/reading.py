@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from distcat.arrays import Ints
 from distcat.categories.decoder import FILES, Decoder
+from distcat.categories.tagger import Tagger
 from distcat.errors import BadRowError, UserError
 from distcat.io.archives import parts
 from distcat.io.blocks import Records
@@ -78,11 +79,23 @@ class TagReader:
     column: str
     tagger: Decoder | None  # gives the tags in place of the column
     tokenizer: Tokenizer
+    taught: Tagger | None = None  # the same tagger with a person's answers, if they change its tags or categories
+
+    @classmethod
+    def with_answers(cls, column: str, tagger: Tagger, tokenizer: Tokenizer) -> "TagReader":
+        # Without the user's templates, which the parser would not have when it is applied.
+        plain = Tagger(tagger.version).with_answers(overlay := tagger.overlay)
+        return cls(column, plain.decoder, tokenizer, plain if overlay.has_tags or overlay.grouping.regroups else None)
+
+    @property
+    def reads_taught_tags(self) -> bool:
+        return bool(self.taught and self.taught.overlay.has_tags)
 
     @property
     def checksums(self) -> list[str]:
         """Of the tagger's files."""
-        return sorted(self.tagger.version.manifest.files[name] for name in FILES) if self.tagger else []
+        own = sorted(self.tagger.version.manifest.files[name] for name in FILES) if self.tagger else []
+        return own + ([self.taught.overlay.identity] if self.taught else [])
 
     def columns(self, settings: InputSettings) -> list[str | None]:
         return [settings.column] if self.tagger else [settings.column, self.column]
@@ -100,8 +113,12 @@ class TagReader:
         if self.tagger is None:
             assert conllu is not None
             return Tagged(words, tags_in(conllu, self.column), conllu)
-        names = pa.array(np.arange(self.tagger.classes)).cast(STRING)
-        return Tagged(words, Sentences(names, self.tagger.categories(words), words.offsets), conllu)
+        if self.taught and self.reads_taught_tags:
+            tags = grouped(self.taught.universal_tags(words)[0], words.offsets)
+            return Tagged(words, Sentences.from_lists(tags), conllu)
+        tagger = self.taught or self.tagger
+        names = pa.array(np.arange(tagger.classes)).cast(STRING)
+        return Tagged(words, Sentences(names, tagger.categories(words), words.offsets), conllu)
 
     def read(self, reading: Reading) -> Iterator[Tagged]:
         """A sentence over the limit is a bad row. If those are to be skipped, it is still here."""

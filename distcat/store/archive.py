@@ -58,8 +58,16 @@ def open_model(path: RunPath, number: int | None = None, kind: str | None = None
         return held(run.version(number, kind))
     if not is_saved_model(run.folder):
         raise UserError(f"{run.folder} is neither a run folder nor a saved model")
+    version = from_archive(run.folder.read(), run)
+    if number not in (None, version.number):
+        raise UserError(f"{run.folder} holds only version {version.number}")
+    return version.of_kind(kind) if kind else version
+
+
+def from_archive(content: bytes | memoryview, run: Run) -> HeldVersion:
+    """`run` has the file's place for its folder."""
     try:
-        with zipfile.ZipFile(io.BytesIO(run.folder.read())) as archive:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
                 raise zipfile.BadZipFile
             manifest = parse_manifest(json.loads(archive.read(_MANIFEST)), run.folder)
@@ -68,7 +76,4 @@ def open_model(path: RunPath, number: int | None = None, kind: str | None = None
             raise zipfile.BadZipFile
     except (zipfile.BadZipFile, KeyError, ValueError, EOFError, RuntimeError, DamagedFileError):
         raise DamagedFileError(run.folder.url, "it differs from what was saved") from None
-    if number not in (None, manifest.number):
-        raise UserError(f"{run.folder} holds only version {manifest.number}")
-    version = HeldVersion(run, manifest, files)
-    return version.of_kind(kind) if kind else version
+    return HeldVersion(run, manifest, files)

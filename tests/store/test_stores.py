@@ -8,6 +8,8 @@ import obstore
 import pytest
 
 import distcat
+from distcat.categories.answers.log import Log
+from distcat.categories.answers.records import Record
 from distcat.store.backends import connect
 from distcat.store.location import Location
 from distcat.store.run import Run
@@ -137,3 +139,14 @@ def test_a_wrong_key_for_azure(azurite, monkeypatch):
     monkeypatch.setenv("AZURE_STORAGE_ACCOUNT_KEY", os.environ["AZURE_STORAGE_ACCOUNT_KEY"].swapcase())
     with pytest.raises(distcat.UserError, match="access denied"):
         Location.of("az://distcat/run").stat()
+
+
+def test_answers_given_at_once_are_all_kept(folder):
+    def give(person):
+        log = Log(folder)
+        for _ in range(2):
+            log.append([Record("word", "NOUN", "dog")], [], 1, str(person % 2))
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(give, range(4)))
+    assert [record.edit for record in Log(folder).records()] == list(range(1, 9))

@@ -1,6 +1,6 @@
 """The categories as people have left them: named, merged, split, and with words moved."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -39,12 +39,10 @@ class Grouping:
         self.into = np.arange(self.classes, dtype=np.int32)
         self.lapsed: list[Record] = []  # they speak of a category that this version does not have
         self.named: list[tuple[Record, int]] = []  # later ones override earlier ones
+        self._in_force: dict[object, Record] = {}  # by what each speaks of
         moved: dict[str, int] = {}
         for record in records:
-            if record.kind == "split":
-                number = self.find(Anchor(0, 0, (), split=digest(record.words)))
-                moved |= dict.fromkeys(forms_of(version, record.words), number or 0)
-            elif record.category and not self._apply(record, record.category, moved):
+            if (record.category or record.kind == "split") and not self._apply(record, moved):
                 self.lapsed.append(record)
         self.moved = pa.array(list(moved), STRING)
         self._targets = self.into[np.array(list(moved.values()), int)]
@@ -54,16 +52,19 @@ class Grouping:
         self.names |= {category: record.tag for record, category in self.named}
         self.regroups = bool(moved) or bool((self.into != np.arange(self.classes)).any())
 
-    def _apply(self, record: Record, anchor: Anchor, moved: dict[str, int]) -> bool:
-        if (category := self.find(anchor)) is None:
+    def _apply(self, record: Record, moved: dict[str, int]) -> bool:
+        if (category := self.category_of(record)) is None:
             return False
-        if record.kind == "move":
-            moved[forms_of(self._version, [record.word])[0]] = category
-        elif record.into:
+        if record.kind in ("move", "split"):
+            forms = forms_of(self._version, record.words or [record.word])
+            moved |= dict.fromkeys(forms, category)
+            self._in_force[record.word or id(record)] = record
+        elif record.kind == "merge" and record.into:
             if (other := self.find(record.into)) is None:
                 return False
             self.into[self.into == self.into[category]] = self.into[other]
-        else:
+            self._in_force[id(record)] = record
+        elif record.kind == "name" and (anchor := record.category):
             # A name overrides a seed's only if the person gave it to that seed's category, knowing it for such.
             for seed, seeded in self._facts.names.items():
                 is_unaware = record.version < self._facts.seeded_since.get(seed, 0) or anchor.category != seeded
@@ -71,6 +72,15 @@ class Grouping:
                     return False
             self.named.append((record, category))
         return True
+
+    @property
+    def holding(self) -> list[Record]:
+        return [*self._in_force.values(), *{category: record for record, category in self.named}.values()]
+
+    def category_of(self, record: Record) -> int | None:
+        """The one that an answer speaks of, or that a split made."""
+        anchor = Anchor(0, 0, (), split=digest(record.words)) if record.kind == "split" else record.category
+        return self.find(anchor) if anchor else None
 
     def find(self, anchor: Anchor) -> int | None:
         if not anchor.split:
@@ -125,19 +135,24 @@ class Grouping:
         return read_table(self._version.file(CATEGORIES), ["path"])["path"].combine_chunks().take(self.origins)
 
     def of_rows(self, rows: pa.Table) -> pa.Table:
-        """Whole rows of the lexicon, regrouped."""
+        """Rows of the lexicon, regrouped. They need only the columns `word` and `category`."""
         if not self.regroups or not len(rows):
             return rows
-        from distcat.categories.hmm.stored import memberships_of  # slow to import
-
         words = rows["word"].combine_chunks()
         own = self.of_tokens(words, slice(None), numbers(rows["category"]))
-        summed = self.of_memberships(words, memberships_of(rows, self._anchors.classes))
-        starts, categories, shares = summed.indptr, summed.indices, np.minimum(summed.data, 1)
-        order = np.lexsort((-shares, categories != own[rows_of(starts)], rows_of(starts)))
-        fields = [categories[order].astype(np.int32), shares[order].astype(np.float32)]
-        entries = pa.StructArray.from_arrays(fields, fields=list(MEMBERSHIP))
-        changed = {"category": own, "probability": fields[1][starts[:-1]], "path": self.paths.take(own)}
-        for name, column in (changed | {"memberships": pa.ListArray.from_arrays(starts, entries)}).items():
-            rows = rows.set_column(rows.column_names.index(name), name, [column])
-        return rows
+        changed = {"category": own, "path": self.paths.take(own)}
+        if "memberships" in rows.column_names:
+            from distcat.categories.hmm.stored import memberships_of  # slow to import
+
+            summed = self.of_memberships(words, memberships_of(rows, self._anchors.classes))
+            starts, categories, shares = summed.indptr.astype(np.int32), summed.indices, np.minimum(summed.data, 1)
+            order = np.lexsort((-shares, categories != own[rows_of(starts)], rows_of(starts)))
+            fields = [categories[order].astype(np.int32), shares[order].astype(np.float32)]
+            entries = pa.StructArray.from_arrays(fields, fields=list(MEMBERSHIP))
+            changed |= {"probability": fields[1][starts[:-1]], "memberships": pa.ListArray.from_arrays(starts, entries)}
+        return with_columns(rows, changed)
+
+
+def with_columns(rows: pa.Table, changed: Mapping[str, object]) -> pa.Table:
+    """With new values in those of these columns that it has."""
+    return pa.table([changed.get(name, rows[name]) for name in rows.column_names], schema=rows.schema)

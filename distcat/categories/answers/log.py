@@ -44,6 +44,14 @@ def from_json(stored: object) -> list[Record]:
     return _adapter(list[Record]).validate_python(stored)
 
 
+def as_bytes(records: Sequence[Record]) -> bytes:
+    return _adapter(list[Record]).dump_json(list(records), exclude_defaults=True)
+
+
+def from_bytes(stored: bytes) -> list[Record]:
+    return _adapter(list[Record]).validate_json(stored)
+
+
 class Log:
     """It reads each file once."""
 
@@ -54,8 +62,12 @@ class Log:
         self._last: int | None = None
         self._records: tuple[Record, ...] = ()
 
+    @property
+    def folder(self) -> Location:
+        return self._run_folder / "answers"
+
     def _file(self, edit: int) -> Location:
-        return self._run_folder / "answers" / f"{edit:06}.json"
+        return self.folder / f"{edit:06}.json"
 
     def records(self) -> tuple[Record, ...]:
         """Those not retracted, oldest first. It is the very same tuple until something changes."""
@@ -64,7 +76,7 @@ class Log:
                 self._records, self._last = _names_of_release_2(self._run_folder), 0
             elif not self._file(self._last + 1).stat():
                 return self._records
-            numbers = [number for number in file_numbers(self._run_folder / "answers") if number > self._last]
+            numbers = [number for number in file_numbers(self.folder) if number > self._last]
             try:
                 self._take(numbers, list(self._run_folder.overlap(self._read, numbers, 64)))
             except BaseException:

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from distcat.arrays import Ints
+from distcat.categories.answers.overlay import overlay_of
 from distcat.categories.decoder import Decoder
 from distcat.categories.lexicon.rows import rows_for
 from distcat.categories.stored import CategoryFacts
@@ -29,7 +30,7 @@ def category_lines(
 ) -> list[list[Line]]:
     """For each category, lines where one of these rows' words takes it."""
     categories = numbers(words["category"])
-    tokens = np.bincount(categories, numbers(words["count"]), CategoryFacts.of(version).classes).astype(np.int64)
+    tokens = np.bincount(categories, numbers(words["count"]), overlay_of(version).grouping.classes).astype(np.int64)
     wanted = np.minimum(tokens, _SPARE * limit)
     found = _lines(version, words["word"].combine_chunks().cast(STRING), categories, wanted, width, most_shards)
     return [[line for line in lines if line["category"] == own][:limit] for own, lines in enumerate(found)]
@@ -52,7 +53,7 @@ def _lines(
     tagged = Sentences.of([sentence for _, (sentence, _), _ in sightings])
     decoder = Decoder(version, rows=rows_for(version.file(LEXICON), tagged.words.to_pylist()))
     with interpreted():
-        categories = decoder.categories(tagged)
+        categories = overlay_of(version).grouping.of_tokens(tagged.words, tagged.ids, decoder.categories(tagged))
     lines: list[list[Line]] = [[] for _ in wanted]
     for start, (group, (_, middle), (shown, place)) in zip(tagged.offsets, sightings, strict=False):
         line = {"left": shown[:place], "word": shown[place], "right": shown[place + 1 :]}

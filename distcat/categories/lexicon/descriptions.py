@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from distcat.arrays import Floats, Ints
-from distcat.categories.lexicon.names import category_names
+from distcat.categories.answers.overlay import overlay_of
+from distcat.categories.answers.tables import taught_categories
 from distcat.categories.stored import CATEGORIES, TRANSITIONS, CategoryFacts
 from distcat.store.run import Version
 from distcat.store.tables import read_table
@@ -23,11 +24,12 @@ _LEAST_WORDS, _LEAST_SHARE, _LEAST_LIFT = 5, 0.05, 2  # what makes a suffix tell
 
 
 def category_table(version: Version) -> pa.Table:
-    """The stored table, with each category's name. Release 0.2 stored no universal tags."""
-    table, names = read_table(version.file(CATEGORIES)), category_names(version)
+    """The stored table, with the names and other answers. Release 0.2 stored no universal tags."""
+    table, overlay = read_table(version.file(CATEGORIES)), overlay_of(version)
     for name, kind in {"upos": pa.string(), "upos_share": pa.float64(), "why": pa.string()}.items():
         if name not in table.column_names:
             table = table.append_column(name, pa.nulls(len(table), kind))
+    table, names = taught_categories(overlay, table), overlay.grouping.names
     return table.add_column(1, "name", pa.array(map(names.get, range(len(table))), pa.string()))
 
 
@@ -42,10 +44,17 @@ def transition_counts(version: Version) -> Floats:
 def describe_categories(version: Version) -> list[dict[str, Any]]:
     from distcat.categories.lexicon.similarity import Profiles  # SciPy is slow to import
 
-    rows, pairs, profiles = category_table(version).to_pylist(), transition_counts(version), Profiles(version)
-    typical = profiles.typical(_TYPICAL_WORDS)
-    endings = telling_suffixes(profiles.words, profiles.categories, len(rows))
-    beginnings = telling_prefixes(profiles.words, profiles.categories, len(rows))
+    grouping, profiles = (overlay := overlay_of(version)).grouping, Profiles(version)
+    rows, categories = (
+        category_table(overlay.version).to_pylist(),
+        grouping.of_tokens(profiles.words, slice(None), profiles.categories),
+    )
+    stored, pairs = transition_counts(version), np.zeros((len(rows) + 1, len(rows) + 1))
+    merged = np.append(grouping.into[: len(stored) - 1], len(rows))
+    np.add.at(pairs, np.ix_(merged, merged), stored)
+    typical = profiles.typical(_TYPICAL_WORDS, categories, len(rows))
+    endings = telling_suffixes(profiles.words, categories, len(rows))
+    beginnings = telling_prefixes(profiles.words, categories, len(rows))
     return [
         row
         | {"typical": typical[own], "prefixes": beginnings[own], "suffixes": endings[own]}

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from distcat.arrays import Int64s, Ints
-from distcat.categories.lexicon.names import category_names
+from distcat.categories.answers.overlay import overlay_of
 from distcat.categories.lexicon.vectors import vector_batches
-from distcat.categories.stored import HEAD, CategoryFacts
+from distcat.categories.stored import HEAD
 from distcat.cluster.merge import tree_paths
 from distcat.errors import UserError
 from distcat.progress import notice, warn
@@ -35,15 +35,20 @@ def export_lines(version: Version, format: str, cut: int | None = None) -> Itera
         if VECTORS not in version.manifest.files:
             raise UserError(f"version {version.number} has no word vectors; run induce with cluster.vectors above 0")
         return _word2vec(version)
-    names = category_names(version)
+    grouping = overlay_of(version).grouping
+    names, needs_shares = grouping.names, cut is not None or grouping.regroups
     columns = ["word", "count", "category", "probability", "path"]
-    batches = read_batches(version.file(LEXICON), columns + ["memberships"] * (cut is not None))
+    batches = read_batches(version.file(LEXICON), columns + ["memberships"] * needs_shares)
+    if grouping.regroups:
+        kept = columns + ["memberships"] * (cut is not None)
+        batches = (own for rows in batches for own in grouping.of_rows(pa.table(rows)).select(kept).to_batches())
     if cut is not None:
         groups, paths = cut_tree(read_arrays(version.file(HEAD))["merges"], cut)
+        groups = groups[grouping.origins]
         names = {int(groups[own]): name for own, name in names.items() if (groups == groups[own]).sum() == 1}
         batches = (_regrouped(rows, groups, paths) for rows in batches)
     if format == "tsv":
-        spelt = pa.array(map(names.get, range(CategoryFacts.of(version).classes)), STRING)
+        spelt = pa.array(map(names.get, range(grouping.classes)), STRING)
         return tsv_lines([*columns, "name"], (r.append_column("name", spelt.take(r["category"])) for r in batches))
     return (_brown if format == "brown" else _mkcls)(_without_spaces(batches, format))
 

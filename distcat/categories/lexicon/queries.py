@@ -9,6 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from distcat.arguments import checked
+from distcat.categories.answers.overlay import Overlay, overlay_of
+from distcat.categories.answers.tables import taught_rows
 from distcat.categories.lexicon.descriptions import category_table, describe_categories
 from distcat.categories.lexicon.difference import compare
 from distcat.categories.lexicon.exports import export_lines
@@ -46,7 +48,12 @@ class Lexicon:
 
     @property
     def _categories(self) -> Version:
-        return self.version.of_kind("categories")
+        return self._overlay.version
+
+    @property
+    def _overlay(self) -> Overlay:
+        self._held = overlay_of(self.version.of_kind("categories"))  # so that the next query need not learn again
+        return self._held
 
     @property
     def _file(self) -> Location:
@@ -59,7 +66,9 @@ class Lexicon:
     def describe(self, category: int | str, limit: int = 30) -> Description:
         """A row of `classes`, with the category's `frequent` and `typical` words, affixes and neighbours."""
         number = find_category(self._categories, category)
-        frequent = most_frequent(self._file, _positive(limit), ["word", "count", "category", "probability"], number)
+        columns, grouping = ["word", "count", "category", "probability"], self._overlay.grouping
+        read = columns + ["memberships"] * grouping.regroups
+        frequent = most_frequent(self._file, _positive(limit), read, number, grouping.of_rows).select(columns)
         described = describe_categories(self.version)[number]
         return cast(Description, described | {"frequent": _plain(frequent.drop_columns("category"))})
 
@@ -70,14 +79,18 @@ class Lexicon:
         """
         forms = self._forms([words] if isinstance(words, str) else list(words))
         found: dict[str, list[Entry]] = {}
-        for row in _plain(rows_for(self._file, forms)):
+        stored, has_categories = rows_for(self._file, forms), self.version.manifest.kind == "categories"
+        for row in _plain(taught_rows(self._overlay, stored) if has_categories else stored):
             found.setdefault(row["word"], []).append(row)
-        if self.version.manifest.kind != "categories":
+        if not has_categories:
             if absent := [form for form in forms if form not in found]:
                 notice(f"Not in the lexicon: {', '.join(absent)}")
             return [row for form in forms for row in found.get(form, ())]
         if unseen := sorted(set(forms) - found.keys()):
-            found |= {row["word"]: [row] for row in _plain(self._guesses(unseen))}
+            found |= {
+                row["word"]: [row]
+                for row in _plain(taught_rows(self._overlay, self._guesses(unseen), are_stored=False))
+            }
         rows = (
             found[form][0] | {key: found[form][0].get(key) for key in ("upos", "upos_probability")} for form in forms
         )
@@ -88,7 +101,7 @@ class Lexicon:
         from distcat.categories.decoder import Decoder
         from distcat.categories.universal.tagger import read_tags
 
-        words, paths = pa.array(unseen, STRING), category_table(self.version)["path"].to_pylist()
+        words, paths = pa.array(unseen, STRING), self._overlay.grouping.paths.to_pylist()
         lower_case = rows_for(self._file, pc.utf8_lower(words).to_pylist())  # a guess draws on these
         with interpreted():
             memberships = Decoder(self.version, self._trusts, rows=lower_case).memberships(words)
@@ -104,7 +117,8 @@ class Lexicon:
             from distcat.categories.lexicon.similarity import Profiles
 
             scores = Profiles(self.version).similar(form, _positive(limit))
-        rows = {row["word"]: row for row in rows_for(self._file, scores, ["word", "count", "category"]).to_pylist()}
+        found = taught_rows(self._overlay, rows_for(self._file, scores, ["word", "count", "category"]))
+        rows = {row["word"]: row for row in found.to_pylist()}
         return self._named({"word": other, "similarity": score} | rows[other] for other, score in scores.items())
 
     def examples(
@@ -120,7 +134,9 @@ class Lexicon:
         if word is not None or category is None:
             raise UserError("give either a word or a category")
         number = find_category(self._categories, category)
-        words = most_frequent(self._file, _CONCORDANCE_WORDS, ["word", "count", "category"], number)
+        words = most_frequent(
+            self._file, _CONCORDANCE_WORDS, ["word", "count", "category"], number, self._overlay.grouping.of_rows
+        )
         return self._named(concordance.category_lines(self.version, words, limit, width)[number])
 
     def sql(self, query: str) -> pa.Table:

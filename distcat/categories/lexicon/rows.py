@@ -1,7 +1,7 @@
 """Finding rows of a lexicon without holding all of it."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -32,12 +32,19 @@ def _may_hold(statistics: Any, ordered: list[str]) -> bool:
     return first < len(ordered) and ordered[first] <= statistics.max
 
 
-def most_frequent(lexicon: Location, limit: int, columns: Sequence[str], category: int | None = None) -> pa.Table:
+def most_frequent(
+    lexicon: Location,
+    limit: int,
+    columns: Sequence[str],
+    category: int | None = None,
+    regrouped: Callable[[pa.Table], pa.Table] = pa.table,
+) -> pa.Table:
     """Up to `limit` rows by falling count, of one category or of all."""
     with open_table(lexicon) as file:
         kept = file.read_row_groups([], columns)
         for batch in file.iter_batches(max(limit, 200_000), columns=columns, use_threads=False):
-            rows = pa.table(batch if category is None else batch.filter(pc.equal(batch["category"], category)))
+            rows = regrouped(pa.table(batch))
+            rows = rows if category is None else rows.filter(pc.equal(rows["category"], category))
             if len(kept) == limit > 0:
                 rows = rows.filter(pc.greater(rows["count"], kept["count"][-1]))
             kept = pa.concat_tables([kept, rows]).sort_by(BY_FREQUENCY)[:limit]

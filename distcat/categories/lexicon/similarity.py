@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from distcat.arrays import rows_of
+from distcat.arrays import Ints, rows_of
 from distcat.categories.lexicon.contexts import Contexts
 from distcat.categories.stored import HEAD, CategoryFacts
 from distcat.cluster.membership import from_labels
@@ -63,11 +63,11 @@ class Profiles:
         nearest = [other for other in np.argsort(-scores, kind="stable")[: limit + 1] if other != rank]
         return {self.words[n].as_py(): round(float(scores[n]), 4) for n in nearest[:limit] if scores[n] > 0}
 
-    def typical(self, limit: int) -> list[list[str]]:
+    def typical(self, limit: int, categories: Ints, classes: int) -> list[list[str]]:
         """For each category, the words that are most like its other words."""
-        sums = (from_labels(self.categories, self._classes).T @ self._profiles).toarray()
+        sums = (from_labels(categories, classes).T @ self._profiles).toarray()
         rows, weights = rows_of(self._profiles.indptr), self._profiles.data
-        others = sums[self.categories[rows], self._profiles.indices] - weights
+        others = sums[categories[rows], self._profiles.indices] - weights
         order = np.argsort(-np.bincount(rows, weights * others, len(self.words)), kind="stable")
-        ranked = self.categories[order]
-        return [self.words.take(order[ranked == category][:limit]).to_pylist() for category in range(self._classes)]
+        ranked = categories[order]
+        return [self.words.take(order[ranked == category][:limit]).to_pylist() for category in range(classes)]

@@ -7,6 +7,8 @@ import duckdb
 import pyarrow as pa
 import pyarrow.dataset as ds
 
+from distcat.categories.answers.overlay import overlay_of
+from distcat.categories.answers.tables import write_lexicon
 from distcat.categories.lexicon.descriptions import category_table
 from distcat.categories.stored import TRANSITIONS
 from distcat.errors import UserError
@@ -19,8 +21,11 @@ _SWITCHED_OFF = ("autoinstall_known_extensions", "autoload_known_extensions", "e
 
 def run_query(version: Version, query: str) -> pa.Table:
     with Location.scratch() as scratch, duckdb.connect(config={"temp_directory": f"{scratch}.spill"}) as database:
-        database.register("lexicon", _scannable(version.file(LEXICON), scratch))
-        if version.manifest.kind == "categories":
+        lexicon, overlay = version.file(LEXICON), overlay_of(version) if version.manifest.kind == "categories" else None
+        if overlay and (overlay.grouping.regroups or not overlay.is_published):
+            write_lexicon(overlay, lexicon := Location.of(scratch), is_for_a_version=False)
+        database.register("lexicon", _scannable(lexicon, scratch))
+        if overlay:
             database.register("categories", category_table(version))
             database.register("transitions", read_table(version.file(TRANSITIONS)))
         for setting in _SWITCHED_OFF:

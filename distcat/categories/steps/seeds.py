@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from distcat.arrays import Ints
 from distcat.categories.answers.records import checked_name
 from distcat.categories.settings import CategorySettings
 from distcat.cluster.items import Items
@@ -12,7 +13,9 @@ from distcat.errors import UserError
 from distcat.io.pairs import read_pairs
 from distcat.io.source import PathLike
 from distcat.progress import warn
-from distcat.text.sentences import STRING
+from distcat.text.sentences import STRING, places_among
+
+_ENOUGH_SEEDS, _ENOUGH_SHARE = 5, 0.2  # of the tokens of their category
 
 
 def read_seeds(path: PathLike | None, settings: CategorySettings) -> dict[str, str]:
@@ -48,3 +51,14 @@ def place_seeds(seeds: dict[str, str], items: Items, numbers: dict[str, int] | N
     if numbers is None:
         numbers = {name: number for number, name in enumerate(sorted(set(present.values())))}
     return Seeds(numbers, np.array(list(present), int), np.array([numbers[name] for name in present.values()], int))
+
+
+def warn_of_few_seeds(seeds: dict[str, str], items: Items, counts: Ints, categories: Ints) -> None:
+    """A few words cannot vouch for a large category, so the user is shown which words have got the name."""
+    places = places_among(pa.array(seeds, STRING), items.words)
+    for name in sorted(set(seeds.values())):
+        if 0 < len(own := places[(np.array(list(seeds.values())) == name) & (places >= 0)]) < _ENOUGH_SEEDS:
+            members = np.flatnonzero(categories == categories[own[0]])
+            if counts[own].sum() < _ENOUGH_SHARE * counts[members].sum():
+                words = " ".join(items.words.take(members[members < len(items.words)][:10]).to_pylist())
+                warn(f"The name {name} rests on few seeds. Check that it suits its category's words: {words}")

@@ -46,11 +46,14 @@ class _Tagging(Annotator):
     model: Tagger
 
     def __init__(self, settings: Overrides, tagger: Tagger) -> None:
-        self.model, self._names, self._text = tagger, tagger.names, reading_settings(tagger, settings)[1]
+        self._text, self.model = reading_settings(tagger, settings)[1], tagger.with_answers()
+        self._names = self.model.names
 
     def load(self) -> object:
         tags = self.model.has_universal and self.model.universal.identity
-        return self.model.decoder.identity, tags, self._names, self._text
+        if (overlay := self.model.overlay).changes_tags:
+            overlay.learner(self.model.universal)
+        return self.model.decoder.identity, tags, overlay.identity, self._names, self._text
 
     def of_records(self, records: Records, reading: Reading) -> Annotation:
         block = checked_block(records, reading, self._text)
@@ -62,7 +65,7 @@ class _Tagging(Annotator):
             yield self._tag(block.sentences, np.arange(len(block.sentences)), block.texts)
 
     def _tag(self, sentences: Sentences, firsts: Int64s, texts: pa.Array | None) -> Annotation:
-        columns = tag_columns(self.model.decoder, self.model.universal_tags, self._names, sentences, firsts, texts)
+        columns = tag_columns(self.model, self._names, sentences, firsts, texts)
         unseen = pc.sum(columns["unseen"].flatten(), min_count=0).as_py()
         return Annotation(columns, unseen, len(sentences.ids), texts)
 

@@ -14,7 +14,7 @@ from distcat.arrays import Array, Ints, take_rows
 from distcat.categories.settings import TaggingSettings
 from distcat.categories.tagger import Tagger
 from distcat.categories.tagging.unseen import warn_if_mostly_unseen
-from distcat.categories.universal.tags import GUESSED
+from distcat.categories.universal.tags import GUESSED, TAUGHT
 from distcat.engines.local import LocalEngine
 from distcat.errors import UserError
 from distcat.io.archives import parts
@@ -51,7 +51,7 @@ class _Labeller(NamedTuple):
     def label(self, sentences: Sentences) -> dict[str, pa.Array]:
         layers = {}
         if "category" in self.layers:
-            layers["category"] = self.labels.take(self.tagger.decoder.categories(sentences))
+            layers["category"] = self.labels.take(self.tagger.categories(sentences))
         if "upos" in self.layers:
             layers["upos"] = self.tagger.universal_tags(sentences)[0]
         return layers
@@ -82,6 +82,7 @@ def tag_files(
     sources = find_sources(paths, input_settings)
 
     def labeller(one: Tagger) -> _Labeller:
+        one = one.with_answers()
         names = {} if format == "ids" else one.names
         labels = pa.array([names.get(number, str(number)) for number in range(one.classes)], STRING)
         labels = pc.replace_substring_regex(labels, rf"{SPACE}|[/|]", "_")
@@ -92,8 +93,8 @@ def tag_files(
 
     choice = Choice.of(tagger, sources, labeller)
     warn_of_new_formats(any_of(tagger).version, sources, input_settings)
-    if any("upos" in own.layers for own in choice.options.values()):
-        notice(GUESSED)
+    if with_tags := [own.tagger for own in choice.options.values() if "upos" in own.layers]:
+        notice(TAUGHT if all(one.overlay.has_tags for one in with_tags) else GUESSED)
     if format in WRITERS:
         check_writable(format, sources)
         if any(map(choice.keys, sources)) or {*map(choice.value_of, sources)} != {next(iter(choice.options))}:

@@ -26,23 +26,23 @@ class UniversalTagger:
     """Columns are in the order of TAGS. Words need not be normalised."""
 
     def __init__(self, decoder: Decoder) -> None:
-        self._decoder, self._stored = decoder, read_tags(decoder.version)
+        self.decoder, self.stored = decoder, read_tags(decoder.version)
         self.identity = decoder.version.manifest.files[UNIVERSAL]
 
     def of_words(self, words: pa.Array) -> Float32s:
         """Probabilities out of context, (words, tags)."""
         words = self._normalised(words)
-        return self._stored.of_words(words, self._decoder.memberships(words))
+        return self.stored.of_words(words, self.decoder.memberships(words))
 
     def in_context(self, sentences: Sentences, of_words: Floats | None = None) -> Float32s:
         """(tokens, tags). `of_words` has a row for each of the sentences' words, in place of the model's own."""
-        return self._stored.in_context(sentences, self.of_words(sentences.words) if of_words is None else of_words)
+        return self.stored.in_context(sentences, self.of_words(sentences.words) if of_words is None else of_words)
 
     def classes(self, words: pa.Array) -> NDArray[np.int16]:
         """(words, clusterings): each word's class in each clustering of the sample, or -1 if it is not in that."""
-        rows = places_among(self._normalised(words), self._stored.words)
-        return np.where(rows[:, None] < 0, np.int16(-1), self._stored.classes[rows])
+        rows = places_among(self._normalised(words), self.stored.words)
+        return np.where(rows[:, None] < 0, np.int16(-1), self.stored.classes[rows])
 
     def _normalised(self, words: pa.Array) -> pa.Array:
         alone = Sentences(words.cast(STRING), np.arange(len(words), dtype=np.int32), np.array([0, len(words)]))
-        return normalise(alone, self._decoder.text).tokens()
+        return normalise(alone, self.decoder.text).tokens()

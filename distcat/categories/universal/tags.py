@@ -26,6 +26,7 @@ NAMES = {
 }
 TAGS = tuple(NAMES)
 GUESSED = "Universal tags are guesses: in unseen language families, about 60% of tokens got the right one."
+TAUGHT = "Tags are guesses from the answers given, except on the words and tokens that those name."
 
 
 def likeliest(probabilities: Floats) -> tuple[pa.Array, Float32s]:

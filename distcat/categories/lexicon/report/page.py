@@ -4,6 +4,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from distcat.categories.answers.overlay import overlay_of
 from distcat.categories.lexicon.concordance import category_lines
 from distcat.categories.lexicon.descriptions import describe_categories, transition_counts
 from distcat.categories.lexicon.difference import compare
@@ -24,6 +25,7 @@ def render(version: Version, scores: dict[str, Any] | None = None) -> str:
     """`scores` are `evaluate`'s, with the confusion table."""
     shortlist, lexicon = read_arrays(version.file(HEAD)), version.file(LEXICON)
     words = most_frequent(lexicon, content.SEARCHABLE_WORDS, ["word", "count", "category", "memberships"])
+    words = overlay_of(version).grouping.of_rows(words)
     categories, tree = describe_categories(version), figures.dendrogram(shortlist["merges"])
     kept, parent = figures.information_kept(shortlist["information"]), previous(version)
     data = {

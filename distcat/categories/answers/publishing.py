@@ -1,0 +1,64 @@
+"""Answers enter a version's lexicon.parquet when it is learnt, or on request."""
+
+from collections.abc import Callable
+
+from distcat.categories.answers.overlay import Overlay, log_of, overlay_of
+from distcat.categories.answers.tables import write_lexicon
+from distcat.categories.stored import CategoryFacts
+from distcat.job.job import Job
+from distcat.progress import notice
+from distcat.store.archive import HeldVersion
+from distcat.store.leases import lease
+from distcat.store.ledger import Ledger
+from distcat.store.location import Location
+from distcat.store.run import LEDGER, LEXICON, Manifest, Run, is_of_the_model
+from distcat.store.snapshots import Snapshot
+
+
+def with_answers(job: Job, write: Callable[[Location], None], facts: CategoryFacts) -> Callable[[Location], None]:
+    """`write`, and then the lexicon once more if there are answers to put in it."""
+
+    def write_and_teach(folder: Location) -> None:
+        write(folder)
+        if not (records := log_of(job.run).records()) and not facts.names:
+            return
+        names = filter(is_of_the_model, (file.location.name for file in folder.files()))
+        files = {name: Snapshot((folder / name).chunks()) for name in names}
+        unpublished = Manifest(
+            created="",
+            requests=[],
+            work=[],
+            kind=job.kind,
+            number=job.last + 1,
+            folder=folder.relative_to(job.run.folder),
+            files={name: file.checksum for name, file in files.items()},
+            settings=job.settings.model_dump(mode="json"),
+            facts=facts.model_dump(mode="json"),
+        )
+        if (overlay := Overlay(HeldVersion(job.run, unpublished, files), records)).identity:
+            write_lexicon(overlay, folder / LEXICON, is_for_a_version=True)
+            facts.answers = overlay.identity
+
+    return write_and_teach
+
+
+def publish(run: Run) -> int:
+    """The newest version again, with the answers as they are now. Returns the number of the version that has them."""
+    with lease(run.leases, "job"):
+        if (overlay := overlay_of(old := run.version(kind="categories"))).is_published:
+            notice(f"Nothing to do: the lexicon of version {old.number} has these answers.")
+            return old.number
+        old.verify()
+
+        def write(folder: Location) -> None:
+            for name in old.manifest.files.keys() - {LEXICON}:
+                (folder / name).write(old.verified(name).read())
+            write_lexicon(overlay, folder / LEXICON, is_for_a_version=True)
+
+        (folder, files), ledger = run.stage(write), Ledger.of(run.folder, old.number)
+        facts = old.manifest.facts | {"answers": overlay.identity, "drift": None}
+        new = run.commit(old.number, **old.manifest.model_dump() | {"folder": folder, "files": files, "facts": facts})
+        if ledger:  # or the next run would not know that a rollback stands
+            (run.folder / LEDGER).write_json(ledger.model_dump() | {"version": new.number})
+    notice(f"Published version {new.number}, with the same model and the answers, in {run.folder}.")
+    return new.number
