@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distcat.arrays import Ints, offsets_of
+from distcat.arrays import Bools, Ints, offsets_of
 from distcat.errors import UserError
 from distcat.io.conditions import meeting
 from distcat.io.conllu import Conllu
@@ -16,6 +16,7 @@ from distcat.io.decoding import CHUNK
 from distcat.io.pieces import Piece, Reading
 from distcat.io.schemas import taken
 from distcat.text.judging import JUDGED_CHARACTERS, choose_tokenizer, start_of
+from distcat.text.offsets import character_spans
 from distcat.text.sentences import STRING, Sentences, numbers
 from distcat.text.settings import TextSettings
 from distcat.text.tokenizers import tokenise
@@ -46,6 +47,21 @@ class Block:
     texts: pa.Array | None = None  # of plain text, each sentence as it was written
     conllu: Conllu | None = None
     firsts: Ints | None = None  # each record's first sentence
+    records: pa.Array | None = None  # each one's text or tokens
+
+    def unspaced(self) -> Bools:
+        """Whether the next token follows each with nothing between them."""
+        sentences, found = self.sentences, np.zeros(len(self.sentences.ids), bool)
+        if self.texts is not None:
+            texts, firsts = self.texts, sentences.offsets
+        elif self.records is not None and self.firsts is not None and self.records.type == STRING:
+            texts, firsts = self.records, np.append(sentences.offsets[self.firsts], len(found))
+        else:
+            return found
+        starts, ends = character_spans(texts, sentences, firsts.astype(np.int64))
+        found[:-1] = (starts[1:] == ends[:-1]) & (ends[:-1] > 0)
+        found[firsts[firsts > 0] - 1] = False
+        return found
 
 
 ReadRecords = Callable[[Reading, Sequence[str | None], bool], Iterator[Records]]
@@ -98,14 +114,14 @@ def block_of(
     settings = _for_records(settings, reading, records, read)
     if is_by_sentence or reading.piece.source.is_by_sentence:
         sentences = whole_sentences(records.texts[0], settings)
-        return Block(sentences, records.lines, firsts=np.arange(len(sentences)))
+        return Block(sentences, records.lines, firsts=np.arange(len(sentences)), records=records.texts[0])
     sentences, counts = tokenise(records.texts[0], settings)
     if records.texts[0].type != STRING and len(sentences.words) >= _ENOUGH_WORDS:
         spaces = numbers(pc.count_substring(sentences.words, " "))
         if np.median(spaces) >= _SPACES_IN_A_SENTENCE:
             advice = "a list must be the tokens of one sentence, so put each text in a row of its own"
             raise UserError(f"{reading.piece.source.label} has lists of whole texts; {advice}")
-    return Block(sentences, np.repeat(records.lines, counts), firsts=offsets_of(counts)[:-1])
+    return Block(sentences, np.repeat(records.lines, counts), firsts=offsets_of(counts)[:-1], records=records.texts[0])
 
 
 def whole_sentences(texts: pa.Array, settings: TextSettings) -> Sentences:

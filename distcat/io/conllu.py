@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distcat.arrays import Bools, Ints, offsets_of, rows_of
-from distcat.text.sentences import STRING, Sentences, as_lines, grouped, numbers, text
+from distcat.arrays import Bools, Ints, rows_of
+from distcat.text.sentences import STRING, Sentences, as_lines, grouped, joined, numbers, text
 
 COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 
@@ -25,20 +25,27 @@ class Conllu:
     sentence_lines: Ints
 
     @classmethod
-    def from_sentences(cls, sentences: Sentences) -> "Conllu":
-        """Bare CoNLL-U for other text. The format has no empty sentences, so those are left out."""
-        sentence = rows_of(sentences.offsets)
+    def from_sentences(cls, sentences: Sentences, unspaced: Bools, before: int) -> "Conllu":
+        """For other text, numbered after so many sentences. The format has no empty ones, so those are left out.
+
+        `unspaced` marks each token that has no space after it.
+        """
+        sentence, offsets = rows_of(sentences.offsets), np.unique(sentences.offsets)
         ids = pa.array(np.arange(len(sentence)) - sentences.offsets[sentence] + 1).cast(STRING)
         forms = pc.replace_substring_regex(sentences.words, r"[\t\n\r]", " ").take(sentences.ids)
-        words = pc.binary_join_element_wise(ids, forms, text("\t".join("_" * 8)), text("\t"))
-        kept = sentences.lengths[sentences.lengths > 0]
-        is_word = np.ones(len(sentence) + len(kept), bool)
-        is_word[np.cumsum(kept + 1) - 1] = False
+        misc = pc.if_else(unspaced, text("SpaceAfter=No"), text("_"))
+        words = pc.binary_join_element_wise(ids, forms, text("_\tX" + "\t_" * 5), misc, text("\t"))
+        spaced = pc.binary_join_element_wise(forms, pc.if_else(unspaced, text(""), text(" ")), text(""))
+        texts = pc.utf8_rtrim(joined(spaced, offsets, ""), " ")
+        names = pa.array(before + 1 + np.flatnonzero(sentences.lengths)).cast(STRING)
+        comments = pc.binary_join_element_wise(text("# sent_id = "), names, text("\n# text = "), texts, text(""))
+        starts = offsets[:-1] + 2 * np.arange(len(texts))  # both comments count as one line, and a blank one follows
+        is_word = np.ones(len(sentence) + 2 * len(texts), bool)
+        is_word[starts] = is_word[starts - 1] = False
         lines = pc.replace_with_mask(pa.repeat(text(""), len(is_word)), is_word, words)
-        offsets, word_lines = offsets_of(kept), np.flatnonzero(is_word) + 1
-        return cls(
-            lines, is_word, pc.split_pattern(words, "\t").flatten(), offsets, word_lines, word_lines[offsets[:-1]]
-        )
+        lines = pc.replace_with_mask(lines, np.isin(np.arange(len(lines)), starts), comments)
+        cells, word_lines = pc.split_pattern(words, "\t").flatten(), np.flatnonzero(is_word) + 1
+        return cls(lines, is_word, cells, offsets, word_lines, word_lines[offsets[:-1]])
 
     def column(self, name: str) -> pa.Array:
         return self.cells.take(np.arange(COLUMNS.index(name), len(self.cells), len(COLUMNS)))

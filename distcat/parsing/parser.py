@@ -122,17 +122,24 @@ class Parser(TrainedModel):
         reader = replace(self.reader, tokenizer=chosen.text.tokenizer)
         column = "xpos" if reader.tagger else reader.column
 
-        def blocks() -> Iterator[Tagged]:
+        def blocks() -> Iterator[tuple[Tagged, int]]:
+            before = 0
             for reading in readings_of(sources, files):
-                yield from self.checked(reader.read(reading), reading.piece.source)
+                for block in self.checked(reader.read(reading), reading.piece.source):
+                    yield block, before
+                    before += len(block.words)
 
-        def render(block: Tagged) -> bytes:
+        def render(numbered: tuple[Tagged, int]) -> bytes:
+            block, before = numbered
             heads, is_mark = self.heads(block, chosen.decode)
             if format == "brackets":
                 return as_lines(bracketed(block.words, heads))
             if block.conllu:
                 return with_heads(block.conllu, heads, is_mark, {})
-            return with_heads(Conllu.from_sentences(block.words), heads, is_mark, {column: block.tags.tokens()})
+            unspaced = block.source.unspaced() if block.source else np.zeros(len(heads), bool)
+            return with_heads(
+                Conllu.from_sentences(block.words, unspaced, before), heads, is_mark, {column: block.tags.tokens()}
+            )
 
         return LocalEngine(workers_for(sources, workers)).map(render, blocks())
 

@@ -13,7 +13,7 @@ from distcat.categories.decoder import FILES, Decoder
 from distcat.categories.tagger import Tagger
 from distcat.errors import BadRowError, UserError
 from distcat.io.archives import parts
-from distcat.io.blocks import Records
+from distcat.io.blocks import Block, Records
 from distcat.io.conllu import Conllu
 from distcat.io.formats import formats, has_columns
 from distcat.io.pieces import Reading
@@ -66,6 +66,7 @@ class Tagged:
     tags: Sentences
     conllu: Conllu | None = None
     texts: pa.Array | None = None  # the rows as they were written
+    source: Block | None = None  # of text that a tagger has tagged
 
 
 def _within_limit(block: Tagged, lines: Ints, reading: Reading) -> Tagged:
@@ -130,7 +131,9 @@ class TagReader:
                 yield _within_limit(self.tagged(conllu.sentences(), conllu), conllu.sentence_lines, reading)
         elif self.tagger:
             for block in read_blocks(reading, self._splitting(self.tagger)):
-                yield _within_limit(replace(self.tagged(block.sentences), texts=block.texts), block.lines, reading)
+                yield _within_limit(
+                    replace(self.tagged(block.sentences), texts=block.texts, source=block), block.lines, reading
+                )
         else:
             for records in read_records(reading, self.columns(reading.settings)):
                 yield self.of_records(records, reading)[0]

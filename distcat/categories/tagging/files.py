@@ -33,10 +33,10 @@ from distcat.job.by_column.models import Models
 from distcat.job.migration import warn_of_new_formats
 from distcat.progress import notice, warn
 from distcat.settings import Overrides, check_choice, load_settings
-from distcat.text.sentences import SPACE, STRING, Sentences, as_lines, joined, text
+from distcat.text.sentences import SPACE, STRING, Sentences, as_lines, joined, numbers, text
 from distcat.text.settings import TextSettings
 
-_LAYERS = {"text": ("category",), "ids": ("category",), "upos": ("upos",), "conllu": ("category", "upos")}
+_LAYERS = {"text": ("category",), "ids": ("category",), "upos": ("upos",), "conllu": ("category", "upos", "unspaced")}
 FORMATS = (*_LAYERS, *WRITERS)
 
 Groups = list[tuple[Value, Block]]  # some rows, by the value that picks their model
@@ -102,18 +102,21 @@ def tag_files(
         yield from labelled(format, readings_of(sources, input_settings), choice.first.text, choice.first.label)
         return
 
-    def read() -> Iterator[Groups]:
-        tell = column_warning(input_settings.learnt)
+    def read() -> Iterator[tuple[Groups, int]]:
+        """With the number of sentences before."""
+        tell, before = column_warning(input_settings.learnt), 0
         for reading in readings_of(sources, input_settings):
             for part in parts(reading):
                 for groups in _groups(choice, part):
                     tell(part.piece.source.label, part.column)
-                    yield groups
+                    yield groups, before
+                    before += sum(len(block.sentences) for _, block in groups)
 
-    def render(groups: Groups) -> tuple[Groups, Block, bytes]:
+    def render(numbered: tuple[Groups, int]) -> tuple[Groups, Block, bytes]:
+        groups, before = numbered
         block, layers = _labelled(choice, groups, _LAYERS[format])
         if format == "conllu":
-            return groups, block, _as_conllu(block, *layers)
+            return groups, block, _as_conllu(block, before, *layers)
         tokens = layers[0] if format == "ids" else _word_and_label(block.sentences, layers[0])
         return groups, block, as_lines(joined(tokens, block.sentences.offsets, " "))
 
@@ -162,6 +165,8 @@ def _labelled(choice: Choice[_Labeller], groups: Groups, layers: tuple[str, ...]
     for value, block in groups:
         own, count = choice.options.get(value), len(block.sentences.ids)
         found = own.label(block.sentences) if own else {}
+        if "unspaced" in layers:
+            found["unspaced"] = pa.array(block.unspaced())
         labels.append([found[layer] if layer in found else pa.repeat(text("_"), count) for layer in layers])
     if len(groups) == 1:
         return blocks[0], labels[0]
@@ -182,11 +187,14 @@ def _word_and_label(sentences: Sentences, labels: pa.Array) -> pa.Array:
     return pc.binary_join_element_wise(words.take(sentences.ids), labels, text("/"))
 
 
-def _as_conllu(block: Block, categories: pa.Array, tags: pa.Array) -> bytes:
+def _as_conllu(block: Block, before: int, categories: pa.Array, tags: pa.Array, unspaced: pa.Array) -> bytes:
     """No annotation is lost: the tag fills an empty UPOS, and the category goes in MISC (for other input, XPOS too)."""
     attribute = pc.binary_join_element_wise(text("Category"), categories, text("="))
     if block.conllu is None:
-        return Conllu.from_sentences(block.sentences).render({"upos": tags, "xpos": categories, "misc": attribute})
+        conllu = Conllu.from_sentences(block.sentences, numbers(unspaced), before)
+        misc = pc.binary_join_element_wise(attribute, pc.if_else(unspaced, text("|SpaceAfter=No"), text("")), text(""))
+        upos = pc.if_else(pc.equal(tags, "_"), conllu.column("upos"), tags)
+        return conllu.render({"upos": upos, "xpos": categories, "misc": misc})
     conllu = block.conllu
     is_tagged: Array = np.repeat(block.sentences.lengths > 0, np.diff(conllu.offsets))  # a bad row's sentence is not
     old = conllu.column("misc")
