@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from distcat.categories.universal.prior import Prior, guess
+from distcat.categories.universal.prior import Prior
 from distcat.categories.universal.sample import Sample, tally
 from distcat.categories.universal.statistics import Statistics
 from distcat.categories.universal.stored import StoredTags, normalised
@@ -13,16 +13,17 @@ from distcat.text.sentences import Sentences
 from distcat.text.spelling import shapes
 
 SAMPLE_TOKENS = 100_000  # no more than a treebank has, so the statistics of any corpus are like those of the fitting
-_CATEGORY_WEIGHT, _CONTEXT_WEIGHT = 0.3, 0.5
+_DAMPING = 0.75  # of a word's count, as its say in its category
+_CATEGORY_WEIGHT, _CONTEXT_WEIGHT = 0.4, 0.25
 
 
 def learn_tags(sentences: Sentences, memberships: sp.csr_array, prior: Prior) -> StoredTags:
     """`memberships` has a row for each of the sentences' words, all of which must occur."""
     sample, words = Sample.of(sentences), sentences.words
-    guesses, ids = guess(prior, Statistics(sample)), sample.sentences.ids
+    guesses, ids = prior.guess(Statistics(sample)), sample.sentences.ids
     uses = tally(sentences.ids, ids, (len(words), len(guesses)))  # "The" is "the" where it opens a sentence
-    table, weights = normalised(uses @ guesses), np.sqrt(uses.sum(1))[:, None]
-    by_category = normalised(memberships.T @ (weights * table) + table.mean(0))
+    table = normalised(uses @ guesses)
+    by_category = normalised(memberships.T @ (uses.sum(1)[:, None] ** _DAMPING * table) + table.mean(0))
     guesser = Guesser.learn(pc.utf8_lower(words), shapes(words), sp.csr_array(table))
     classes = sample.classes.reshape(-1, len(guesses)).T[uses.indices[uses.indptr[:-1]]]
 

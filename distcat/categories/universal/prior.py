@@ -1,6 +1,5 @@
 """The shipped prior: small networks from a word's statistics to its tag. benchmarks/fit_prior.py fits them."""
 
-from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -9,15 +8,17 @@ import numpy as np
 
 from distcat.arrays import Float32s, Floats
 from distcat.categories.universal.statistics import Statistics
+from distcat.categories.universal.stored import normalised
 from distcat.store.location import Location
 from distcat.store.tables import read_arrays, write_arrays
 
 WEIGHTS = Path(__file__).with_name("prior.parquet")
+_PASSES = 3
+_EVENING, _RARE = 0.6, 0.003
 
 
 def softmax(scores: Floats) -> Float32s:
-    odds = np.exp(scores - scores.max(1, keepdims=True), dtype=np.float32)
-    return odds / odds.sum(1, keepdims=True)
+    return normalised(np.exp(scores - scores.max(1, keepdims=True)))
 
 
 class Network(NamedTuple):
@@ -29,29 +30,35 @@ class Network(NamedTuple):
     outer_bias: Float32s
 
     def __call__(self, features: Float32s) -> Float32s:
-        hidden = features @ self.inner
-        hidden += self.inner_bias
-        return softmax(np.maximum(hidden, 0, out=hidden) @ self.outer + self.outer_bias)
+        return self.finish(features @ self.inner)
+
+    def finish(self, sums: Float32s) -> Float32s:
+        return softmax(np.maximum(sums + self.inner_bias, 0) @ self.outer + self.outer_bias)
 
 
-Prior = Sequence[Network]  # a pass each; the later ones also see the guesses of the one before
+class Prior(NamedTuple):
+    first: Network  # from a word's statistics
+    second: Network  # from those and the guesses around it
+    shares: Float32s  # of the tags, in the average language
 
-
-def guess(prior: Prior, statistics: Statistics) -> Float32s:
-    """Probabilities, (the sample's words, tags)."""
-    guesses = prior[0](statistics.features)
-    for network in prior[1:]:
-        guesses = network(statistics.in_the_light_of(guesses))
-    return guesses
+    def guess(self, statistics: Statistics) -> Float32s:
+        """Probabilities, (the sample's words, tags)."""
+        guesses, counts = self.first(statistics.features), statistics.counts
+        for_own, for_surroundings = np.split(self.second.inner, [statistics.features.shape[1]])
+        own = statistics.features @ for_own
+        for _ in range(_PASSES):
+            guesses = self.second.finish(own + statistics.surroundings(guesses) @ for_surroundings)
+        # A language that seems to have hardly any verbs is more likely misread than so unusual.
+        found = counts @ guesses / counts.sum()
+        return normalised(guesses * ((self.shares + _RARE) / (found + _RARE)) ** _EVENING)
 
 
 def write_prior(file: Path, prior: Prior) -> None:
-    parts = {f"{n}.{name}": part for n, network in enumerate(prior) for name, part in network._asdict().items()}
-    write_arrays(Location.of(file), {name: part.astype(np.float16) for name, part in parts.items()})
+    parts = [*prior.first, *prior.second, prior.shares]
+    write_arrays(Location.of(file), {str(number): part.astype(np.float16) for number, part in enumerate(parts)})
 
 
 @cache
 def read_prior(file: Path = WEIGHTS) -> Prior:
-    parts = read_arrays(Location.of(file))
-    passes = range(len(parts) // len(Network._fields))
-    return [Network(*(parts[f"{n}.{name}"].astype(np.float32) for name in Network._fields)) for n in passes]
+    parts = [part.astype(np.float32) for part in read_arrays(Location.of(file)).values()]
+    return Prior(Network(*parts[:4]), Network(*parts[4:8]), parts[8])

@@ -18,6 +18,7 @@ _PATTERNS = (
     r"^[\p{Ps}\p{Pe}\p{Pi}\p{Pf}\p{Pd}]",
     r"\pL.*\pP|\pP.*\pL",
 )
+_FARTHEST = 2.5
 _SHARED = 7  # how many of a word's own traits, the first, also describe its neighbours
 
 
@@ -45,7 +46,7 @@ def _relative(values: Float32s, weights: Array) -> Float32s:
     """In standard deviations from the sample's own mean, which is what makes languages comparable."""
     weights = (weights / weights.sum()).astype(np.float32)
     centred = values - weights @ values
-    return centred / np.sqrt(weights @ centred**2 + np.float32(1e-3))
+    return np.clip(centred / np.sqrt(weights @ centred**2 + np.float32(1e-3)), -_FARTHEST, _FARTHEST)
 
 
 class _Groups:
@@ -76,8 +77,14 @@ class Statistics:
         self._levels = [_Groups(labels, np.sqrt(self.counts)) for labels in sample.classes]
         self._affixes = [_codes(cut(forms, length)) for cut in (suffixes, prefixes) for length in (1, 2, 3)]
         stems = [_codes(cut(forms, 5)) for cut in (prefixes, suffixes)]
-        ones = np.ones(size)
-        self._spelt = [_Groups(np.stack(codes), ones) for codes in (self._affixes[1:3], self._affixes[4:], stems[:1])]
+        self._endings = _Groups(np.stack(self._affixes[1:3]), np.ones(size))
+        seconds = (
+            np.where(side == size, size, np.roll(side, step)) for side, step in ((sample.before, 1), (sample.after, -1))
+        )
+        self._second_neighbours = [_shares(tally(ids, side, (size, size + 1))) for side in seconds]
+        is_mark, is_first = numbers(pc.match_substring_regex(forms, _PATTERNS[0]))[ids], sample.before == size
+        stretches = np.cumsum(is_first | is_mark) - 1, np.cumsum(is_first) - 1  # between punctuation, and sentences
+        self._stretches = [tally(ids, own, (size, own[-1] + 1)) for own in stretches]
         self.features = self._describe(forms, stems)
 
     def _around(self, values: Float32s) -> Float32s:
@@ -132,7 +139,7 @@ class Statistics:
             variety, *((_entropy(side) + 0.5) / (np.log(np.minimum(counts, 30)) + 1) for side in by_class)
         )
         own = _columns(shared, opens, placed, relatives, near, far, alike, variety)
-        in_sentences = tally(ids, sentence, (size, len(sentences)))
+        in_sentences = self._stretches[1]
         weights = counts * is_word + 1e-6
         relative = _relative(own, weights)
         parts = [
@@ -222,16 +229,16 @@ class Statistics:
             )
         return level.spread(_columns(*columns))
 
-    def in_the_light_of(self, guesses: Float32s) -> Float32s:
-        """The features, and more from an earlier pass's probabilities for each word, (words, tags)."""
-        usual = self.counts @ guesses / self.counts.sum()
-        around = self._around(guesses)
-        around -= np.tile(usual, 2)
-        alike = self._in_place_of(guesses)
-        tags = len(usual)
-        parts = [guesses, around, self._levels[1].mean(_columns(guesses, around)), alike[:, :tags] + alike[:, tags:]]
-        parts += [self._spelt[0].mean(guesses) + self._spelt[1].mean(guesses), self._spelt[2].mean(guesses)]
-        return _columns(self.features, *parts, np.tile(usual, (len(guesses), 1)))
+    def surroundings(self, guesses: Float32s) -> Float32s:
+        """More features: the tags around each word, its classes and its endings. None holds its own guess."""
+        unusual = guesses - self.counts @ guesses / self.counts.sum()
+        near, padded = self._around(unusual), np.pad(unusual, ((0, 1), (0, 0)))
+        wider = [side @ padded for side in self._second_neighbours]
+        for stretches in self._stretches:
+            others = 1 / np.maximum(stretches.sum(0) - 1, 1)[:, None]
+            sums = stretches @ (stretches.T @ unusual * others) - stretches @ others * unusual
+            wider.append(sums / self.counts[:, None])
+        return _columns(near, self._levels[1].mean(_columns(near, *wider)), self._endings.mean(near))
 
 
 def _derivations(forms: pa.Array) -> list[Array]:
