@@ -18,8 +18,9 @@ from synthetic import Treebank, Word, invent
 from threadpoolctl import threadpool_limits
 
 import distcat
+from distcat.categories.universal.measures import tally
 from distcat.categories.universal.prior import WEIGHTS, Network, Prior, softmax, write_prior
-from distcat.categories.universal.sample import Sample, tally
+from distcat.categories.universal.sample import Sample
 from distcat.categories.universal.statistics import Statistics
 from distcat.categories.universal.tags import TAGS
 from distcat.text.sentences import Sentences

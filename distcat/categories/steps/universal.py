@@ -27,7 +27,7 @@ class Universal(NamedTuple):
     tags: StoredTags
 
 
-def lowest(sentences: Sentences, tokens: int = SAMPLE_TOKENS) -> Sentences:
+def lowest(sentences: Sentences, tokens: int) -> Sentences:
     """Up to so many tokens, from the sentences with the lowest hashes. The last may be cut short."""
     order = np.argsort(hash_sentences(sentences), kind="stable")
     order = order[sentences.lengths[order] > 0]
@@ -36,7 +36,7 @@ def lowest(sentences: Sentences, tokens: int = SAMPLE_TOKENS) -> Sentences:
 
 
 def _read(repeats: Repeats, share: float, file: Location) -> Sentences:
-    return lowest(repeats.read(file, high=share))
+    return lowest(repeats.read(file, high=share), SAMPLE_TOKENS)
 
 
 def _sample(job: Job, corpus: Sharded, counted: Counted) -> Sentences:
@@ -44,7 +44,7 @@ def _sample(job: Job, corpus: Sharded, counted: Counted) -> Sentences:
     share = SAMPLE_TOKENS / counted.tokens
     while True:
         parts = job.engines.tables.map(partial(_read, counted.repeats, share), sample_files(corpus, share))
-        sample = lowest(Sentences.join(list(parts)))
+        sample = lowest(Sentences.join(list(parts)), SAMPLE_TOKENS)
         if share >= 1 or 2 * len(sample.ids) >= SAMPLE_TOKENS:
             return sample
         share *= 4

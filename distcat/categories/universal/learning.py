@@ -4,8 +4,9 @@ import numpy as np
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
+from distcat.categories.universal.measures import tally
 from distcat.categories.universal.prior import Prior
-from distcat.categories.universal.sample import Sample, tally
+from distcat.categories.universal.sample import Sample
 from distcat.categories.universal.statistics import Statistics
 from distcat.categories.universal.stored import StoredTags, normalised
 from distcat.cluster.guesser import Guesser

@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from distcat.arrays import Float32s, Floats, Int32s, Int64s, Ints
+from distcat.arrays import Float32s, Int32s, Int64s
+from distcat.categories.universal.measures import tally
 from distcat.categories.universal.stored import neighbours
 from distcat.cluster.evidence import gather_evidence
 from distcat.cluster.exchange import UNPLACED, exchange
@@ -20,12 +21,6 @@ SIZES = (20, 48, 100)  # the classes of the clusterings
 RUNS = 3  # of each size
 _POOLINGS = ((8, 15), (3, 30), (2, 15))  # for each run: words seen this often or less start tied by a suffix
 _SWEEPS = 5
-
-
-def tally(rows: Ints, columns: Ints, shape: tuple[int, int], weights: Floats | None = None) -> sp.csr_array:
-    """How often each pair occurs."""
-    values = np.ones(len(rows), np.float32) if weights is None else weights.astype(np.float32)
-    return sp.csr_array((values, (rows, columns)), shape)
 
 
 @dataclass(frozen=True)

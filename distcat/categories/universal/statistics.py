@@ -1,191 +1,166 @@
-"""What the prior knows of each word of a sample. No number names a word, a script or a language."""
+"""What the prior knows of each word of a sample. No number names a word, a script or a language.
+
+The shipped weights depend on every column and on their order, so a change here needs benchmarks/fit_prior.py.
+"""
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from distcat.arrays import Array, Float32s, Ints, rows_of
-from distcat.categories.universal.sample import RUNS, SIZES, Sample, tally
+from distcat.arrays import Array, Bools, Float32s, Ints, rows_of
+from distcat.categories.universal.measures import Groups, entropy, relative, shares, side_by_side, tally
+from distcat.categories.universal.sample import RUNS, SIZES, Sample
 from distcat.text.sentences import numbers, places_among
 from distcat.text.spelling import prefixes, suffixes
 
-_PATTERNS = (
-    r"^\pP+$",
-    r"^\pS+$",
-    r"^\pN",
-    r"^[\p{Lu}\p{Lt}]",
-    r"^[\p{Ps}\p{Pe}\p{Pi}\p{Pf}\p{Pd}]",
-    r"\pL.*\pP|\pP.*\pL",
-)
-_FARTHEST = 2.5
-_SHARED = 7  # how many of a word's own traits, the first, also describe its neighbours
-
-
-def _columns(*parts: Array) -> Float32s:
-    return np.concatenate([part.reshape(len(part), -1) for part in parts], axis=1, dtype=np.float32)
+_FREQUENCY, _RARE, _LENGTH, _MARK, _DIGIT, _CAPITAL, _CLOSES = range(7)  # the traits that also describe neighbours
+_SENTENCE_LENGTHS = (4, 70)  # about the range of the means in the fitting
 
 
 def _codes(strings: pa.Array) -> Ints:
     return numbers(strings.dictionary_encode().indices)
 
 
-def _shares(table: sp.csr_array, prior: float = 1e-9) -> sp.csr_array:
-    return sp.csr_array(
-        (table.data / (table.sum(1) + prior)[rows_of(table.indptr)], table.indices, table.indptr), table.shape
-    )
-
-
-def _entropy(table: sp.csr_array) -> Array:
-    """Of each row."""
-    shares = _shares(table).data
-    return -np.bincount(rows_of(table.indptr), shares * np.log(shares), table.shape[0])
-
-
-def _relative(values: Float32s, weights: Array) -> Float32s:
-    """In standard deviations from the sample's own mean, which is what makes languages comparable."""
-    weights = (weights / weights.sum()).astype(np.float32)
-    centred = values - weights @ values
-    return np.clip(centred / np.sqrt(weights @ centred**2 + np.float32(1e-3)), -_FARTHEST, _FARTHEST)
-
-
-class _Groups:
-    """Several partitions of the words, over which all results are averaged."""
-
-    def __init__(self, labels: Ints, weights: Array) -> None:
-        runs, size = labels.shape
-        labels = labels + (labels.max() + 1) * np.arange(runs)[:, None]
-        self.members = tally(labels.ravel(), np.tile(np.arange(size), runs), (labels.max() + 1, size))
-        self.labels, self._spread = labels, self.members.T.tocsr() / np.float32(runs)
-        self.means = _shares(self.members.multiply(weights.astype(np.float32)).tocsr())
-
-    def spread(self, values: Array) -> Float32s:
-        """From a row for each group to a row for each word."""
-        return self._spread @ values
-
-    def mean(self, values: Array) -> Float32s:
-        return self.spread(self.means @ values)
-
-
 class Statistics:
+    """A pair of things is for the left of a word and then for its right."""
+
     def __init__(self, sample: Sample) -> None:
         self.sample, self.counts = sample, sample.counts
-        ids, size, forms = sample.sentences.ids, len(sample.counts), pc.utf8_lower(sample.sentences.words)
-        self._sides = [tally(ids, side, (size, size + 1)) for side in (sample.before, sample.after)]
-        self._neighbours = [_shares(side) for side in self._sides]
-        self._substitutes = [_shares(side.sqrt().T.tocsr()) for side in self._sides]
-        self._levels = [_Groups(labels, np.sqrt(self.counts)) for labels in sample.classes]
-        self._affixes = [_codes(cut(forms, length)) for cut in (suffixes, prefixes) for length in (1, 2, 3)]
-        stems = [_codes(cut(forms, 5)) for cut in (prefixes, suffixes)]
-        self._endings = _Groups(np.stack(self._affixes[1:3]), np.ones(size))
-        seconds = (
-            np.where(side == size, size, np.roll(side, step)) for side, step in ((sample.before, 1), (sample.after, -1))
-        )
-        self._second_neighbours = [_shares(tally(ids, side, (size, size + 1))) for side in seconds]
-        is_mark, is_first = numbers(pc.match_substring_regex(forms, _PATTERNS[0]))[ids], sample.before == size
-        stretches = np.cumsum(is_first | is_mark) - 1, np.cumsum(is_first) - 1  # between punctuation, and sentences
-        self._stretches = [tally(ids, own, (size, own[-1] + 1)) for own in stretches]
-        self.features = self._describe(forms, stems)
+        ids, size = sample.sentences.ids, len(sample.counts)
+        self._forms, self._beside = pc.utf8_lower(sample.sentences.words), (sample.before, sample.after)
+        self._suffixes = {length: _codes(suffixes(self._forms, length)) for length in (1, 2, 3, 5)}
+        self._prefixes = {length: _codes(prefixes(self._forms, length)) for length in (1, 2, 5)}
+        self._is_mark = self._matching(r"^\pP+$")
 
-    def _around(self, values: Float32s) -> Float32s:
-        """The mean of each word's left neighbours, and of its right ones. The boundary counts as zero."""
-        padded = np.pad(values, ((0, 1), (0, 0)))
-        return _columns(*(side @ padded for side in self._neighbours))
-
-    def _in_place_of(self, values: Float32s) -> Float32s:
-        """The mean of the words that share a left neighbour with each, and of those that share a right one."""
-        return _columns(
-            *(side @ (back @ values) for side, back in zip(self._neighbours, self._substitutes, strict=True))
-        )
-
-    def _describe(self, forms: pa.Array, stems: list[Ints]) -> Float32s:
-        sentences, counts = self.sample.sentences, self.counts
-        ids, tokens, size = sentences.ids, len(sentences.ids), len(counts)
-        mark, symbol, digit, capital, bracket, mixed = (
-            numbers(pc.match_substring_regex(sentences.words, pattern)) for pattern in _PATTERNS
-        )
-        opens, closes = (side[:, [size]].toarray()[:, 0] / counts for side in self._sides)
-        letters, is_word = np.log(numbers(pc.utf8_length(forms))), ~(mark | symbol)
-        letters = _relative(_columns(letters), counts * is_word + 1e-6)[:, 0] * is_word
-        frequency = np.log(np.maximum(counts / tokens, 5e-5))
-        ranks = np.cumsum(counts)[np.searchsorted(-counts, -counts, "right") - 1] / tokens
-        shared = _columns(frequency / 3 + 2, counts <= 2, letters / 2, mark, digit, capital * (opens < 1), closes)
-        sentence = rows_of(sentences.offsets)
-        lengths = sentences.lengths[sentence]
-        places = (np.arange(tokens) - sentences.offsets[sentence] + 0.5) / lengths
-        of_tokens = _columns(
-            places, np.abs(places - 0.5), np.log(lengths) - np.log(lengths).mean(), *self._ties(sentence)
-        )
-        placed = _shares(tally(ids, np.arange(tokens), (size, tokens))) @ of_tokens
-        relatives = _columns(
-            *(np.log(np.bincount(stem)[stem]) for stem in stems),
-            *(np.log(np.bincount(affix)[affix] / size) / 2 for affix in (self._affixes[1], self._affixes[4])),
-            *_derivations(forms),
-        )
-        near = self._around(shared)
-        far = _columns(
-            *(
-                side[:, :size] @ near[:, half : half + _SHARED][:, [0, 3, 5, 6]]
-                for side, half in zip(self._neighbours, (0, _SHARED), strict=True)
-            )
-        )
-        alike = self._in_place_of(shared[:, :6])
-        variety = _columns(*((_entropy(side) + 0.5) / (np.log(counts) + 1) for side in self._sides))
-        by_class = [
-            tally(ids, np.append(self.sample.classes[1, 0], SIZES[1])[side], (size, SIZES[1] + 1))
-            for side in (self.sample.before, self.sample.after)
+        self._pairs = [tally(ids, side, (size, size + 1)) for side in self._beside]
+        self._neighbours = list(map(shares, self._pairs))
+        seconds = [
+            np.where(side == size, size, np.roll(side, step)) for side, step in zip(self._beside, (1, -1), strict=True)
         ]
-        variety = _columns(
-            variety, *((_entropy(side) + 0.5) / (np.log(np.minimum(counts, 30)) + 1) for side in by_class)
+        self._second_after = seconds[1]
+        self._second_neighbours = [shares(tally(ids, side, (size, size + 1))) for side in seconds]
+        stretches = (np.cumsum((sample.before == size) | cuts) - 1 for cuts in (self._is_mark[ids], False))
+        self._in_phrases, self._in_sentences = (tally(ids, own, (size, own[-1] + 1)) for own in stretches)
+
+        self._coarse, self._middle, self._fine = (Groups(labels, np.sqrt(self.counts)) for labels in sample.classes)
+        self._endings = Groups(np.stack((self._suffixes[2], self._suffixes[3])), np.ones(size))
+        self.features = self._describe()
+
+    def surroundings(self, guesses: Float32s) -> Float32s:
+        """More features: the tags around each word, its classes and its endings. None holds its own guess."""
+        unusual = guesses - self.counts @ guesses / self.counts.sum()
+        near, wider = _around(self._neighbours, unusual), _around(self._second_neighbours, unusual)
+        for stretches in (self._in_phrases, self._in_sentences):
+            others = 1 / np.maximum(stretches.sum(0) - 1, 1)[:, None]
+            sums = stretches @ (stretches.T @ unusual * others) - stretches @ others * unusual
+            wider.append(sums / self.counts[:, None])
+        by_class = map(self._middle.mean, (*near, *wider))
+        return side_by_side(*near, *by_class, *map(self._endings.mean, near))
+
+    def _matching(self, pattern: str) -> Bools:
+        return numbers(pc.match_substring_regex(self.sample.sentences.words, pattern))
+
+    def _describe(self) -> Float32s:
+        """A word's own traits, their means over its classes, the traits of those classes, and the whole sample's."""
+        sentences, counts, size = self.sample.sentences, self.counts, len(self.counts)
+        tokens, is_symbol, is_capital = (
+            len(sentences.ids),
+            self._matching(r"^\pS+$"),
+            self._matching(r"^[\p{Lu}\p{Lt}]"),
         )
-        own = _columns(shared, opens, placed, relatives, near, far, alike, variety)
-        in_sentences = self._stretches[1]
+        is_word = ~(self._is_mark | is_symbol)
         weights = counts * is_word + 1e-6
-        relative = _relative(own, weights)
-        parts = [
-            own[:, :8],
-            _columns(
-                symbol, bracket, mixed, capital, ranks, np.log(np.minimum(counts, 20)), self._clumping(in_sentences)
-            ),
-            relative,
-        ]
-        for level in (self._levels[0], self._levels[2]):
-            classes = self._of_classes(level, in_sentences)
-            parts += [_relative(level.mean(own), weights), classes[:, :3], _relative(classes, weights)]
-        whole = np.append(
-            counts @ shared[:, [1, 3, 5]] / tokens, [np.log(lengths.mean()), counts @ (closes * mark) / len(sentences)]
+        opens, closes = (side[:, [size]].toarray()[:, 0] / counts for side in self._pairs)
+        basic = side_by_side(
+            np.log(np.maximum(counts / tokens, 5e-5)) / 3 + 2,
+            counts <= 2,
+            relative(side_by_side(np.log(numbers(pc.utf8_length(self._forms)))), weights)[:, 0] * is_word / 2,
+            self._is_mark,
+            self._matching(r"^\pN"),
+            is_capital * (opens < 1),
+            closes,
         )
-        return _columns(*parts, np.tile(whole, (size, 1)))
+        own = side_by_side(basic, opens, self._of_tokens(), *self._relatives(), *self._company(basic))
+        parts = [
+            basic,
+            opens,
+            is_symbol,
+            self._matching(r"^[\p{Ps}\p{Pe}\p{Pi}\p{Pf}\p{Pd}]"),  # a bracket, a quotation mark or a dash
+            self._matching(r"\pL.*\pP|\pP.*\pL"),
+            is_capital,
+            np.cumsum(counts)[np.searchsorted(-counts, -counts, "right") - 1] / tokens,  # the text in commoner words
+            np.log(np.minimum(counts, 20)),
+            self._clumping(self._in_sentences),
+            relative(own, weights),
+        ]
+        for level in (self._coarse, self._fine):
+            classes = self._of_classes(level)
+            parts += [relative(level.mean(own), weights), classes[:, :3], relative(classes, weights)]
+        length = np.clip(sentences.lengths @ sentences.lengths / tokens, *_SENTENCE_LENGTHS)
+        stops = counts @ (closes * self._is_mark) / len(sentences)
+        whole = np.append(counts @ basic[:, [_RARE, _MARK, _CAPITAL]] / tokens, [np.log(length), stops])
+        return side_by_side(*parts, np.broadcast_to(whole, (size, len(whole))))
 
-    def _ties(self, sentence: Ints) -> list[Array]:
-        """For each token: how it holds to its neighbours, and whether they could do without it."""
+    def _of_tokens(self) -> Float32s:
+        """Means over each word's tokens: where they stand, and how they hold to their neighbours."""
+        sentences = self.sample.sentences
+        ids, sentence = sentences.ids, rows_of(sentences.offsets)
+        lengths = sentences.lengths[sentence]
+        places = (np.arange(len(ids)) - sentences.offsets[sentence] + 0.5) / lengths
+        found = [places, np.abs(places - 0.5), np.log(lengths) - np.log(lengths).mean(), *self._lifts()]
+        for codes in (self._suffixes[1], self._suffixes[2], self._prefixes[1]):  # agreement
+            affix = np.append(codes, -1)
+            chance = (np.bincount(own := affix[ids]) / len(ids))[own]
+            found += [(own == affix[side]) - chance for side in self._beside]
+        found.append(np.equal(*(self._suffixes[2].take(side, mode="clip") for side in self._beside)))
+        counts = np.append(self.counts, len(sentences))
+        for other, totals in (*((side, counts) for side in self._beside), (sentence, sentences.lengths)):
+            pair = _codes(
+                pa.array(ids.astype(np.int64) * (len(ids) + 1) + other)
+            )  # how often it recurs, against chance
+            found.append(np.log((np.bincount(pair)[pair] - 0.5) / ((counts[ids] - 1) * totals[other] / len(ids) + 0.5)))
+        return side_by_side(*(np.bincount(ids, column) / self.counts for column in found))
+
+    def _lifts(self) -> Float32s:
+        """For each token, by classes: how well it suits its neighbours, they each other, and it their other sides."""
         before, ids, after = self.sample.before, self.sample.sentences.ids, self.sample.after
-        size, lifts = len(self.counts), np.zeros((6, len(ids)), np.float32)
+        width, is_first, sums = SIZES[1] + 1, before == len(self.counts), np.zeros((6, len(ids)), np.float32)
         for labels in self.sample.classes[1]:
             left, own, right = (np.append(labels, SIZES[1])[words] for words in (before, ids, after))
-            width, is_first = SIZES[1] + 1, before == size
             pairs = np.append(own * width + right, (left * width + own)[is_first])
             table = np.bincount(pairs, minlength=width**2).reshape(width, width) + 1e-3
             lift = np.log((table + 1) / (np.outer(table.sum(1), table.sum(0)) / table.sum() + 1)).astype(np.float32)
-            lifts += [
-                lift[left, own],
-                lift[own, right],
-                lift[left, right],
-                lift[own, left],
-                lift[right, own],
-                left == right,
-            ]
-        found = list(lifts / RUNS)
-        for affix in (np.append(self._affixes[index], -1) for index in (0, 1, 3)):
-            chance = (np.bincount(affix[ids]) / len(ids))[affix[ids]]
-            found += [(affix[ids] == affix[side]) - chance for side in (before, after)]
-        found.append(self._affixes[1].take(before, mode="clip") == self._affixes[1].take(after, mode="clip"))
-        counts = np.append(self.counts, len(self.sample.sentences))
-        for other, totals in ((before, counts), (after, counts), (sentence, self.sample.sentences.lengths)):
-            _, pair, repeats = np.unique(
-                ids.astype(np.int64) * len(ids) + other, return_inverse=True, return_counts=True
-            )
-            found.append(np.log((repeats[pair] - 0.5) / ((counts[ids] - 1) * totals[other] / len(ids) + 0.5)))
+            for row, (first, second) in enumerate(
+                ((left, own), (own, right), (left, right), (own, left), (right, own))
+            ):
+                sums[row] += lift.take(first * width + second)
+            sums[-1] += left == right
+        return sums / np.float32(RUNS)
+
+    def _relatives(self) -> list[Array]:
+        """How many words begin or end as each does, whether it adds an affix to another, and how many add to it."""
+        forms, size, lengths = self._forms, len(self.counts), numbers(pc.utf8_length(self._forms))
+        found = [np.log(np.bincount(stem)[stem]) for stem in (self._prefixes[5], self._suffixes[5])]
+        found += [np.log(np.bincount(affix)[affix] / size) / 2 for affix in (self._suffixes[2], self._prefixes[2])]
+        for cuts in ([(0, -cut) for cut in (1, 2, 3)], [(cut, None) for cut in (1, 2, 3)]):
+            bases = np.stack([places_among(pc.utf8_slice_codeunits(forms, *cut), forms) for cut in cuts])
+            bases[2 * np.arange(1, 4)[:, None] > lengths] = -1
+            found += [bases.max(0) >= 0, np.log1p(np.bincount(bases[bases >= 0], minlength=size))]
+        return found
+
+    def _company(self, basic: Float32s) -> list[Array]:
+        """The traits of a word's neighbours, of theirs, and of the words in its place; and how varied those are."""
+        ids, size, near = self.sample.sentences.ids, len(self.counts), _around(self._neighbours, basic)
+        found = list(near)
+        for side, theirs in zip(self._neighbours, near, strict=True):
+            found += _around([side], theirs[:, [_FREQUENCY, _MARK, _CAPITAL, _CLOSES]])
+        for side, pairs in zip(self._neighbours, self._pairs, strict=True):
+            found.append(side @ (shares(pairs.sqrt().T.tocsr()) @ basic[:, :_CLOSES]))
+        found += [(entropy(pairs) + 0.5) / (np.log(self.counts) + 1) for pairs in self._pairs]
+        for side in self._beside:
+            by_class = tally(ids, np.append(self.sample.classes[1, 0], SIZES[1])[side], (size, SIZES[1] + 1))
+            found.append((entropy(by_class) + 0.5) / (np.log(np.minimum(self.counts, 30)) + 1))
         return found
 
     def _clumping(self, in_sentences: sp.csr_array) -> Array:
@@ -194,61 +169,36 @@ class Statistics:
         chance = totals**2 * (lengths @ (lengths - 1)) / lengths.sum() ** 2
         return np.log((in_sentences.power(2).sum(1) - totals + 2) / (chance + 2))
 
-    def _of_classes(self, level: _Groups, in_sentences: sp.csr_array) -> Float32s:
-        members, counts, size = level.members, self.counts, len(self.counts)
-        totals, tokens = members @ counts + 1e-3, counts.sum()
-        sides = [members @ side for side in self._sides]
-        to_classes = [side[:, :size] @ members.T for side in sides]
-        chance = totals**2 / tokens
-        ids, second = self.sample.sentences.ids, np.append(self.sample.after[1:], size)
-        skips = (self.sample.after < size) & (second < size)
-        first, second = level.labels[:, ids[skips]], level.labels[:, second[skips]]
-        held = members @ in_sentences
-        lengths = self.sample.sentences.lengths
-        sizes, sentences = np.unique(lengths, return_counts=True)
-        covered = (1 - np.exp(-np.outer(totals / tokens, sizes))) @ sentences
-        pairs = [table.toarray() + 0.1 for table in to_classes]
-        pairs = [table / table.sum(1, keepdims=True) for table in pairs]
-        usual = (totals + 1) / (totals + 1).sum()
+    def _of_classes(self, level: Groups) -> Float32s:
+        members, size, tokens = level.members, len(self.counts), self.counts.sum()
+        totals, in_sentences = members @ self.counts + 1e-3, members @ self._in_sentences
+        chance, usual = totals**2 / tokens, (totals + 1) / (totals + 1).sum()
+        to_words = [members @ side for side in self._pairs]
+        to_classes = [(side[:, :size] @ members.T).toarray() for side in to_words]
+        profiles = [(table + 0.1) / (table + 0.1).sum(1, keepdims=True) for table in to_classes]
+        has_second = self._second_after < size
+        own, second = (level.labels[:, words[has_second]] for words in (self.sample.sentences.ids, self._second_after))
+        lengths, sentences = np.unique(self.sample.sentences.lengths, return_counts=True)
+        covered = (1 - np.exp(-np.outer(totals / tokens, lengths))) @ sentences
         columns = [
             np.log(totals / tokens + 1e-4),
-            _entropy(members.multiply(counts).tocsr()),
-            np.log((to_classes[1].diagonal() + 1) / (chance + 1)),
-            np.log((np.bincount(first[first == second], minlength=len(totals)) + 1) / (chance + 1)),
-            self._clumping(held),
-            np.log((np.diff(held.indptr) + 2) / (covered + 2)),
-            *(_entropy(side) - 0.5 * np.log(totals + 1) for side in sides),
-            *((table * np.log(table / usual)).sum(1) for table in pairs),
-            *(-(table * np.log(table)).sum(1) for table in pairs),
-            np.sqrt(pairs[0] * pairs[1]).sum(1),
+            entropy(members.multiply(self.counts).tocsr()),  # how open it is
+            np.log((to_classes[1].diagonal() + 1) / (chance + 1)),  # whether it follows itself
+            np.log((np.bincount(own[own == second], minlength=len(totals)) + 1) / (chance + 1)),  # or after one word
+            self._clumping(in_sentences),
+            np.log((np.diff(in_sentences.indptr) + 2) / (covered + 2)),  # whether every sentence needs one
+            *(entropy(side) - 0.5 * np.log(totals + 1) for side in to_words),
+            *((table * np.log(table / usual)).sum(1) for table in profiles),
+            *(-(table * np.log(table)).sum(1) for table in profiles),
+            np.sqrt(profiles[0] * profiles[1]).sum(1),  # whether its two sides are alike
         ]
-        types = np.log(members.sum(1) + 1)
-        for affix in (self._affixes[index] for index in (0, 1, 3, 4)):
-            columns.append(
-                (_entropy(members @ tally(np.arange(size), affix, (size, affix.max() + 1))) + 1) / (types + 1)
-            )
-        return level.spread(_columns(*columns))
-
-    def surroundings(self, guesses: Float32s) -> Float32s:
-        """More features: the tags around each word, its classes and its endings. None holds its own guess."""
-        unusual = guesses - self.counts @ guesses / self.counts.sum()
-        near, padded = self._around(unusual), np.pad(unusual, ((0, 1), (0, 0)))
-        wider = [side @ padded for side in self._second_neighbours]
-        for stretches in self._stretches:
-            others = 1 / np.maximum(stretches.sum(0) - 1, 1)[:, None]
-            sums = stretches @ (stretches.T @ unusual * others) - stretches @ others * unusual
-            wider.append(sums / self.counts[:, None])
-        return _columns(near, self._levels[1].mean(_columns(near, *wider)), self._endings.mean(near))
+        for affix in (self._suffixes[1], self._suffixes[2], self._prefixes[1], self._prefixes[2]):
+            spelt = members @ tally(np.arange(size), affix, (size, affix.max() + 1))
+            columns.append((entropy(spelt) + 1) / (np.log(members.sum(1) + 1) + 1))
+        return level.spread(side_by_side(*columns))
 
 
-def _derivations(forms: pa.Array) -> list[Array]:
-    """For endings and then beginnings: whether each word is another with one added, and how many add one to it."""
-    found, lengths = list[Array](), numbers(pc.utf8_length(forms))
-    for cuts in ([(0, -cut) for cut in (1, 2, 3)], [(cut, None) for cut in (1, 2, 3)]):
-        bases = np.stack([places_among(pc.utf8_slice_codeunits(forms, *cut), forms) for cut in cuts])
-        bases[2 * np.arange(1, 4)[:, None] > lengths] = -1
-        found += [
-            np.count_nonzero(bases >= 0, axis=0) > 0,
-            np.log1p(np.bincount(bases[bases >= 0], minlength=len(forms))),
-        ]
-    return found
+def _around(neighbours: list[sp.csr_array], values: Float32s) -> list[Float32s]:
+    """The mean over each word's neighbours on each side. The sentence boundary counts as zero."""
+    padded = np.pad(values, ((0, 1), (0, 0)))
+    return [side @ padded for side in neighbours]
