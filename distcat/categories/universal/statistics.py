@@ -115,7 +115,8 @@ class Statistics:
             found += [(own == affix[side]) - chance for side in self._beside]
         found.append(np.equal(*(self._suffixes[2].take(side, mode="clip") for side in self._beside)))
         counts = np.append(self.counts, len(sentences))
-        for other, totals in (*((side, counts) for side in self._beside), (sentence, sentences.lengths)):
+        others: list[Array] = [*self._beside, sentence]
+        for other, totals in zip(others, (counts, counts, sentences.lengths), strict=True):
             pair = _codes(
                 pa.array(ids.astype(np.int64) * (len(ids) + 1) + other)
             )  # how often it recurs, against chance
