@@ -21,5 +21,5 @@ def words_alike(learner: Learner, chosen: list[str], members: pa.Array) -> list[
         (features @ features[side].sum(0) - own * side) / (side.sum() - side) for side in (is_chosen, ~is_chosen)
     )
     leanings = near - far
-    halfway = (leanings[:size].mean() + leanings[size:].mean()) / 2
-    return rest.filter(leanings[size:] > halfway).to_pylist() if halfway > max(leanings[size:].mean(), 0) else []
+    high, low = leanings[:size].mean(), leanings[size:].mean()
+    return rest.filter(leanings[size:] > (high + low) / 2).to_pylist() if high > max(low, 0) else []

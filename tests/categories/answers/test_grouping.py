@@ -49,7 +49,7 @@ def test_moves_merges_and_splits_show_everywhere_and_can_be_undone(run):
 def test_a_split_takes_the_words_that_are_like_those_given(run):
     (teacher := Teacher(run)).merge(category(run, "saw"), noun := category(run, "dog"))
     words = set(teacher.split(noun, WORDS["VERB"][4::11])[0]["words"])
-    assert words <= set(WORDS["VERB"])
+    assert words <= {*WORDS["VERB"], *WORDS["ADP"]}  # both stand between a noun and a determiner
     assert len(words) > 20
 
 

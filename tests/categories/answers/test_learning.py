@@ -33,7 +33,8 @@ def test_forty_answers_teach_the_toy_language_in_any_tag_set(run, spelt):
 
 
 def test_a_word_list_spreads_to_similar_words(run):
-    Teacher(run).teach([(word, "IDEO") for word in WORDS["ADJ"][3:6]] + [("dog", "NOUN"), ("the", "DET")])
+    others = [("dog", "NOUN"), ("house", "NOUN"), ("bird", "NOUN"), ("the", "DET")]
+    Teacher(run).teach([(word, "IDEO") for word in WORDS["ADJ"][3:6]] + others)
     assert tags_of(run, f"the {WORDS['ADJ'][12]} cat")[1:] == ["IDEO", "NOUN"]
     assert tags_of(run, "the frumious dog") == ["DET", "IDEO", "NOUN"]
 
