@@ -82,4 +82,4 @@ class Tab:
 
     def until(self, condition):
         passing = JavascriptException, NoSuchElementException, StaleElementReferenceException
-        return WebDriverWait(self.driver, 30, 0.02, passing).until(lambda _: condition())
+        return WebDriverWait(self.driver, 30, 0.05, passing).until(lambda _: condition())

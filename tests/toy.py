@@ -14,6 +14,7 @@ WORDS = {
     "PUNCT": ["."],
 }
 CLASSES = len(WORDS)
+HEBREW = str.maketrans("abcdefghijklmnopqrstuvwxyz", "אבגדהוזחטיכלמנסעפצקרשתךםןף")  # to write it from the right
 
 
 def tagged_sentences(count=600, seed=0):

@@ -10,6 +10,7 @@ from typer import Argument, Option
 import distcat
 from distcat.categories.answers import cli as teaching
 from distcat.categories.lexicon import cli
+from distcat.categories.review.cli import review
 from distcat.cli import options
 from distcat.cli.common import show_models
 from distcat.cli.console import print_table, write_output
@@ -122,4 +123,4 @@ def demo(
         print("\n" + " ".join(f"{word}/{category}" for word, category in tagger.tag_text(SENTENCE)[0]))
 
 
-COMMANDS = {"Categories": [demo, induce, tag], "Teaching": teaching.COMMANDS, "The lexicon": cli.COMMANDS}
+COMMANDS = {"Categories": [demo, induce, tag], "Teaching": [review, *teaching.COMMANDS], "The lexicon": cli.COMMANDS}

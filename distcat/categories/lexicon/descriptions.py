@@ -1,6 +1,6 @@
 """What each category is like: its size, words, affixes and neighbours."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +14,9 @@ from distcat.store.run import Version
 from distcat.store.tables import read_table
 from distcat.text.sentences import numbers
 from distcat.text.spelling import suffixes
+
+if TYPE_CHECKING:
+    from distcat.categories.lexicon.similarity import Profiles
 
 _TYPICAL_WORDS = 12
 _NEIGHBOURS = 4
@@ -41,17 +44,20 @@ def transition_counts(version: Version) -> Floats:
     return counts
 
 
-def describe_categories(version: Version) -> list[dict[str, Any]]:
+def merged_transitions(version: Version) -> Floats:
+    """The same, after people's merges. A category that was split off has none, since only a run counts them."""
+    stored, grouping = transition_counts(version), overlay_of(version).grouping
+    places, pairs = np.append(grouping.into[: len(stored) - 1], grouping.classes), np.zeros((grouping.classes + 1,) * 2)
+    np.add.at(pairs, np.ix_(places, places), stored)
+    return pairs
+
+
+def describe_categories(version: Version, profiles: "Profiles | None" = None) -> list[dict[str, Any]]:
     from distcat.categories.lexicon.similarity import Profiles  # SciPy is slow to import
 
-    grouping, profiles = (overlay := overlay_of(version)).grouping, Profiles(version)
-    rows, categories = (
-        category_table(overlay.version).to_pylist(),
-        grouping.of_tokens(profiles.words, slice(None), profiles.categories),
-    )
-    stored, pairs = transition_counts(version), np.zeros((len(rows) + 1, len(rows) + 1))
-    merged = np.append(grouping.into[: len(stored) - 1], len(rows))
-    np.add.at(pairs, np.ix_(merged, merged), stored)
+    overlay, profiles = overlay_of(version), profiles or Profiles(version)
+    rows, pairs = category_table(version).to_pylist(), merged_transitions(version)
+    categories = overlay.grouping.of_tokens(profiles.words, slice(None), profiles.categories)
     typical = profiles.typical(_TYPICAL_WORDS, categories, len(rows))
     endings = telling_suffixes(profiles.words, categories, len(rows))
     beginnings = telling_prefixes(profiles.words, categories, len(rows))

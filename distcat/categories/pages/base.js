@@ -25,6 +25,12 @@ function chip(category) {
   return link;
 }
 
+// Only a tag that a person gave is certain.
+function tagBadge(tag, probability) {
+  if (probability === 1) return Object.assign(element("span.tag", tag), { title: "A person gave this tag." });
+  return Object.assign(element("span.tag.guess", `${tag}?`), { title: `A guess, held at ${Math.min(99, Math.round(100 * probability))}%` });
+}
+
 // A menu holds only plain text, so characters isolate each word's direction.
 function categoryOption(category, value = category) {
   const { name, words } = data.labels[category];

@@ -27,6 +27,6 @@ def labels(categories: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
 
 def transition_rows(counts: Floats, order: list[int]) -> list[list[list[int]]]:
     """In this order, with the sentence's edge last: the steps from each filled column to the next, and their counts."""
-    places = [*order, len(order)]
+    places = [*order, len(counts) - 1]
     rows = (counts[place, places].astype(np.int64) for place in places)
     return [[np.diff(np.flatnonzero(row), prepend=0).tolist(), row[row > 0].tolist()] for row in rows]

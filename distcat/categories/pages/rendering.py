@@ -10,6 +10,8 @@ from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from distcat.categories.universal.tags import GUESSED
+
 _PACKAGE = "distcat.categories"
 _SHARED_SCRIPTS = ["pages/base.js", "pages/search.js", "pages/transitions.js"]
 _LONGEST_WORD = 200
@@ -42,6 +44,7 @@ def _environment() -> Environment:
     )
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     environment.filters |= {"shown": shown, "commas": "{:,}".format, "percent": percent, "direction": direction}
+    environment.globals["guessed"] = GUESSED
     return environment
 
 

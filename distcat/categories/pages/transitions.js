@@ -1,25 +1,27 @@
 // The map of transitions. It shows a square of `span` rows and columns, which follows the chosen cell.
-// Returns a function that draws it again, after a change of colours or names.
-function transitionMap(transitions) {
+// Returns a function that draws it with the colours and names of the moment, and with new counts if it is given any.
+function transitionMap() {
   const SIDE = 700, MARGIN = 44, READABLE = 21, CLOSEST = 8;
   const canvas = Object.assign(byId("heat"), { width: MARGIN + SIDE, height: MARGIN + SIDE });
   const pickers = [byId("source"), byId("target")];
-  const size = transitions.length;
-  const totals = transitions.map(([, counts]) => counts.reduce((sum, count) => sum + count, 0));
-  const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
-  let span = size, corner = [0, 0], chosen = [0, 0];
-
-  const image = new ImageData(size, size);
-  transitions.forEach(([columns, counts], row) => {
-    counts.forEach((count, i) => {
-      if (i) columns[i] += columns[i - 1]; // from steps to places
-      image.data.set([22, 62, 145, 20 + 310 * Math.sqrt(count / totals[row])], 4 * (row * size + columns[i]));
-    });
-  });
-  const [firstColumns, firstCounts] = transitions[0];
-  chosen[1] = firstColumns[firstCounts.indexOf(Math.max(...firstCounts))] ?? 0;
+  const size = data.order.length + 1;
   const shades = Object.assign(element("canvas"), { width: size, height: size });
-  shades.getContext("2d").putImageData(image, 0, 0);
+  const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
+  let span = size, corner = [0, 0], chosen, transitions, totals;
+
+  function load(rows) {
+    const image = new ImageData(size, size);
+    [transitions, totals] = [rows, rows.map(([, counts]) => counts.reduce((sum, count) => sum + count, 0))];
+    rows.forEach(([columns, counts], row) => {
+      counts.forEach((count, i) => {
+        if (i) columns[i] += columns[i - 1]; // from steps to places
+        image.data.set([22, 62, 145, 20 + 310 * Math.sqrt(count / totals[row])], 4 * (row * size + columns[i]));
+      });
+    });
+    shades.getContext("2d").putImageData(image, 0, 0);
+    const [columns, counts] = rows[0];
+    chosen ??= [0, columns[counts.indexOf(Math.max(...counts))] ?? 0];
+  }
 
   function draw() {
     const pen = canvas.getContext("2d"), scale = SIDE / span;
@@ -88,7 +90,8 @@ function transitionMap(transitions) {
   byId("zoom-out").addEventListener("click", () => choose(chosen, span * 2));
   for (const picker of pickers) picker.addEventListener("change", () => chooseClosely(pickers.map(({ value }) => Number(value))));
 
-  return () => {
+  return (rows) => {
+    if (rows) load(rows);
     const places = [...data.order.keys()].sort((a, b) => data.order[a] - data.order[b]);
     for (const picker of pickers) {
       picker.replaceChildren(...places.map((place) => categoryOption(data.order[place], place)), new Option("the edge", size - 1));

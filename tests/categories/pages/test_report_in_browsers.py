@@ -8,6 +8,7 @@ from selenium.webdriver import ActionChains, Keys
 
 from distcat import Lexicon, report
 from distcat.categories.lexicon.descriptions import transition_counts
+from distcat.categories.universal.tags import GUESSED
 from tests.categories.lexicon.awkward import SCRIPT
 
 pytestmark = pytest.mark.browser
@@ -157,3 +158,11 @@ def test_its_terms_are_explained(tab, latin):
     tab.open(latin)
     assert "A path is the way from the merge tree's root" in tab.text("#categories > .note")
     assert re.search(r"after round \d+, (the most that the setting|as )", tab.text("#training"))
+
+
+def test_universal_tags_are_marked_as_guesses(tab, latin, latin_run):
+    tab.open(f"{latin}#word=dog")
+    lexicon = Lexicon(latin_run)
+    assert tab.each("#matches .tag")[0] == f"{lexicon.lookup('dog')[0]['upos']}?" and GUESSED in tab.text("#tree")
+    assert tab.each("article .tag") == [f"{row['upos']}?" for row in lexicon.classes()]
+    assert all(why.endswith(row["why"]) for why, row in zip(tab.each(".why"), lexicon.classes(), strict=True))

@@ -5,14 +5,15 @@ from typing import Any
 import pyarrow as pa
 
 from distcat.categories.answers.overlay import overlay_of
+from distcat.categories.answers.tables import taught_rows
 from distcat.categories.lexicon.concordance import category_lines
-from distcat.categories.lexicon.descriptions import describe_categories, transition_counts
+from distcat.categories.lexicon.descriptions import describe_categories, merged_transitions
 from distcat.categories.lexicon.difference import compare
 from distcat.categories.lexicon.report import figures
 from distcat.categories.lexicon.rows import most_frequent
 from distcat.categories.pages import content
 from distcat.categories.pages.rendering import page, shown
-from distcat.categories.stored import CATEGORIES, HEAD
+from distcat.categories.stored import CATEGORIES, HEAD, UNIVERSAL
 from distcat.store.run import LEXICON, Version
 from distcat.store.tables import read_arrays, read_table
 from distcat.store.versions import previous
@@ -24,8 +25,10 @@ _CHANGED_WORDS = 15
 def render(version: Version, scores: dict[str, Any] | None = None) -> str:
     """`scores` are `evaluate`'s, with the confusion table."""
     shortlist, lexicon = read_arrays(version.file(HEAD)), version.file(LEXICON)
-    words = most_frequent(lexicon, content.SEARCHABLE_WORDS, ["word", "count", "category", "memberships"])
-    words = overlay_of(version).grouping.of_rows(words)
+    overlay = overlay_of(version)  # held, so that the answers are learnt once
+    tags = ["upos", "upos_probability"] * (UNIVERSAL in version.manifest.files)
+    columns = ["word", "count", "category", "memberships", *tags]
+    words = taught_rows(overlay, most_frequent(lexicon, content.SEARCHABLE_WORDS, columns))
     categories, tree = describe_categories(version), figures.dendrogram(shortlist["merges"])
     kept, parent = figures.information_kept(shortlist["information"]), previous(version)
     data = {
@@ -33,7 +36,7 @@ def render(version: Version, scores: dict[str, Any] | None = None) -> str:
         "order": tree.order,
         "splits": tree.splits,
         "kept": kept,
-        "transitions": content.transition_rows(transition_counts(version), tree.order),
+        "transitions": content.transition_rows(merged_transitions(version), tree.order),
         "words": _searchable(words),
         "isWhole": len(words) == version.facts.words,
     }
@@ -70,9 +73,11 @@ def _redrawn(parent: Version, version: Version) -> dict[int, list[str]]:
 
 
 def _searchable(words: pa.Table) -> list[list[Any]]:
-    """Each word, its count, and its likelier categories with their percentages."""
+    """Each word, its count, its likelier categories with their percentages, and its tag with its probability."""
     rows = []
     for row in words.to_pylist():
         shares = [(entry["category"], round(100 * entry["probability"])) for entry in row["memberships"]]
-        rows.append([shown(row["word"]), row["count"], [shares[0], *(share for share in shares[1:] if share[1] >= 5)]])
+        likelier = [shares[0], *(share for share in shares[1:] if share[1] >= 5)]
+        tag = row.get("upos") and [shown(row["upos"]), int(100 * row["upos_probability"]) / 100]
+        rows.append([shown(row["word"]), row["count"], likelier, tag])
     return rows
