@@ -7,7 +7,7 @@ import argparse
 from math import log
 
 from common import print_header, print_row
-from runs import generated
+from runs import ENGINES, generated
 
 from distcat.job.sharding import spread
 
@@ -51,8 +51,9 @@ def main() -> None:
     parser.add_argument("--millions", type=int, nargs=3, default=[10, 100, 1000], help="two predict the third")
     parser.add_argument("--billions", type=float, default=100, help="of tokens, to predict from the last two")
     parser.add_argument("--machines", type=int, default=30, help="of 16 cores and 10 Gbit/s, 20 ms from the store")
+    parser.add_argument("--engine", choices=ENGINES, default="threads")
     with generated(parser) as (given, runs):
-        small, middle, large = map(runs.run, given.millions)
+        small, middle, large = (runs.run(millions, given.engine) for millions in given.millions)
     check, far = predict(small, middle, given.millions[2] * 1e6), predict(middle, large, given.billions * 1e9)
     print_header("", f"{given.millions[2]:,}M, predicted", "measured", "ratio", f"{given.billions:g}B, predicted")
     for title, (name, unit) in FIGURES.items():

@@ -26,13 +26,8 @@ def blocks(tokens: int, exponent: float = 1.6) -> Iterator[pa.Array]:
         yield joined(words, np.arange(0, _BLOCK + 1, _SENTENCE), " ")
 
 
-def write_text(folder: Path, tokens: int, files: int = 1, exponent: float = 1.6) -> Path:
+def write_text(folder: Path, tokens: int, exponent: float = 1.6) -> Path:
     folder.mkdir()
-    lines_per_file, written = tokens // _SENTENCE // files, 0
-    for block in blocks(tokens, exponent):
-        step = min(lines_per_file, len(block))
-        for start in range(0, len(block), step):
-            with (folder / f"{written // lines_per_file:06}.txt").open("ab") as file:
-                file.write(as_lines(block[start : start + step]))
-            written += step
+    with (folder / "text.txt").open("wb") as file:
+        file.writelines(map(as_lines, blocks(tokens, exponent)))
     return folder
