@@ -8,6 +8,7 @@ from functools import cache, partial
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
+from zipimport import zipimporter
 
 import pyarrow as pa
 from pyspark import cloudpickle
@@ -92,9 +93,12 @@ def _rows(batches: Iterator[pa.RecordBatch]) -> Rows:
 
 @cache
 def _settle(modules: int) -> None:
-    """Runs once after new imports. PySpark collects garbage after each task, and would go through them each time."""
+    """Runs once after new imports, and saves most of what PySpark spends between tasks."""
     gc.collect()
-    gc.freeze()
+    gc.freeze()  # or its collection after each task goes through every module's objects
+    for path, finder in list(sys.path_importer_cache.items()):
+        if isinstance(finder, zipimporter):  # Spark 3.5 has each read its whole archive's index before every task
+            del sys.path_importer_cache[path]
 
 
 def _packed(
