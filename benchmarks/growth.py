@@ -34,10 +34,10 @@ def ours(text: Path, scratch: Path) -> Result:
 
 
 def clustercat(program: str, text: Path, scratch: Path) -> Result:
-    """Its classes have no tree, so each has a path whose prefixes say nothing."""
+    """Its classes have no tree, so every prefix of a word's path is its class."""
     cost = measure(program, "--in", text, "--out", scratch / "classes", "--classes", CLASSES, "--threads", 1)
     rows = (line.rsplit("\t", 1) for line in (scratch / "classes").read_text("utf-8").splitlines())
-    return cost, {word: "0" * 14 + number for word, number in rows}, None
+    return cost, {word: number.zfill(4) for word, number in rows}, None
 
 
 def word2vec(text: Path, scratch: Path) -> Result:

@@ -14,6 +14,15 @@ pytest_plugins = ["tests.servers"]
 ROOT = Path(__file__).parent.parent
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """With `-n`, the tests that share servers, a browser or a module's fixtures stay in one process."""
+    for item in items:
+        shared = (mark.name for mark in item.iter_markers() if mark.name in ("cluster", "browser"))
+        group = str(item.path.relative_to(ROOT))
+        item.add_marker(pytest.mark.xdist_group(group if item.path.stem == "test_hosts" else next(shared, group)))
+
+
 @pytest.fixture(scope="session")
 def data_folder():
     """The gold corpora, which are not part of the repository."""
