@@ -1,14 +1,16 @@
+import json
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from distcat import Lexicon, UserError, induce, report
+from distcat import Lexicon, Teacher, UserError, induce, report
 from distcat.categories.lexicon.report import figures
 from distcat.categories.pages import content
 from distcat.cluster.merge import merge_tree, tree_paths
 from distcat.cluster.ward import information_along
-from tests.toy import toy_conllu, toy_sentences, toy_text
+from tests.toy import CLASSES, toy_conllu, toy_sentences, toy_text
 
 
 def test_a_cut_of_the_drawn_tree_gives_the_merged_classes():
@@ -37,6 +39,17 @@ def test_the_page_is_whole_and_words_stay_text(run, tmp_path):
     assert all(part in text for part in ("Changes since version 1", "Many-to-one", "&lt;b&gt;", "&lt;script&gt;"))
     assert not any(part in text for part in ("<b>", "<u>", "<img", "\x1b", "http:", "https:", "url("))
     assert text.count("<script") == text.count("</script") == 2
+
+
+def test_the_page_shows_what_people_have_said(run):
+    teacher, category = Teacher(run), Lexicon(run).lookup("dog")[0]["category"]
+    teacher.teach([("dog", "INTJ")])
+    teacher.split(category, ["dog"], spread=False)
+    teacher.merge(gone := (category + 1) % CLASSES, category)
+    text = Path(report(run)).read_text()
+    data = json.loads(re.search('type="application/json">(.*?)</script>', text)[1])
+    assert next(row[2:] for row in data["words"] if row[0] == "dog") == [[[CLASSES, 100]], ["INTJ", 1]]
+    assert data["transitions"][data["order"].index(gone)] == [[], []] and f'id="c{CLASSES}"' in text
 
 
 def test_gold_without_tags_is_refused(run, tmp_path):

@@ -59,6 +59,10 @@ def test_answering_skipping_and_undoing(tab, serve, latin_run):
     assert said() == [("word", word, "NOUN")]
     tab.press("4")
     tab.until(lambda: tab.text("#answer-list td:first-child") == f"{word} is NOUN everywhere")
+    tab.driver.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(run.parent)})
+    tab.press(Keys.ENTER)
+    exported, expected = run.parent / "answers.jsonl", b"".join(teacher.export())
+    tab.until(lambda: exported.exists() and exported.read_bytes() == expected)
     tab.press(Keys.TAB, Keys.ENTER)
     status_says(tab, "Retracted")
     assert said() == []
@@ -108,6 +112,8 @@ def test_moving_splitting_merging_and_naming(tab, serve, latin_run):
     tab.find("#merge select").send_keys(str(nouns), Keys.TAB, Keys.ENTER)
     tab.find(f"#c{nouns}")
     assert category("bird") == category("dog") and len(tab.each("#category-list li")) == CLASSES
+    tab.find("#category-lines").send_keys(Keys.ENTER)
+    tab.until(lambda: {"dog", "bird"} <= set(tab.each("#lines mark", "node.textContent")))
 
 
 def test_the_concordance_sorts_filters_and_takes_tags(tab, serve, latin_run):
