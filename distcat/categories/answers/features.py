@@ -14,11 +14,11 @@ from distcat.text.sentences import STRING, places_among
 from distcat.text.spelling import prefixes, shapes, suffixes
 
 # Each is the standard deviation of a feature's effect on a tag's score, chosen with benchmarks/teaching.py.
-_WORD, _LOWER_CASE, _SHAPE, _SAME_STEM = 0.3, 0.65, 0.3, 0.1
-_SUFFIXES, _PREFIXES = (0.2, 0.25, 0.25), (0.22, 0.27, 0.05)  # of one, two and three letters
+_WORD, _LOWER_CASE, _SHAPE, _LENGTH, _SAME_STEM = 0.3, 0.65, 0.3, 0.25, 0.1
+_SUFFIXES, _PREFIXES = (0.2, 0.25, 0.25), (0.22, 0.33, 0.05)  # of one, two and three letters
 _CLASSES = (0.15, 0.25, 0.25)  # in each clustering of the sample, from the coarse to the fine
-_CATEGORY, _GUESS = 0.25, 0.85
-_STEM = 5
+_CATEGORY, _GUESS = 0.4, 0.85
+_STEM, _LONG = 5, 9
 
 
 class Described(NamedTuple):
@@ -34,7 +34,7 @@ class Described(NamedTuple):
         words = words.cast(STRING)
         lower, classes = pc.utf8_lower(words), universal.classes(words)
         keys = [(words, _WORD), (lower, _LOWER_CASE), (pa.array(shapes(words)), _SHAPE)]
-        keys.append((prefixes(lower, _STEM), _SAME_STEM))
+        keys += [(prefixes(lower, _STEM), _SAME_STEM), (pc.min_element_wise(pc.utf8_length(words), _LONG), _LENGTH)]
         for cut, own in ((suffixes, _SUFFIXES), (prefixes, _PREFIXES)):
             keys += [(cut(lower, length), weight) for length, weight in enumerate(own, 1)]
         levels = np.repeat(_CLASSES, classes.shape[1] // len(_CLASSES))

@@ -18,7 +18,7 @@ _WORD_ANSWER = 3  # is worth so many tokens'
 _FLATTENING = 0.7  # a score is a probability to this power, since the prior is surer than it should be
 _LEAST_SCORE, _SUREST = 0.002, np.float32(0.999)
 _NAMED = 0.8  # of a word's score comes from its category's name, if that is a tag
-_CONTEXT = 1.0  # how much the prior's view of the neighbours counts
+_CONTEXT = 0.5  # how much the prior's view of the neighbours counts, for a word with no answer about a token
 _CONTEXT_DOUBT = 2  # a word's departure beside some tag, seen n times, is trusted by n / (n + this)
 _MOST_STEPS, _TOLERANCE = 60, 1e-6
 _SIDES = [*TAGS, ""]
@@ -98,6 +98,7 @@ class Learner:
 
         # Where a word's answers differ, its neighbours may tell them apart.
         rows, tokens = rows[~is_word], [record for record in records if record.kind == "token"]
+        self._with_tokens = np.unique(rows)
         departures, self._beside = given[~is_word] - _shares(counts)[rows], []
         for side in ("before", "after"):
             codes = places_among(
@@ -142,7 +143,8 @@ class Learner:
         described, ids = self.describe(sentences.words), sentences.ids
         scores, answered = self.scores(described), places_among(sentences.words, self.words).astype(np.int64)
         as_universal = _shares(_probabilities(scores) @ sp.csr_array(self.to_universal) + 1e-6)
-        odds = ((self.universal.in_context(sentences, as_universal) + 1e-9) / as_universal[ids]) ** np.float32(_CONTEXT)
+        trust = np.where(np.isin(answered, self._with_tokens), 0, _CONTEXT).astype(np.float32)[ids, None]
+        odds = ((self.universal.in_context(sentences, as_universal) + 1e-9) / as_universal[ids]) ** trust
         scores, tokens = scores[ids], np.flatnonzero(answered[ids] >= 0)
         for side, (keys, effects) in zip(neighbours(sentences, described.guesses), self._beside, strict=True):
             places = places_among(pa.array(answered[ids[tokens]] * len(_SIDES) + side[tokens]), keys)

@@ -59,17 +59,21 @@ class Pool:
 
     @cached_property
     def _typicality(self) -> Float64s:
-        """Of each token's neighbours, for its word. A typical token most often has the word's usual tag."""
+        """Of each token's category and neighbours, for its word. A typical token tends to have the usual tag."""
         sentences, edges = self.sentences, self.sentences.offsets
         ids, classes = sentences.ids.astype(np.int64), self._universal.classes(sentences.words)
-        memberships = self._universal.decoder.memberships(sentences.words)
-        scores = -np.log(np.maximum(sentences.lengths / _LONG, 1))[rows_of(edges)]
-        for labels in (*classes.T[3:6] + 1, memberships.argmax(1)):
+        categories = self._universal.decoder.categories(sentences)
+
+        def log_counts(labels: Ints) -> Float64s:
+            _, pair, seen = np.unique(ids * (labels.max() + 1) + labels, return_inverse=True, return_counts=True)
+            return np.log(seen[pair])
+
+        scores = 3 * log_counts(categories) - np.log(np.maximum(sentences.lengths / _LONG, 1))[rows_of(edges)]
+        for labels in (*classes[ids].T + 1, categories):
             for shift, edge in ((1, edges[:-1]), (-1, edges[1:] - 1)):
-                beside = np.roll(labels[ids], shift)
+                beside = np.roll(labels, shift)
                 beside[edge] = labels.max() + 1
-                _, pair, seen = np.unique(ids * (labels.max() + 2) + beside, return_inverse=True, return_counts=True)
-                scores += np.log(seen[pair]) / 3
+                scores += log_counts(beside) / 6
         return scores
 
     def accuracy(self, learner: Learner) -> float:
@@ -127,9 +131,9 @@ def _most_telling(covariance: Float32s, doubts: Floats, counts: Ints, stood_for:
     chosen: list[int] = []
     for _ in range(wanted):
         variances = np.maximum(covariance.diagonal(), 1e-6)
-        worth = doubts / np.sqrt(variances)
-        removed = covariance**2 @ (worth * stood_for).astype(np.float32) - variances**2 * worth * (stood_for - counts)
-        gains = removed / (variances + NOISE) * np.sqrt(doubts)
+        removed = covariance**2 @ (doubts * stood_for).astype(np.float32)
+        removed -= variances**2 * doubts * (stood_for - counts)  # a word tells less of those that it stands for
+        gains = doubts * removed / (variances + NOISE)
         gains[chosen] = -np.inf
         chosen.append(best := int(gains.argmax()))
         told = covariance[best] / np.sqrt(variances[best] + np.float32(NOISE))

@@ -32,8 +32,9 @@ from distcat.store.privacy import restrict
 from distcat.store.run import Run, RunPath, Version
 from distcat.text.sentences import STRING, Sentences, places_among
 
-# Points by which the estimate of accuracy is too high, and half its range, with no token answered and with all.
-_OPTIMISM, _RANGE = (4.0, 0.0), (13.0, 2.0)
+# In points, from benchmarks/teaching.py.
+_OPTIMISM = 1.0
+_RANGE = (13.0, 2.0)  # half that of the estimate, when no token's word has an answer and when all have
 
 
 class Answer(TypedDict):
@@ -204,8 +205,7 @@ class Teacher:
         """How far the teaching has come. The accuracy is the learner's own confidence, corrected as measured."""
         learner, pool = self._learner(), self._pool
         covered = float(np.average(places_among(pool.sentences.words, learner.words) >= 0, weights=pool.counts))
-        optimism, reach = (float(np.interp(covered, (0, 1), ends)) for ends in (_OPTIMISM, _RANGE))
-        accuracy = 100 * pool.accuracy(learner) - optimism
+        accuracy, reach = 100 * pool.accuracy(learner) - _OPTIMISM, float(np.interp(covered, (0, 1), _RANGE))
         return Progress(
             answers=len(learner.said.holding),
             words=len(learner.words),
