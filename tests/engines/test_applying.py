@@ -1,6 +1,7 @@
 """Results as tables, and a model for each value, on Spark and Ray."""
 
 import os
+import shutil
 import tempfile
 
 import pytest
@@ -41,6 +42,18 @@ def test_each_worker_loads_the_model_once(request, small_runs, tmp_path, engine,
     processes = [file.name.split("-")[0] for file in loads.iterdir()]
     assert len(processes) == len(set(processes)) < len(list(tmp_path.glob("T/*.parquet")))
     assert len(processes) > 1 or execution.workers
+
+
+@pytest.mark.cluster
+def test_workers_tag_with_the_answers(spark, small_runs, tmp_path):
+    run, rows = shutil.copytree(small_runs["categories"], tmp_path / "run"), APPLIERS["categories"].rows(30)
+    distcat.Teacher(run).teach([("the", "article"), {"tokens": rows[0]["text"].split(), "index": 1, "tag": "X"}])
+    file = write_rows(tmp_path / "a.jsonl", [row | {"id": id} for id, row in enumerate(rows)])
+    tagger = distcat.Tagger.load(run)
+    distcat.tag_corpus(tagger, file, tmp_path / "T", execution=Execution(spark=spark))
+    tags = [row["upos"] for row in rows_in(tmp_path / "T")]
+    assert tags == [[token.upos for token in tagger(row["text"].split())] for row in rows]
+    assert tags[0][1] == "X"
 
 
 @pytest.mark.cluster

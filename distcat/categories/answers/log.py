@@ -76,8 +76,11 @@ class Log:
                 self._records, self._last = _names_of_release_2(self._run_folder), 0
             elif not self._file(self._last + 1).stat():
                 return self._records
-            numbers = [number for number in file_numbers(self.folder) if number > self._last]
             try:
+                # A listing can miss a file that is written meanwhile, and yet show the next.
+                listed = set(file_numbers(self.folder))
+                possible = range(self._last + 1, max(listed, default=0) + 1)
+                numbers = [number for number in possible if number in listed or self._file(number).stat()]
                 self._take(numbers, list(self._run_folder.overlap(self._read, numbers, 64)))
             except BaseException:
                 self._last = None

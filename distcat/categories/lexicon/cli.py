@@ -77,11 +77,12 @@ def classes(
             for r in found
         ]
         print_table(("category", "tokens", "words", "examples", "guess", "why"), rows)
-        _say_guessed(found)
+        _say_guessed(lexicon, found)
         if lapsed := lapsed_names(lexicon.version):
             say(f"Not shown, as this version draws their categories otherwise or seeds them: {', '.join(lapsed)}.")
     else:
-        _show_description(lexicon.describe(category, limit), labels(lexicon))
+        _show_description(description := lexicon.describe(category, limit), labels(lexicon))
+        _say_guessed(lexicon, [description])
 
 
 def _show_description(description: Description, names: dict[int | None, str]) -> None:
@@ -103,14 +104,14 @@ def _show_description(description: Description, names: dict[int | None, str]) ->
     print()
     rows = [(row["word"], row["count"], round(row["probability"], 2)) for row in description["frequent"]]
     print_table(("word", "count", "probability"), rows)
-    _say_guessed([description])
 
 
-def _say_guessed(rows: "Sequence[Category | Entry]") -> None:
-    from distcat.categories.universal.tags import GUESSED
+def _say_guessed(lexicon: "distcat.Lexicon", rows: "Sequence[Category | Entry]") -> None:
+    from distcat.categories.answers.overlay import overlay_of
+    from distcat.categories.universal.tags import GUESSED, TAUGHT
 
     if any(row["upos"] for row in rows):
-        say(GUESSED)
+        say(TAUGHT if overlay_of(lexicon.version).has_tags else GUESSED)
 
 
 def lookup(
@@ -127,7 +128,8 @@ def lookup(
         print_json(found)
     elif lexicon.version.manifest.kind == "categories":
         names = labels(lexicon)
-        print_table(("word", "count", "category", "probability", "path", "also"), (_entry(row, names) for row in found))
+        columns = "word", "count", "category", "probability", "path", "guess", "also"
+        print_table(columns, (_entry(row, names) for row in found))
     elif found:
         print_table(list(found[0]), (list(map(_cell, row.values())) for row in found))
 
@@ -143,7 +145,7 @@ def _entry(row: Entry, names: dict[int | None, str]) -> tuple[object, ...]:
     category = names[row["category"]] + (" (guessed)" if row["guessed"] else "")
     likely = (other for other in row["memberships"][1:] if other["probability"] >= 0.005)  # or it would show as 0.00
     others = ", ".join(f"{names[other['category']]} ({other['probability']:.2f})" for other in likely)
-    return row["word"], row["count"], category, f"{row['probability']:.2f}", row["path"], others
+    return row["word"], row["count"], category, f"{row['probability']:.2f}", row["path"], row["upos"], others
 
 
 def similar(
