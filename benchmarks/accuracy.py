@@ -19,6 +19,7 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "without tying capitals": {"cluster.tie_capitals": False},
     "one run, no consensus": {"cluster.runs": 1},
     "without the joins by likeness": {"cluster.extra_classes": 0},
+    "without placing": {"cluster.place_words": False},
     "without spelling": {"cluster.spelling_weight": 0},
 }
 

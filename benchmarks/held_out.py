@@ -1,24 +1,21 @@
-"""Accuracy on treebanks that set no default: python benchmarks/held_out.py FILE... [--brown-cluster P] [--clark P]"""
+"""Accuracy on many languages: python benchmarks/held_out.py DATA [--folds FOLDER] [--brown-cluster P] [--clark P]"""
 
 import argparse
 import subprocess
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 from common import print_header, print_row, scores_of
+from treebanks import folds_of_families, treebanks
 
 import distcat
+from distcat.cluster import ensemble
+from distcat.cluster.weights import SHIPPED, read_weights
 
 CLASSES = 17
-
-
-def read_treebank(file: Path) -> tuple[list[list[str]], list[str]]:
-    """The sentences, and each token's universal tag. No peer takes a space in a word."""
-    blocks = file.read_text("utf-8").strip().split("\n\n")
-    rows = [[row for line in block.split("\n") if (row := line.split("\t"))[0].isdigit()] for block in blocks]
-    return [["_".join(row[1].split()) for row in some] for some in rows], [row[3] for some in rows for row in some]
 
 
 def ours(config: str, sentences: list[list[str]], scratch: Path) -> list[int]:
@@ -45,11 +42,13 @@ def clark(program: str, sentences: list[list[str]], scratch: Path) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", type=Path, nargs="+", help="CoNLL-U")
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--folds", type=Path, help="from fit_clustering.py: leave each language's family out")
+    parser.add_argument("--config", nargs="+", default=["default", "fast"])
     parser.add_argument("--brown-cluster", help="its wcluster program")
     parser.add_argument("--clark", help="the cluster_neyessenmorph program of Clark's tagger")
     given = parser.parse_args()
-    systems = {"distcat": partial(ours, "default"), "`--config fast`": partial(ours, "fast")}
+    systems = {config: partial(ours, config) for config in given.config}
     if given.brown_cluster:
         systems["brown-cluster"] = partial(brown_cluster, given.brown_cluster)
     if given.clark:
@@ -59,12 +58,13 @@ def main() -> None:
         return [" / ".join(f"{score:.1f}" for score in system) for system in scores]
 
     print_header("corpus", "tokens", *systems)
-    results = []
-    for file in given.files:
-        sentences, tags = read_treebank(file)
-        with TemporaryDirectory() as scratch:
+    banks, results = treebanks(given.data), []
+    for bank in banks:
+        sentences, tags, _ = bank.read()
+        file = given.folds / f"{folds_of_families(banks)[bank.family]}.parquet" if given.folds else SHIPPED
+        with TemporaryDirectory() as scratch, patch.object(ensemble, "read_weights", partial(read_weights, file)):
             results.append([scores_of(system(sentences, Path(scratch)), tags) for system in systems.values()])
-        print_row(file.stem, f"{len(tags):,}", *cells(results[-1]))
+        print_row(bank.name, f"{len(tags):,}", *cells(results[-1]))
     print_row("**mean**", "", *cells(np.mean(results, 0)))
 
 

@@ -16,6 +16,7 @@ _LEAST_VOTE, _LEAST_ALTERNATIVE = 0.03, 0.02
 # by gender and number.
 _BROAD_AND_NARROW, _MIXTURE_WEIGHTS = (16, 40), (0.03, 0.15)
 _LEAST_WEIGHT = 1e-3
+_TRUSTED_COUNT = 10
 _RARE_COUNT = 20  # a rarer word's few contexts have had their say in the clustering
 _LEAST_PART, _LEAST_SHAPE_SHARE = 0.1, 0.05
 _MIXTURE_ROUNDS, _MIXTURE_CELLS = 30, 10_000_000
@@ -36,11 +37,21 @@ def find_alternatives(runs: list[Ints], labels: Ints, counts: Int64s | Float64s,
     items = rows_of(votes.indptr)
     is_own = votes.indices == labels[items]
     own = np.bincount(items[is_own], votes.data[is_own], len(labels))[items]
-    odds = (votes.data / np.maximum(own, votes.data)) ** _ALTERNATIVE_POWER
-    weights = odds / (1 + odds)
-    votes.data = np.where(is_own | (weights < _LEAST_ALTERNATIVE), 0, weights).astype(np.float32)
-    votes.eliminate_zeros()
-    return votes.sorted_indices()
+    votes.data = np.where(is_own, 0, votes.data / np.maximum(own, votes.data))
+    return _weighed(votes, 1.0)
+
+
+def placed_alternatives(odds: sp.csr_array, counts: Float64s) -> sp.csr_array:
+    """The same from the odds that placing gave. The HMM would count a rare word's few contexts a second time."""
+    return _weighed(odds, np.minimum(counts[rows_of(odds.indptr)] / _TRUSTED_COUNT, 1))
+
+
+def _weighed(odds: sp.csr_array, trust: Float64s | float) -> sp.csr_array:
+    raised = odds.data**_ALTERNATIVE_POWER
+    weights = trust * raised / (1 + raised)
+    odds.data = np.where(weights < _LEAST_ALTERNATIVE, 0, weights).astype(np.float32)
+    odds.eliminate_zeros()
+    return odds.sorted_indices()
 
 
 def soften(

@@ -5,15 +5,22 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 
 from distcat.arrays import Bools, Int32s, Int64s, Ints, Mapper
+from distcat.cluster.ambiguity import find_alternatives, placed_alternatives
 from distcat.cluster.consensus import consensus
+from distcat.cluster.cues import Cues
 from distcat.cluster.evidence import GRAINS, Evidence, gather_evidence
 from distcat.cluster.exchange import UNPLACED, class_pairs, exchange
-from distcat.cluster.joining import Traits, gather_traits, join_alike
+from distcat.cluster.joining import join_alike, log_odds
+from distcat.cluster.membership import from_labels
+from distcat.cluster.placing import Run, gather_choices
 from distcat.cluster.seeding import Seeds, claim_classes
-from distcat.cluster.settings import ClusterSettings
+from distcat.cluster.settings import MANY_CLASSES, ClusterSettings
 from distcat.cluster.shortlist import Shortlist, pool_shortlist
+from distcat.cluster.traits import Traits, gather_traits
+from distcat.cluster.weights import Weights, read_weights
 
 _POOLINGS = ((8, 15), (3, 30), (20, 15))  # words seen this often or less are tied by a suffix with this support
 _MOST_POOLS = 2000
@@ -27,11 +34,15 @@ class Shared:
     classes: int
     settings: ClusterSettings
     seed: int
-    words: int
+    weights: Weights
     traits: Traits
     whole: Evidence
     poolings: list[tuple[Evidence, Int64s]]  # with the pooled item of each of the shortlist's items
     seeds: Seeds | None
+
+    @property
+    def places_words(self) -> bool:
+        return self.settings.place_words and self.classes < MANY_CLASSES
 
 
 def plan_runs(
@@ -56,11 +67,11 @@ def plan_runs(
     tasks += [partial(pooling, *how) for how in _POOLINGS[: settings.runs]]
     whole, traits, *pooled = mapper(lambda task: task(), tasks)
     poolings = [(evidence or whole, item_of) for evidence, item_of in pooled]
-    return Shared(classes, settings, seed, shortlist.words, traits, whole, poolings, seeds), list(range(settings.runs))
+    return Shared(classes, settings, seed, read_weights(), traits, whole, poolings, seeds), list(range(settings.runs))
 
 
-def cluster_once(shared: Shared, run: int) -> Int32s:
-    """One run's label of every item."""
+def fine_classes(shared: Shared, run: int) -> tuple[Int32s, Int64s | None, Cues]:
+    """One run's class of every item before the joins, the classes' names if there are seeds, and their cues."""
     evidence, item_of = shared.poolings[run % len(shared.poolings)]
     settings, classes = shared.settings, shared.classes
     fine = min(classes + settings.extra_classes, evidence.items)
@@ -74,16 +85,33 @@ def cluster_once(shared: Shared, run: int) -> Int32s:
         pairs = class_pairs(shared.whole, labels, int(labels.max()) + 1)
         labels, names = claim_classes(shared.seeds, labels, shared.traits.counts, pairs, classes)
         fine = len(names)
+    return labels, names, Cues.of(shared.traits, class_pairs(shared.whole, labels, fine), labels)
+
+
+def cluster_once(shared: Shared, run: int) -> Run:
+    labels, names, cues = fine_classes(shared, run)
+    odds = log_odds(cues, shared.weights, shared.classes)
     # No exchange follows the joins: likelihood would take back what they gain.
-    return join_alike(shared.traits, class_pairs(shared.whole, labels, fine), labels, classes, names)
+    groups = join_alike(odds, cues, shared.traits.counts.sum(), shared.classes, names)
+    return Run(labels, groups, odds if shared.places_words else None)
 
 
-def combine(shared: Shared, results: list[Int32s], mapper: Mapper = map) -> Int32s:
-    """The category of every item. Each category holds a word, if there are enough words."""
-    labels, seeds = consensus(results, shared.traits.counts, shared.classes, mapper), shared.seeds
+def combine(shortlist: Shortlist, shared: Shared, runs: list[Run], mapper: Mapper = map) -> tuple[Int32s, sp.csr_array]:
+    """The category of every item, and its alternatives. Each category holds a word, if there are enough words."""
+    votes, traits, classes, seeds = [run.labels for run in runs], shared.traits, shared.classes, shared.seeds
+    labels, odds = consensus(votes, traits.counts, classes, mapper), None
+    if shared.places_words:
+        placed, odds = gather_choices(shortlist, traits, runs, labels, classes).decide(shared.weights)
+        labels = np.concatenate((placed, labels[len(placed) :]))
     if seeds:
         labels[seeds.items] = seeds.categories
-    return _fill_classes(labels, shared.classes, shared.words, seeds.mask(len(labels)) if seeds else None)
+    labels = _fill_classes(labels, classes, shortlist.words, seeds.mask(len(labels)) if seeds else None)
+    others = find_alternatives(votes, labels, shortlist.counts, classes)
+    if odds is not None:
+        words = odds.shape[0]
+        odds -= odds.multiply(from_labels(labels[:words], classes))  # a seed, say, ends elsewhere than it was placed
+        others = sp.vstack([placed_alternatives(odds, traits.counts), others[words:]], format="csr")
+    return labels, others
 
 
 def refine(

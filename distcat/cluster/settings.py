@@ -22,6 +22,9 @@ class ClusterSettings(Section):
         0.65, ge=0.1, le=1, description="Bigram counts are raised to this power, so set phrases claim no classes."
     )
     spelling_weight: float = Field(1.0, ge=0, le=10, description="How much spelling counts beside contexts.")
+    place_words: bool = Field(
+        True, description="After the consensus, each word's category is chosen anew from more cues."
+    )
     tie_capitals: bool = Field(True, description="A word that a sentence's start capitalised goes with its twin.")
     vectors: int | None = Field(
         None, ge=0, le=1000, description="The word vectors' dimensions, or 0; by default 96, or 200 from 128 classes."

@@ -73,9 +73,9 @@ def _shortlist(substrings: Substrings, lines: Sentences) -> tuple[Shortlist, Int
 def _cluster(shortlist: Shortlist, classes: int, seed: int) -> Ints:
     if shortlist.items <= classes or classes == 1:
         return np.arange(shortlist.items) % classes
-    settings = ClusterSettings(runs=12, extra_classes=classes, spelling_weight=0)
+    settings = ClusterSettings(runs=12, extra_classes=classes, spelling_weight=0, place_words=False)
     shared, runs = plan_runs(shortlist, classes, settings, seed, None)
-    return combine(shared, [cluster_once(shared, run) for run in runs])
+    return combine(shortlist, shared, [cluster_once(shared, run) for run in runs])[0]
 
 
 def _find_vowels(shortlist: Shortlist, seed: int) -> Bools:

@@ -50,4 +50,4 @@ def purity(shortlist, words, labels):
 
 def cluster(shortlist, classes, settings=QUICK, seed=0, staged=None):
     shared, runs = plan_runs(shortlist, classes, settings, seed, staged)
-    return combine(shared, [cluster_once(shared, run) for run in runs])
+    return combine(shortlist, shared, [cluster_once(shared, run) for run in runs])[0]

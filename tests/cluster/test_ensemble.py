@@ -32,7 +32,7 @@ def test_runs_depend_on_neither_their_order_nor_their_process():
     before = pickle.dumps(shared)
     results = [cluster_once(shared, run) for run in runs]
     again = [cluster_once(*pickle.loads(pickle.dumps((shared, run)))) for run in reversed(runs)]
-    assert np.array_equal(results, again[::-1])
+    np.testing.assert_equal(results, again[::-1])
     assert pickle.dumps(shared) == before
 
 

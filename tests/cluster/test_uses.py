@@ -55,14 +55,15 @@ def tagger(request):
         return True
 
     def agreed(*arguments):
-        found = combine(*arguments)
+        found, alternatives = combine(*arguments)
         found[:] = [labels[form] for form in forms]
-        return found
+        return found, alternatives
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(clustering, "has_evident_uses", is_large)
         patch.setattr(clustering, "combine", agreed)
-        return induce(sentences(), classes=len(WORDS), settings={"repeats": 0, "cluster.runs": 1} | request.param)
+        settings = {"repeats": 0, "cluster.runs": 1, "cluster.place_words": False} | request.param
+        return induce(sentences(), classes=len(WORDS), settings=settings)
 
 
 def test_a_category_with_two_uses_is_split_and_its_ambiguous_words_follow_their_contexts(tagger):

@@ -13,7 +13,7 @@ from distcat.categories.steps.exchanging import Exchanged
 from distcat.categories.steps.lineage import Clusters
 from distcat.categories.steps.shortlisting import Gathered
 from distcat.categories.steps.staging import Staged
-from distcat.cluster.ambiguity import find_alternatives, soften
+from distcat.cluster.ambiguity import soften
 from distcat.cluster.capitals import Ties, tie_capitals
 from distcat.cluster.ensemble import cluster_once, combine, place_rest, plan_runs, refine
 from distcat.cluster.membership import best_of
@@ -65,8 +65,7 @@ def cluster(
         shared, runs = plan_runs(shortlist, classes, settings.cluster, settings.seed, votes, given, threads)
         finished = job.engines.compute.map(partial(cluster_once, shared), runs)
         results = list(tracked("Clustering", finished, [1] * len(runs), "runs"))
-        agreed = combine(shared, results, threads)
-        found = agreed, find_alternatives(results, agreed, shortlist.counts, classes)
+        found = combine(shortlist, shared, results, threads)
         return Clusters(*(split_category(shortlist, *found) if has_uses and not given else found))._asdict()
 
     clusters, best = Clusters(**step.arrays(compute)), settings.hmm.candidates or MOST_MEMBERSHIPS
