@@ -21,6 +21,7 @@ class Cues:
     seconds: Ints
     between: list[Floats]  # half precision, since thousands of classes have millions of pairs
     profiles: Float32s  # what each class is like on its own
+    endings: sp.csr_array  # the roots of each class's shares of the two-letter suffixes
 
     @classmethod
     def of(cls, traits: Traits, pairs: Float64s, labels: Int32s) -> "Cues":
@@ -38,7 +39,8 @@ class Cues:
                 own.append(cue)
             else:
                 between.append(cue[firsts, seconds].astype(np.float16))
-        return cls(tokens / tokens.sum(), firsts, seconds, between, np.stack(own, 1, dtype=np.float32))
+        profiles, endings = np.stack(own, 1, dtype=np.float32), _roots(members @ traits.spreads["suffix 2"])
+        return cls(tokens / tokens.sum(), firsts, seconds, between, profiles, endings)
 
     def rows(self, chosen: Ints | slice) -> Float32s:
         """A row for each of the chosen pairs, which is the same in either order."""
@@ -61,9 +63,7 @@ def _spread_cues(traits: Traits, members: sp.csr_array) -> Iterator[Floats]:
     staged = np.zeros((members.shape[0],) * 2, np.float32)
     for name, spread in traits.spreads.items():
         amounts = members @ spread
-        roots = amounts.copy()
-        roots.data = np.sqrt(amounts.data / np.repeat(amounts.sum(1), np.diff(amounts.indptr)))
-        overlap = _gram(roots)
+        overlap = _gram(roots := _roots(amounts))
         if name == "staged":
             staged = overlap - overlap.mean()  # so that it can be left out
         elif name.startswith(("left", "right")):
@@ -117,6 +117,12 @@ def _context_cues(bigrams: Float32s) -> Iterator[Floats]:
 
 def _either_way(directed: Floats) -> tuple[Floats, Floats]:
     return np.minimum(directed, directed.T), np.maximum(directed, directed.T)
+
+
+def _roots(amounts: sp.csr_array) -> sp.csr_array:
+    roots = amounts.copy()
+    roots.data = np.sqrt(amounts.data / np.repeat(amounts.sum(1), np.diff(amounts.indptr)))
+    return roots
 
 
 def _gram(rows: sp.csr_array | Floats) -> Floats:

@@ -18,7 +18,7 @@ from distcat.cluster.membership import from_labels
 from distcat.cluster.placing import Run, gather_choices
 from distcat.cluster.seeding import Seeds, claim_classes
 from distcat.cluster.settings import MANY_CLASSES, ClusterSettings
-from distcat.cluster.shortlist import Shortlist, pool_shortlist
+from distcat.cluster.shortlist import Shortlist, ampleness, pool_shortlist
 from distcat.cluster.traits import Traits, gather_traits
 from distcat.cluster.weights import Weights, read_weights
 
@@ -42,7 +42,8 @@ class Shared:
 
     @property
     def places_words(self) -> bool:
-        return self.settings.place_words and self.classes < MANY_CLASSES
+        """A large corpus has few tokens of rare words, and is unlike any that placing was fitted on."""
+        return self.settings.place_words and self.classes < MANY_CLASSES and not ampleness(self.traits.counts.sum())
 
 
 def plan_runs(

@@ -74,7 +74,7 @@ def test_an_inflecting_language_keeps_its_accuracy_and_gains_by_placing(is_prefi
     ("names", "column", "classes", "floors"),
     [
         (["ud/ar-pud", "ud/myv-jr", "ud/sr-set", "ud/yue-hk", "ud/ee-masakhane"], 3, 17, (74.5, 61)),
-        (["wsj-sample"], 4, 45, (82, 77)),
+        (["wsj-sample"], 4, 45, (82.5, 75.5)),
     ],
 )
 def test_treebanks_keep_their_accuracy(data_folder, names, column, classes, floors):
