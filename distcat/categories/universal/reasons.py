@@ -70,9 +70,11 @@ class Reasons:
         length = self._letters[own] / tokens / (self._letters.sum() / self._tags.sum())
         size = "short " if length < 0.8 else "long " if length > 1.25 else ""
         needed = np.searchsorted(np.cumsum(self._largest[own, ::-1]), 0.8 * tokens) + 1
-        if needed > _FEW_WORDS:
-            return f"an open class of {self._words[own]:,} {size}words"
-        return f"a closed class, mostly {needed} {size}word{'s' * int(needed > 1)}"
+        if needed <= _FEW_WORDS:
+            return f"a closed class, mostly {needed} {size}word{'s' * int(needed > 1)}"
+        if (share := self._largest[own].sum() / tokens) > 0.5:
+            return f"{_FEW_WORDS} of its {self._words[own]:,} {size}words make up {share:.0%} of it"
+        return f"an open class of {self._words[own]:,} {size}words"
 
 
 def _beside(counts: Array, usual: Array, side: int) -> str | None:
