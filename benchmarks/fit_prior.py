@@ -1,12 +1,11 @@
-"""Fit the prior behind universal tags: python benchmarks/fit_prior.py UD [--held-out]
+"""Fit the prior behind universal tags: python benchmarks/fit_prior.py DATA [--held-out]
 
-UD is a folder of NAME.conllu.gz with an index.tsv of each one's name, family and licence. A treebank with
+DATA/ud holds NAME.conllu.gz with an index.tsv of each one's name, family and licence. A treebank with
 non-commercial terms is never fitted on. With --held-out, each treebank then gets a default run whose
 prior has seen no language of its family, and the accuracies are printed.
 """
 
 import argparse
-import csv
 import gc
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +15,7 @@ import numpy as np
 from common import conllu_sentences, print_header, print_row
 from synthetic import Treebank, Word, invent
 from threadpoolctl import threadpool_limits
+from treebanks import FOLDS, folds_of_families, treebanks
 
 import distcat
 from distcat.categories.universal.measures import tally
@@ -29,7 +29,6 @@ INVENTED = (15_000, 25_000, 40_000, 8_000, 20_000, 30_000)  # the tokens of the 
 ROWS, POWER = 1500, 0.75  # about so many words of each language are examples, weighed by their counts to this power
 UNITS, STEPS, BATCH, RATE, DECAY, NOISE = 160, 2400, 256, 4e-3, 0.8, 0.3
 MOST_GOLD = 0.7
-FOLDS = 4
 
 
 class Language(NamedTuple):
@@ -112,14 +111,6 @@ def fit(languages: list[Language]) -> Prior:
     return Prior(first, train(languages, examples), np.mean(shares, 0))
 
 
-def folds_of(index: list[dict[str, str]]) -> list[set[str]]:
-    """Whole families, the largest first, each to the fold that has the fewest treebanks."""
-    families, folds = [row["family"] for row in index], [set[str]() for _ in range(FOLDS)]
-    for family in sorted(dict.fromkeys(families), key=families.count, reverse=True):
-        min(folds, key=lambda fold: sum(map(families.count, fold))).add(family)
-    return folds
-
-
 def score(treebank: Treebank, prior: Prior) -> list[float]:
     """The accuracy of a default run, and the mean probability that it claims."""
     sentences = [[word.form for word in some] for some in treebank]
@@ -135,21 +126,20 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--held-out", action="store_true")
     given = parser.parse_args()
-    index = list(csv.DictReader((given.folder / "index.tsv").read_text("utf-8").splitlines(), delimiter="\t"))
-    files, languages = {row["name"]: given.folder / f"{row['name']}.conllu.gz" for row in index}, []
-    for number, row in enumerate(index):
-        if "NC" not in row["licence"]:
-            languages += languages_of(row["family"], read_treebank(files[row["name"]]), 100 * number)
+    banks, languages = treebanks(given.folder), []
+    for number, bank in enumerate(banks):
+        if bank.is_free:
+            languages += languages_of(bank.family, read_treebank(bank.file), 100 * number)
     write_prior(WEIGHTS, fit(languages))
     if not given.held_out:
         return
     print_header("treebank", "family", "accuracy", "mean probability")
-    results = []
-    for fold in folds_of(index):
-        prior = fit([own for own in languages if own.family not in fold])
-        for row in (row for row in index if row["family"] in fold):
-            results.append(score(read_treebank(files[row["name"]]), prior))
-            print_row(row["name"], row["family"], *results[-1])
+    results, folds = [], folds_of_families(banks)
+    for fold in range(FOLDS):
+        prior = fit([own for own in languages if folds[own.family] != fold])
+        for bank in (bank for bank in banks if folds[bank.family] == fold):
+            results.append(score(read_treebank(bank.file), prior))
+            print_row(bank.name, bank.family, *results[-1])
     print_row("**mean**", "", *np.mean(results, 0))
 
 

@@ -25,7 +25,7 @@ NAMES = {
     "X": "other words",
 }
 TAGS = tuple(NAMES)
-GUESSED = "Universal tags are guesses: in unseen language families, about 60% of tokens got the right one."
+GUESSED = "Universal tags are guesses: in unseen language families, about 67% of tokens got the right one."
 TAUGHT = "Tags are guesses from the answers given, except on the words and tokens that those name."
 
 
