@@ -17,8 +17,9 @@ _SIZE_ODDS = (-0.1, 0.0)  # how much less likely two large classes are to be one
 _AMPLE_SIZE_ODDS = (0.0, 0.5)  # and less still if much text kept them apart
 _SIZE_COST = (0.15, 0.25)  # a wrong join of large classes costs more
 _OPEN_ODDS = (0.0, 4.0)  # narrow categories gain by keeping function words apart, and joining rare ones
-_AMPLE_ENDING_ODDS = (0.0, 5.0)  # with much text, classes of one ending join, and uses.py finds their uses
+_AMPLE_ENDING_ODDS = (0.0, 6.0)  # with much text, classes of one ending join, and uses.py finds their uses
 _TYPICAL_SIZE, _TYPICAL_RARITY, _TYPICAL_ENDINGS = -4.0, 0.3, 0.15
+_OPEN_RARITY = 0.25
 _PAIRS_AT_ONCE = 8192
 
 
@@ -45,7 +46,9 @@ def join_alike(odds: Float32s, cues: Cues, tokens: float, classes: int, names: I
     shares, rare = cues.shares.copy(), np.sqrt(cues.profiles[:, MEASURES.index("rare")], dtype=np.float64)
     leaning = odds + weight(_OPEN_ODDS) * (np.outer(rare, rare) - _TYPICAL_RARITY)
     if ample := ampleness(tokens):
-        leaning += ample * weight(_AMPLE_ENDING_ODDS) * ((cues.endings @ cues.endings.T).toarray() - _TYPICAL_ENDINGS)
+        openness = np.minimum(rare**2 / _OPEN_RARITY, 1)  # "he" and "the" end alike by chance
+        alike = (cues.endings @ cues.endings.T).toarray() - _TYPICAL_ENDINGS
+        leaning += ample * weight(_AMPLE_ENDING_ODDS) * np.outer(openness, openness) * alike
     names = np.full(len(shares), -1) if names is None else names.copy()
     size_odds = weight(_SIZE_ODDS) + ample * weight(_AMPLE_SIZE_ODDS)
     return _average_linkage(leaning, shares, names, classes, size_odds, weight(_SIZE_COST))
