@@ -121,7 +121,7 @@ def test_a_model_of_an_earlier_release_has_none_until_it_is_learnt_again(tmp_pat
     (file := tmp_path / "a.txt").write_text("the dog\n")
     tagger = load(run)
     assert [(token.upos, token.upos_probability) for token in tagger("dog")] == [(None, None)]
-    assert printed(tagger, file, "conllu").split("\t")[3] == "_"
+    assert printed(tagger, file, "conllu").split("\t")[3] == "X"
     assert {row["upos"] for row in (*Lexicon(run).classes(), *Lexicon(run).lookup(["dog", "zork"]))} == {None}
     with pytest.raises(UserError, match="run induce again"):
         printed(tagger, file, "upos")
