@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unicodedata import normalize
 from unittest.mock import patch
 
 import numpy as np
@@ -41,7 +42,8 @@ def held_out(folder: Path, priors: Path) -> Iterator[tuple[Path, Prior]]:
 
 def taught(teacher: distcat.Teacher, sentences: list[list[str]], tags: list[list[str]]) -> tuple[list, list, float]:
     """For each budget, the accuracy and the teacher's own estimate; and the CPU seconds of the slowest later batch."""
-    gold, wanted = dict(zip(map(tuple, sentences), tags, strict=True)), np.concatenate(tags)
+    spelt = (tuple(normalize("NFC", word) for word in words) for words in sentences)  # as questions are
+    gold, wanted = dict(zip(spelt, tags, strict=True)), np.concatenate(tags)
     accuracies, estimates, seconds = [], [], []
     for answers in range(0, BUDGETS[-1] + 1, BATCH):
         if answers:
