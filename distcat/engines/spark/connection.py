@@ -11,6 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import pyarrow as pa
+import pyspark
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
@@ -21,9 +22,15 @@ from distcat.engines.spark.transport import cause, collect, is_classic
 from distcat.errors import DistcatError, UserError
 from distcat.store.location import Location
 
-# Since 4.1, Spark aborts a job if a lost task's rows come out as other bytes when it is redone. Pickles may, though
-# they hold the same counts.
-_ABORT_ON_NEW_BYTES = "spark.sql.shuffle.orderIndependentChecksum.enableFullRetryOnMismatch"
+
+def _running() -> SparkSession | None:
+    """The user's, in any thread. Spark's builder would hand it back as if it were new, and ours to stop."""
+    if hasattr(pyspark, "SparkContext") and pyspark.SparkContext._active_spark_context:  # a Connect client has none
+        return SparkSession.getActiveSession() or SparkSession.builder.getOrCreate()
+    with suppress(PySparkException):
+        if not is_classic(session := SparkSession.active()):
+            return session
+    return None
 
 
 def _start(master: str) -> SparkSession:
@@ -110,18 +117,14 @@ def connect(master: str | SparkSession, shared: Location, work: Location) -> Ite
             session = master
         elif master.startswith("sc://"):
             stack.callback(_tidily, (session := _join(master)).stop)
-        elif not (session := SparkSession.getActiveSession()):
+        elif not (session := _running()):
             stack.callback((session := _start(master)).stop)
         check_shared(session, shared)
-        with suppress(Exception):  # an older Spark has no such setting, and a serverless one allows few
-            before = session.conf.get(_ABORT_ON_NEW_BYTES)
-            session.conf.set(_ABORT_ON_NEW_BYTES, "false")
-            stack.callback(_tidily, session.conf.set, _ABORT_ON_NEW_BYTES, before)
         stack.callback(_tidily, (parcels := work / "parcels" / uuid.uuid4().hex).delete_folder)
         yield SparkEngine(session, parcels)
 
 
-def _tidily(chore: Callable[..., object], *arguments: object) -> None:
+def _tidily(chore: Callable[[], object]) -> None:
     """A lost cluster or store must not hide the first error."""
     with suppress(Exception):
-        chore(*arguments)
+        chore()

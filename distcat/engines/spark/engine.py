@@ -18,7 +18,7 @@ from distcat.engines.base import Item, Part, Result
 from distcat.engines.local import LocalEngine
 from distcat.engines.remote import attempt, outcome
 from distcat.engines.spark.frames import map_batches
-from distcat.engines.spark.transport import Parcel, collect, sent_once
+from distcat.engines.spark.transport import Parcel, allowing_new_bytes, collect, sent_once
 from distcat.errors import DistcatError
 from distcat.store.location import Location
 
@@ -64,7 +64,9 @@ class SparkEngine:
         cut = partial(_split, splitter, self._sent(items), self._keys(partitions))
         chunks = map_batches(self._numbers(len(items)), cut, _CHUNKS).repartition(partitions, "key")
         ordered = chunks.sortWithinPartitions("part", "item", "start").select("part", "item", "content")
-        yield from self._results(ordered, partial(_merge, merger), partitions)
+        with allowing_new_bytes(self._session):
+            results = self._results(ordered, partial(_merge, merger), partitions)
+        yield from results
 
     def _sent(self, items: Sequence[Item]) -> Callable[[int], Item]:
         shared = sent_once(self._session, [cloudpickle.dumps(item) for item in items], self._parcels, "items")

@@ -3,8 +3,8 @@
 import hashlib
 import re
 import uuid
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -19,6 +19,7 @@ from distcat.store.location import Location
 
 _LEAST_BROADCAST = 1 << 16  # bytes; less travels faster with each task
 _MOST_IN_A_PLAN = 8 << 20  # bytes; every task gets the whole plan, and a Connect server refuses one over 128 MB
+_ABORT_ON_NEW_BYTES = "spark.sql.shuffle.orderIndependentChecksum.enableFullRetryOnMismatch"
 
 
 class Parcel(NamedTuple):
@@ -56,6 +57,27 @@ def sent_once(
     if parcels and len(content) > _MOST_IN_A_PLAN:
         return partial(receive, Parcel.of(content, parcels).read)
     return partial(receive, lambda: content)
+
+
+@contextmanager
+def allowing_new_bytes(session: SparkSession) -> Iterator[None]:
+    """Since 4.1, Spark aborts a job if a redone task's rows are other bytes, as pickles of the same counts may be.
+
+    Where the setting is off already, that may be another job's doing, which must not be restored as the user's.
+    """
+    before: str | None = "false"
+    with suppress(Exception):  # a serverless Spark allows few settings
+        if (found := session.conf.get(_ABORT_ON_NEW_BYTES, None)) != "false":
+            session.conf.set(_ABORT_ON_NEW_BYTES, "false")
+            before = found
+    try:
+        yield
+    finally:
+        with suppress(Exception):  # a lost cluster must not hide the first error
+            if before is None:
+                session.conf.unset(_ABORT_ON_NEW_BYTES)
+            elif before != "false":
+                session.conf.set(_ABORT_ON_NEW_BYTES, before)
 
 
 def collect(frame: DataFrame, attempts: int = 3) -> list[Any]:
