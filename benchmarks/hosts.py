@@ -18,14 +18,19 @@ class Trial(NamedTuple):
     ray: tuple[Fault, ...] = ()
     spark_options: tuple[str, ...] = ()
 
+    def options(self, engine: str) -> tuple[str, ...]:
+        """Only a fault needs actors that read their shards every round, which would add to the cost of the delay."""
+        return self.spark_options if engine == "spark" else ("--worker-memory=0",) * bool(self.ray)
+
 
 def cut_off(seconds: int) -> Trial:
     on_ray = in_a_shuffle("neighbours", seconds), in_an_e_step(seconds)
     return Trial(spark=(in_a_shuffle("counts", seconds),), ray=on_ray)
 
 
+# These always come first. A new cluster's first job is slow, which would flatter every ratio to it.
+BASELINES = {"warm-up": Trial(delay=0), "no-delay": Trial(delay=0)}
 TRIALS = {
-    "no-delay": Trial(delay=0),
     "delay": Trial(),
     # The test has the sweeps on Ray, so here Spark goes on through them.
     "crashes": Trial(0.02, (in_a_shuffle("counts"), in_a_sweep()), (in_an_e_step(),), ("--until=clusters",)),
@@ -39,7 +44,9 @@ def main() -> None:
     parser.add_argument("runs", nargs="*", default=list(TRIALS), help=", ".join(TRIALS))
     parser.add_argument("--millions", type=int, default=2, help="of tokens")
     arguments = parser.parse_args()
-    trials = {name: TRIALS[name] for name in arguments.runs}
+    if unknown := set(arguments.runs) - TRIALS.keys():
+        parser.error(f"no such run: {', '.join(sorted(unknown))}")
+    trials = BASELINES | {name: TRIALS[name] for name in arguments.runs}
     if missing := missing_programs() or obstacle():
         sys.exit(f"needs {missing}")
     print(f"The hosts' logs go in {(logs := Path(mkdtemp(prefix='distcat-hosts-')))}.", flush=True)
@@ -47,17 +54,18 @@ def main() -> None:
     with TemporaryDirectory() as folder:
         corpus = write_text(Path(folder, "corpus"), arguments.millions * 10**6)
         settings.append(f"--set=input.shard_bytes={arguments.millions * 800_000}")  # so that every worker has a share
-        with open_testbed(corpus, ["--classes=128", "--worker-memory=0", *settings], logs) as testbed:
+        with open_testbed(corpus, ["--classes=128", *settings], logs) as testbed:
             for engine in ("spark", "ray"):
                 with testbed.running(engine):
                     for name, trial in trials.items():
                         testbed.proxy.seconds = trial.delay
-                        testbed.submit(getattr(trial, engine), name, trial.spark_options if engine == "spark" else ())
+                        testbed.submit(getattr(trial, engine), name, trial.options(engine))
             agree = {name: testbed.model(name) == testbed.local_model for name in trials}
-    print_header("run", "spark-submit, s", "ray job submit, s", "times the local run", "same model")
+    print_header("run", "spark-submit, s", "ray job submit, s", "against no delay", "same model")
+    undelayed = testbed.seconds["spark", "no-delay"] + testbed.seconds["ray", "no-delay"]
     for name, is_same in agree.items():
         seconds = [testbed.seconds[engine, name] for engine in ("spark", "ray")]
-        print_row(name, *seconds, sum(seconds) / testbed.seconds["local"], "yes" if is_same else "NO")
+        print_row(name, *seconds, f"{sum(seconds) / undelayed:.2f}", "yes" if is_same else "NO")
     sys.exit(not all(agree.values()))
 
 

@@ -121,12 +121,11 @@ class Testbed:
     def __init__(self, stack, scratch, corpus, options, logs):
         self._options, self._logs, self._engine, self._token = options, logs, None, uuid.uuid4().hex
         _build_image(image := scratch / "image")
-        start = time.perf_counter()
         local = [sys.executable, image / "site/bin/distcat", "induce", corpus, "--out", scratch / "local", *options]
         subprocess.run(
             local, env=os.environ | {"PYTHONPATH": str(image / "site")}, check=True, stdout=subprocess.DEVNULL
         )
-        self.seconds = {"local": time.perf_counter() - start}  # and of each job, by its engine and run
+        self.seconds = {}  # of each job, by its engine and run
         self.local_model = Run(scratch / "local").version().manifest.model_dump(mode="json")["files"]
 
         java, weed = (Path(shutil.which(name)).resolve().parent for name in ("java", "weed"))
