@@ -26,7 +26,8 @@ Engine = TypeVar("Engine", bound=BatchEngine, covariant=True)
 
 _TRAFFIC = ("requests", "read_bytes", "written_bytes")
 _COUNTED = (*_TRAFFIC, "tasks", "shuffle_pieces", "shuffled_bytes", "returned_bytes", "task_cpu_ms", "driver_cpu_ms")
-_AS_A_TABLE = "_traffic"  # of an E-step, so that it is summed with the expected counts
+_OF_AN_E_STEP = (*_TRAFFIC, "task_cpu_ns")
+_AS_A_TABLE = "_usage"  # of an E-step, so that it is summed with the expected counts
 
 _reported = Usage()
 
@@ -140,19 +141,27 @@ class Metered(Generic[Engine]):
             yield _MeteredPool(pool, self.meter) if self.is_remote else pool
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Reporting:
+    """Each actor has its own copy."""
+
     expectation: Expectation
+    preparing_ns: int = 0  # not yet reported
 
     def prepare(self, shard: Location) -> list[Batch]:
-        return self.expectation.prepare(shard)
+        start = time.thread_time_ns()
+        batches = self.expectation.prepare(shard)
+        self.preparing_ns += time.thread_time_ns() - start
+        return batches
 
     def expect(self, batch: Any, probabilities: Mapping[str, Float64s], hard: bool, counts: dict[str, Int64s]) -> int:
-        used, names = _unreported(), [name for name in probabilities if name != _AS_A_TABLE]
-        counts[_AS_A_TABLE] += [used[name] for name in _TRAFFIC]
+        start, names = time.thread_time_ns(), [name for name in probabilities if name != _AS_A_TABLE]
         own = {name: counts[name] for name in names}
         likelihood = self.expectation.expect(batch, {name: probabilities[name] for name in names}, hard, own)
         counts |= own
+        used = _unreported() + Usage(task_cpu_ns=self.preparing_ns + time.thread_time_ns() - start)
+        counts[_AS_A_TABLE] += [used[name] for name in _OF_AN_E_STEP]
+        self.preparing_ns = 0
         return likelihood
 
 
@@ -162,6 +171,6 @@ class _MeteredPool:
     meter: Meter
 
     def expect(self, probabilities: Mapping[str, Float64s], hard: bool) -> Expected:
-        expected = self.pool.expect({**probabilities, _AS_A_TABLE: np.zeros(len(_TRAFFIC))}, hard)
-        self.meter.add(dict(zip(_TRAFFIC, expected.counts.pop(_AS_A_TABLE).tolist(), strict=True)))
+        expected = self.pool.expect({**probabilities, _AS_A_TABLE: np.zeros(len(_OF_AN_E_STEP))}, hard)
+        self.meter.add(dict(zip(_OF_AN_E_STEP, expected.counts.pop(_AS_A_TABLE).tolist(), strict=True)))
         return expected
