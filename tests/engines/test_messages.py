@@ -1,18 +1,20 @@
 """What cannot be reached or used gets one clear line, soon."""
 
+import logging
 import os
 import re
 import signal
 import subprocess
 import sys
 import threading
+from importlib import import_module
 
 import pytest
 
 from distcat import DistcatError, Execution, UserError, induce
 from distcat.store.location import Location
 from tests.engines.corpus import OPTIONS, SETTINGS, lexicon, write_corpus
-from tests.servers import free_ports, make_bucket, s3_environment, seaweed, spark_daemon
+from tests.servers import free_ports, make_bucket, s3_environment, seaweed, spark_daemon, wait_until
 
 
 @pytest.mark.parametrize(("option", "package"), [("--spark", "pyspark"), ("--ray", "ray")])
@@ -29,6 +31,27 @@ def test_credentials_in_a_url_are_refused_without_being_repeated():
     with pytest.raises(UserError, match="must not hold credentials") as error:
         Location.of("s3://key:hush/hush@bucket/run")
     assert "hush" not in str(error.value)
+
+
+@pytest.mark.parametrize(("name", "starts"), [("Spark", "_start"), ("Ray", "_join")])
+def test_a_slow_start_is_reported(name, starts, tmp_path, monkeypatch, caplog):
+    def start(*_):
+        wait_until(lambda: f"s for {name} to start." in caplog.text, 10)
+        raise UserError("no room")
+
+    pytest.importorskip("pyspark")
+    connection, folder = import_module(f"distcat.engines.{name.lower()}.connection"), Location.of(tmp_path)
+    monkeypatch.setattr(connection, starts, start)
+    monkeypatch.setattr("distcat.engines.spark.connection._running", lambda: None)
+    monkeypatch.setattr("distcat.progress.QUIET_SECONDS", 0.01)
+    monkeypatch.setattr(logging.getLogger("distcat"), "handlers", [caplog.handler])
+    rest = [folder] if name == "Spark" else [1, 0]
+    with (
+        caplog.at_level(logging.INFO, "distcat"),
+        pytest.raises(UserError, match="no room"),
+        connection.connect("local", folder, *rest),
+    ):
+        pass
 
 
 @pytest.mark.cluster

@@ -82,7 +82,8 @@ def _join(address: str, workers: int | None, stack: ExitStack) -> None:
 def connect(address: str, shared: Location, workers: int | None, memory_bytes: int) -> Iterator[TrainingEngine]:
     """A connection that was open before is left open."""
     with ExitStack() as stack:
-        _join(address, workers, stack)
+        with waiting(lambda: "Ray to start"):
+            _join(address, workers, stack)
         import ray
 
         from distcat.engines.ray.engine import RayEngine

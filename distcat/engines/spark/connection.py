@@ -15,7 +15,7 @@ import pyspark
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
-from distcat.engines.remote import check_listening, patience, worker_check
+from distcat.engines.remote import check_listening, patience, waiting, worker_check
 from distcat.engines.spark.engine import SparkEngine
 from distcat.engines.spark.frames import map_batches
 from distcat.engines.spark.transport import cause, collect, is_classic
@@ -118,7 +118,8 @@ def connect(master: str | SparkSession, shared: Location, work: Location) -> Ite
         elif master.startswith("sc://"):
             stack.callback(_tidily, (session := _join(master)).stop)
         elif not (session := _running()):
-            stack.callback((session := _start(master)).stop)
+            with waiting(lambda: "Spark to start"):  # YARN queues an application for as long as it has no room
+                stack.callback((session := _start(master)).stop)
         check_shared(session, shared)
         stack.callback(_tidily, (parcels := work / "parcels" / uuid.uuid4().hex).delete_folder)
         yield SparkEngine(session, parcels)
