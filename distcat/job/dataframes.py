@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypeVar, runtime_checkable
 
 import pyarrow as pa
 
-from distcat.errors import UserError
+from distcat.errors import StorageError, UserError
 from distcat.io.columns import check_keys, column_at, column_warning, text_columns
 from distcat.io.formats import describe
 from distcat.io.settings import InputSettings
@@ -17,7 +17,7 @@ from distcat.io.streams import store_tables
 from distcat.store.location import Location
 from distcat.store.work import Work
 
-_STORED = pa.schema({"url": pa.string(), "size": pa.int64(), "stamp": pa.string()})
+_STORED = pa.schema({"url": pa.string()})
 _LABEL = "the DataFrame"
 
 
@@ -37,7 +37,7 @@ Frame = TypeVar("Frame", bound=DataFrame)
 def _store(work: Work, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     if (first := next(batches, None)) is not None:
         source = store_tables(map(pa.table, chain([first], batches)), _LABEL, work)
-        yield pa.record_batch([[source.location.url], [source.size], [source.stamp]], schema=_STORED)
+        yield pa.record_batch([[source.location.url]], schema=_STORED)
 
 
 def store_dataframe(
@@ -55,8 +55,14 @@ def store_dataframe(
     check_shared(dataframe.sparkSession, work.folder.parent)
     if not (rows := collect(map_batches(select_paths(dataframe, names), partial(_store, work), _STORED))):
         raise UserError("the corpus is empty: the DataFrame has no rows")
-    sources = (describe(Location(url), url.split("/")[-2], size, stamp, InputSettings()) for url, size, stamp in rows)
-    return [replace(source, label=_LABEL) for source in sources]
+    return list(work.folder.overlap(_stored, [Location(url) for (url,) in rows]))
+
+
+def _stored(file: Location) -> Source:
+    """A task cannot tell the file's stamp, since one with the same rows may write it again."""
+    if not (entry := file.stat()):
+        raise StorageError(f"{file} was removed while the job ran; run again")
+    return replace(describe(file, file.parent.name, entry.size, entry.stamp, InputSettings()), label=_LABEL)
 
 
 def with_columns(

@@ -1,5 +1,6 @@
 """The first step of every learning command: input files to shards, reading only the packs that changed."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -116,8 +117,13 @@ class Sharded:
 
 
 def plan_steps(work: Work, sources: list[Source], settings: InputSettings, identity: object) -> list[tuple[Pack, Step]]:
-    how = settings.model_dump(exclude={"where"}), identity
-    return [(pack, work.step("shards", [p.identity for p in pack], how)) for pack in plan_packs(sources, settings)]
+    """No two packs share a step, though a DataFrame's equal partitions are stored as one file."""
+    how, plan, seen = (settings.model_dump(exclude={"where"}), identity), [], Counter[Step]()
+    for pack in plan_packs(sources, settings):
+        step = work.step("shards", [piece.identity for piece in pack], how)
+        plan.append((pack, work.step("shards", step, seen[step]) if seen[step] else step))
+        seen[step] += 1
+    return plan
 
 
 def plan_shards(

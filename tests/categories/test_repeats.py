@@ -7,6 +7,7 @@ import pytest
 
 from distcat import induce
 from distcat.categories.steps import thinning
+from distcat.job import running
 from distcat.store.tables import read_arrays, read_table
 from tests.toy import CLASSES, toy_sentences
 
@@ -54,6 +55,15 @@ def test_the_model_is_that_of_the_text_without_the_excess_copies(tmp_path, monke
     version = induce(text, tmp_path / "run", settings=SETTINGS | {"repeats": copies}).version
     assert learnt(version) == learnt(plain)
     assert version.manifest.facts["excess_tokens"] == version.facts.tokens - plain.facts.tokens
+
+
+def test_equal_partitions_are_the_same_text_as_one_that_holds_both(tmp_path, monkeypatch):
+    sentences, stored = with_footers(20), running.stored_sources
+    whole = induce(sentences * 2, tmp_path / "whole", settings=SETTINGS).version
+    monkeypatch.setattr(running, "stored_sources", lambda *given: stored(*given) * 2)  # as of frame.union(frame)
+    halves = induce(sentences, tmp_path / "halves", settings=SETTINGS).version
+    assert halves.manifest.facts["excess_tokens"] == whole.manifest.facts["excess_tokens"]
+    assert learnt(halves) == learnt(whole)
 
 
 def test_copies_add_up_over_reruns_and_every_table_has_true_counts(tmp_path):

@@ -1,11 +1,13 @@
-"""A user's Spark session is left running, as it was."""
+"""A user's own Spark session, which is left running as it was, and its DataFrames."""
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
 
+from distcat.job import dataframes
 from distcat.store.location import Location
+from distcat.store.work import Work
 
 pytestmark = pytest.mark.cluster
 KEY = "spark.sql.shuffle.orderIndependentChecksum.enableFullRetryOnMismatch"
@@ -48,3 +50,19 @@ def test_the_setting_is_off_only_while_a_shuffle_runs(spark, tmp_path, monkeypat
     assert next(results := engine.shuffle(str, max, [1], 1)) == "false"
     assert spark.conf.get(KEY, None) is None
     assert not list(results)
+
+
+def test_equal_partitions_may_write_their_file_twice(spark, tmp_path, monkeypatch):
+    from distcat.engines.spark import connection, transport
+
+    def collect_and_write_again(frame, collect=transport.collect):
+        rows = collect(frame)
+        (file := Location(rows[0].url)).write(file.read())
+        return rows
+
+    monkeypatch.setattr(connection, "check_shared", lambda *_: None)
+    monkeypatch.setattr(transport, "collect", collect_and_write_again)
+    frame = spark.range(2, numPartitions=2).selectExpr("'the same words' AS text")
+    first, second = dataframes.store_dataframe(frame, Work(Location.of(tmp_path)), [None], [])
+    assert first == second
+    first.check_unchanged()
