@@ -61,6 +61,7 @@ def main() -> None:
         for text in given.texts:
             os.environ.update(s3_environment(ports[0]))
             (corpus := (place := Location(f"s3://distcat/{uuid.uuid4().hex}")) / text.name).write(text)
+            induce(corpus, place / "warm-up")  # or the run without delay would also compile and fill the caches
             runs = []
             for proxy in proxies:
                 os.environ.update(s3_environment(proxy))
