@@ -41,7 +41,8 @@ def open_table(location: Location, whole: bool = False, **options: object) -> It
     """Open a file that distcat wrote. Whatever is wrong with it surfaces as a DamagedFileError."""
     try:
         with pa.BufferReader(location.read()) if whole else location.open() as file:
-            yield pq.ParquetFile(file, page_checksum_verification=True, **options)
+            # To pre-buffer, Arrow's own threads would hold a Python file, and abort the process if it ends meanwhile.
+            yield pq.ParquetFile(file, page_checksum_verification=True, pre_buffer=False, **options)
     except FileNotFoundError:
         raise DamagedFileError(location.url, "it is missing") from None
     except (OSError, pa.ArrowInvalid, UnicodeDecodeError) as error:
