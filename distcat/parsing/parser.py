@@ -120,7 +120,7 @@ class Parser(TrainedModel):
         sources = self.reader.check(sources, files)
         check_choice("--format", format, FORMATS)
         reader = replace(self.reader, tokenizer=chosen.text.tokenizer)
-        column = "xpos" if reader.tagger else reader.column
+        column = "upos" if reader.reads_taught_tags else "xpos" if reader.tagger else reader.column
 
         def blocks() -> Iterator[tuple[Tagged, int]]:
             before = 0

@@ -160,15 +160,15 @@ class Review:
     # Changes. Each is on disk when it returns.
 
     @_request
-    def tag_token(self, tokens: list[str], index: int, tag: str) -> Reply:
+    def tag_token(self, tokens: list[str], index: int, tag: Word) -> Reply:
         return _saved(self._teacher.teach([{"tokens": tokens, "index": index, "tag": tag}]))
 
     @_request
-    def tag_line(self, place: Place, tag: str) -> Reply:
+    def tag_line(self, place: Place, tag: Word) -> Reply:
         return self.tag_token(*self._corpus.sentence(place), tag)
 
     @_request
-    def tag_word(self, word: str, tag: str) -> Reply:
+    def tag_word(self, word: str, tag: Word) -> Reply:
         return _saved(self._teacher.teach([{"word": word, "tag": tag}]))
 
     @_request

@@ -2,6 +2,7 @@
 
 import json
 import secrets
+from collections.abc import Callable
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -44,7 +45,7 @@ class _Handler(BaseHTTPRequestHandler):
         if not self._admits():
             return
         if urlsplit(self.path).path == "/":
-            self._send(HTTPStatus.OK, self.server.review.page(), "text/html")
+            self._answer(self.server.review.page, "text/html")
         else:
             self._send(HTTPStatus.NOT_FOUND, "There is no such page.")
 
@@ -57,16 +58,17 @@ class _Handler(BaseHTTPRequestHandler):
         elif not length.isdecimal() or int(length) > _MOST_BYTES:
             self._send(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"A request states its length, up to {_MOST_BYTES:,}.")
         else:
-            self._answer(name, self.rfile.read(int(length)))
+            body, review = self.rfile.read(int(length)), self.server.review
+            self._answer(lambda: json.dumps(review.call(name, body), separators=(",", ":")), "application/json")
 
-    def _answer(self, name: str, body: bytes) -> None:
+    def _answer(self, reply: Callable[[], str], kind: str) -> None:
         try:
-            result = self.server.review.call(name, body)
+            text = reply()
         except (DistcatError, OSError) as error:
             is_mistake = isinstance(error, UserError)
             self._send(HTTPStatus.BAD_REQUEST if is_mistake else HTTPStatus.INTERNAL_SERVER_ERROR, str(error))
         else:
-            self._send(HTTPStatus.OK, json.dumps(result, separators=(",", ":")), "application/json")
+            self._send(HTTPStatus.OK, text, kind)
 
     def _admits(self) -> bool:
         """Another site can point a name of its own at this address, or have the browser send requests to it."""

@@ -60,6 +60,7 @@ def test_a_mistaken_request_gets_a_message_and_changes_nothing(serve, latin_run)
         ("tag_word", b"{", 400, "JSON"),
         ("tag_word", {"word": "dog"}, 400, "tag_word.tag"),
         ("tag_word", {"word": "dog", "tag": "a b"}, 400, "cannot be a tag"),
+        ("tag_word", {"word": "dog", "tag": ""}, 400, "tag_word.tag"),
         ("tag_line", {"place": [0, -1], "tag": "X"}, 400, "no such token"),
         ("lines", {"word": "dog", "limit": 5, "start": [-1, 0]}, 400, "lines.start"),
         ("merge", {"category": 0, "into": 99}, 400, "no category"),
@@ -70,6 +71,9 @@ def test_a_mistaken_request_gets_a_message_and_changes_nothing(serve, latin_run)
         assert answer[0] == status and part in answer[1], answer
     assert send(server.url, "tag_word", b"", **{"Content-Length": str(1 << 30)})[0] == 413
     assert Teacher(run).answers() == []
+    (run / "answers").mkdir(exist_ok=True)
+    (run / "answers/000001.json").write_text("{}")
+    assert "000001.json is damaged" in send(server.url)[1]
 
 
 def test_a_model_without_universal_tags_can_be_browsed_but_not_asked(serve):
