@@ -100,13 +100,13 @@ class Tagger(TrainedModel):
 
     @property
     def overlay(self) -> Overlay:
-        # The answers follow the run folder for as long as it has the model.
+        # The answers follow the run folder for as long as it has the model, or knows that it pruned it.
         when, appended = self._looked
         is_due = self.version.run.folder.is_local or appended != Log.appended or abs(time.time() - when) > _PATIENCE
         if self._follows and is_due:
             with suppress(StorageError, AccessDeniedError):
                 self._looked = time.time(), Log.appended
-                if Version.file(self.version, CATEGORIES).stat():
+                if Version.file(self.version, CATEGORIES).stat() or self.version.is_pruned:
                     self._overlay = overlay_of(self.version)
         return self._overlay
 

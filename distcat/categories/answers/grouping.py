@@ -55,6 +55,9 @@ class Grouping:
     def _apply(self, record: Record, moved: dict[str, int]) -> bool:
         if (category := self.category_of(record)) is None:
             return False
+        if record.kind == "split" and (merged := int(self.into[category])) != category:  # the same words, once more
+            moved |= {form: merged for form, own in moved.items() if own == category}
+            self.into[category] = category
         if record.kind in ("move", "split"):
             forms = forms_of(self._version, record.words or [record.word])
             moved |= dict.fromkeys(forms, category)

@@ -100,7 +100,7 @@ class Log:
         for number, edit in zip(numbers, edits, strict=True):
             for place, record in enumerate(edit.answers, 1):
                 record.edit, record.place = number, place
-                record.version, record.by, record.time = edit.version, edit.by, edit.time
+                record.version, record.by, record.time = edit.version, record.by or edit.by, record.time or edit.time
             self._last = number
         records = (*self._records, *(record for edit in edits for record in edit.answers))
         gone = {id for edit in edits for id in edit.retracts}

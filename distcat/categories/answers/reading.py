@@ -94,6 +94,7 @@ def _exported(item: Mapping[str, object]) -> Record:
     if lacking := [name for name in _NEEDED[record.kind] if not getattr(record, name)]:
         raise UserError(f"an exported answer of the kind {record.kind} needs {lacking[0]!r}")
     token_array([[record.word or "_", *record.words, *(record.category.words if record.category else ())]])
+    text_array([record.by, record.time])
     if record.kind == "name":
         checked_name(record.tag)
     for tag in {"token": [record.tag], "word": [record.tag], "tags": record.words}.get(record.kind, ()):

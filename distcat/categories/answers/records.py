@@ -39,7 +39,7 @@ class Record:
     category: Anchor | None = None
     into: Anchor | None = None
     words: tuple[str, ...] = ()  # of a split; or the tags of a tag set
-    # The rest is stored once for each edit.
+    # The rest is stored once for each edit, but an imported answer keeps its own `by` and `time`.
     edit: int = 0
     place: int = 0
     version: int = 0  # the newest at the time
@@ -51,12 +51,13 @@ class Record:
         return f"{self.edit}.{self.place}"
 
 
-OF_THE_EDIT = {"edit", "place", "version", "by", "time"}
+OF_THE_EDIT = {"edit", "place", "version"}
 
 
 def sentence_digests(sentences: Sentences) -> list[str]:
     """Of the tokens in lower case and NFC, so that they hold whether or not a model folds case."""
-    words = pc.utf8_normalize(pc.utf8_lower(sentences.words), "NFC")
+    lower = pc.replace_substring(pc.utf8_lower(sentences.words), "i\u0307", "i")  # a decomposed İ keeps its dot
+    words = pc.utf8_normalize(lower, "NFC")
     lines = joined(words.take(sentences.ids), sentences.offsets, "\t").to_pylist()
     return [hashlib.sha256(line.encode()).hexdigest()[:16] for line in lines]
 

@@ -15,11 +15,16 @@ from distcat.text.sentences import STRING, Sentences, places_among
 _LEAST_OWN_TAGS = 3
 
 
+def _gist(record: Record) -> tuple[object, ...]:
+    """What tells that an exported name or regrouping is one that the run has."""
+    return record.kind, record.tag, record.word, record.words, record.category, record.into, record.time
+
+
 class Said:
     """Of two answers about one token, the later holds. A word has the tags of the last edit that gave it any."""
 
     def __init__(self, version: Version, records: Sequence[Record]) -> None:
-        self._version = version
+        self._version, self._records = version, records
         tagged = [record for record in records if record.kind in ("token", "word")]
         self.words: dict[str, list[Record]] = {}
         self.tokens: dict[str, dict[tuple[int, str], Record]] = {}  # by sentence, then by index and word
@@ -49,13 +54,16 @@ class Said:
             keys = {"token": (record.sentence, record.index, form), "word": (form, record.tag)}
             latest[keys.get(record.kind, place)] = form, record
             if record.kind == "word":
-                tags.setdefault(form, set()).add((record.tag, by))
+                tags.setdefault(form, set()).add((record.tag, record.by or by))
+        known = {_gist(old) for old in self._records if old.kind not in ("token", "word")}
 
         def is_new(form: str, record: Record) -> bool:
             if record.kind == "word":
                 return tags[form] != {(old.tag, old.by) for old in self.words.get(form, ())}
+            if record.kind != "token":
+                return _gist(record) not in known
             old = self.tokens.get(record.sentence, {}).get((record.index, form))
-            return not old or (old.tag, old.by) != (record.tag, by)
+            return not old or (old.tag, old.by) != (record.tag, record.by or by)
 
         return [record for form, record in latest.values() if is_new(form, record)]
 

@@ -18,7 +18,7 @@ from distcat.categories.answers.log import as_json
 from distcat.categories.answers.overlay import Overlay, log_of, overlay_of
 from distcat.categories.answers.questions import MOST_QUESTIONS, Pool, Question
 from distcat.categories.answers.reading import Given, given_files, given_items
-from distcat.categories.answers.records import Kind, Record, checked_tag, tidy
+from distcat.categories.answers.records import OF_THE_EDIT, Kind, Record, checked_tag, tidy
 from distcat.categories.answers.splitting import words_alike
 from distcat.categories.lexicon.names import set_name
 from distcat.categories.tagger import Tagger
@@ -134,7 +134,8 @@ class Teacher:
         said, tagged = self._now().said, [record for record in given.records if record.kind in ("token", "word")]
         declared = next((record.words for record in reversed(given.records) if record.kind == "tags"), said.declared)
         new = sorted({record.tag for record in tagged} - {*said.tags, *declared})
-        if new and declared:
+        # An export brings its own tag set, and may have answers from before that was fixed.
+        if new and declared and not any(record.kind == "tags" for record in given.records):
             raise UserError(f"{new[0]!r} is not in this run's tag set, which is {' '.join(declared)}")
         if own := [tag for tag in new if tag not in TAGS]:
             notice(f"Taking as tags of your own, since they are not universal ones: {' '.join(own[:20])}")
@@ -145,7 +146,7 @@ class Teacher:
             )
 
     def use_tags(self, tags: Iterable[str], by: str | None = None) -> list[Answer]:
-        """Fix the tag set: no other tag is guessed or taken. With no tags, the answers decide it again."""
+        """Fix the tag set: these, and any that answers already have. With no tags, the answers decide it again."""
         chosen = tuple(dict.fromkeys(checked_tag(tidy(tag)) for tag in text_array(list(tags)).to_pylist()))
         return self._store([Record("tags", words=chosen)] * (chosen != self._now().said.declared), by)
 
@@ -198,7 +199,7 @@ class Teacher:
         overlay = self._now()
         holding = {record.id for _, record in overlay.said.holding}
         records = [one for one in overlay.records if one.id in holding or one.kind not in ("token", "word")]
-        stored = as_json(records, {"edit", "place", "version"})
+        stored = as_json(records, OF_THE_EDIT)
         return (json.dumps(one, ensure_ascii=False).encode() + b"\n" for one in stored)
 
     def progress(self) -> Progress:

@@ -46,6 +46,15 @@ def test_moves_merges_and_splits_show_everywhere_and_can_be_undone(run):
     assert Lexicon(run).classes() == before
 
 
+def test_words_that_were_merged_back_can_be_split_off_again(run):
+    teacher, noun = Teacher(run), category(run, "dog")
+    teacher.split(noun, ["dog"])
+    teacher.move("cat", CLASSES)
+    teacher.merge(CLASSES, noun)
+    teacher.split(noun, ["dog"])
+    assert [own for own, _, _ in teacher.tag([["dog", "cat"]])[0]] == [CLASSES, noun]
+
+
 def test_a_split_takes_the_words_that_are_like_those_given(run):
     (teacher := Teacher(run)).merge(category(run, "saw"), noun := category(run, "dog"))
     words = set(teacher.split(noun, WORDS["VERB"][4::11])[0]["words"])

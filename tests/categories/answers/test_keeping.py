@@ -34,7 +34,10 @@ def test_answers_outlive_reruns_rollback_pruning_and_the_folder(run, tmp_path):
     assert taught(distcat.induce(toy_sentences(700), run, classes=CLASSES + 1, config="fast", fresh=True))
     assert stored_tag(run, "cat") == "SYM"
     distcat.rollback(run, 1)
+    pruned = Tagger.load(run, version=2)
     distcat.prune(run, 1)
+    Teacher(run).teach([("bird", "X")])
+    assert pruned(["bird"])[0].upos == "X"
     (tagger := Tagger.load(run)).save(tmp_path / "tagger.zip")
     pickled = pickle.dumps(tagger)
     shutil.rmtree(run)
@@ -75,12 +78,15 @@ def test_the_parser_reads_taught_tags(run, tmp_path):
     shutil.rmtree(run)
     assert set(parser.grammar.inventory.tags) == set(map(str.lower, WORDS)) - {"punct"}
     assert distcat.load(tmp_path / "parser")(SENTENCE) == parser(SENTENCE)
+    (text := tmp_path / "text.txt").write_text(f"{WORDS['NOUN'][0]}\n")
+    assert b"\t_\tnoun\t_\t" in b"".join(parser.parse_files(text))
 
 
 def test_an_answer_holds_a_digest_and_not_the_sentence(run):
     [answer, _] = Teacher(run).teach(ANSWERS)
     assert answer["sentence"] == sentence_digests(Sentences.of([SENTENCE]))[0]
     assert sentence_digests(Sentences.of([["A", "b"]])) == ["894891f8b78a9945"]  # stored answers depend on it
+    assert len({*sentence_digests(Sentences.of([["\u0130zmir", "\xe9"], ["I\u0307zmir", "e\u0301"]]))}) == 1
     assert "secret" not in (run / "answers/000001.json").read_text()
 
 
@@ -98,6 +104,21 @@ def test_retracting_restores_what_was_replaced_and_repeats_add_nothing(run):
     with pytest.raises(UserError, match=r"no answer '2\.1'"):
         teacher.retract(["1.1", "2.1"])
     assert len(Teacher(run).answers()) == 2
+
+
+def test_an_export_restores_who_said_what_and_when_and_only_once(run, toy_run, tmp_path):
+    teacher, other = Teacher(run), Teacher(shutil.copytree(toy_run, tmp_path / "other"))
+    teacher.teach([*ANSWERS, ("bird", "older")], by="A")
+    teacher.use_tags(["N", "V"], by="B")
+    teacher.move("dog", 1, by="B")
+    teacher.move("dog", 2)
+    teacher.name(1, "one", by="C")
+    exported = list(map(json.loads, teacher.export()))
+    assert teacher.teach(exported) == []
+    exported[0]["time"] = "2020-01-01T00:00:00+00:00"
+    other.teach(exported)
+    assert other.teach(exported) == []
+    assert list(map(json.loads, Teacher(tmp_path / "other").export())) == exported
 
 
 def test_people_at_once_lose_nothing(run):
