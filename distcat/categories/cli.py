@@ -24,14 +24,14 @@ def _show_categories(tagger: "distcat.Tagger") -> None:
     cells = [
         (
             names.get(own, str(own)),
-            row.get("upos") or "",
             row["tokens"],
             row["words"],
             " ".join(word[:24] for word in row["examples"][:8]),
+            row.get("upos") or "",
         )
         for own, row in rows
     ]
-    print_table(("category", "guess", "tokens", "words", "examples"), cells)
+    print_table(("category", "tokens", "words", "examples", "guess"), cells)
 
 
 def induce(

@@ -2,7 +2,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from distcat import induce
-from distcat.categories.steps import sampling
+from distcat.categories.steps import sampling, universal
 from distcat.text import repeats
 from tests.toy import CLASSES, toy_text
 
@@ -29,6 +29,7 @@ def test_the_text_grows_while_held_out_likelihood_gains(text, least_gain):
 
 def test_a_small_sample_reads_only_the_shards_ends_and_is_the_same(text, tmp_path, monkeypatch):
     monkeypatch.setattr(sampling, "_MOST_HELD_TOKENS", 600)
+    monkeypatch.setattr(universal, "SAMPLE_TOKENS", 600)
     settings, read, original = SETTINGS | {"hmm.least_gain": 100}, [], repeats.Repeats.read
     whole = induce(text, tmp_path / "whole", classes=CLASSES, settings=settings).version
     monkeypatch.setattr(repeats, "_LEAST_TOKENS", 0)
