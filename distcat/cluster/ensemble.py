@@ -43,7 +43,8 @@ class Shared:
     @property
     def places_words(self) -> bool:
         """A large corpus has few tokens of rare words, and is unlike any that placing was fitted on."""
-        return self.settings.place_words and self.classes < MANY_CLASSES and not ampleness(self.traits.counts.sum())
+        is_wanted = self.settings.place_words and self.settings.runs > 1
+        return is_wanted and self.classes < MANY_CLASSES and not ampleness(self.traits.counts.sum())
 
 
 def plan_runs(

@@ -62,6 +62,13 @@ def test_a_rollback_of_release_0_2_stands_after_pruning(tmp_path, kind):
     assert LEARNERS[kind](tmp_path / "corpus", run).version.number == 3
 
 
+def test_the_categories_of_release_0_2_carry_on(tmp_path):
+    run = shutil.copytree(ROOT / "tests/stored/0.2/categories", tmp_path / "run")
+    for name in "ac":
+        LEARNERS["categories"].write(tmp_path / "corpus", name)
+    assert LEARNERS["categories"](tmp_path / "corpus", run).version.manifest.facts["carried_on"]
+
+
 def test_a_schedule_that_clusters_afresh_undoes_no_rollback(tmp_path):
     for name in "ab":
         LEARNERS["categories"].write(tmp_path / "corpus", name)

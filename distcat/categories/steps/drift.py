@@ -38,12 +38,8 @@ def _excess(change: Difference, limit: float) -> str | None:
     gone = 100 * (1 - change.kept_tokens / change.old_tokens)
     added = change.new_tokens + change.shared_tokens - change.kept_tokens
     come = 100 * change.new_tokens / max(added, _FEW_TOKENS)
-    if change.drift > limit:
-        return f"a drift of {change.drift:.2f}% is over the limit of {limit:g}%"
     if gone > max(limit, _MAY_GO):
         return f"{gone:.0f}% of the last version's tokens are gone, which is too much drift"
-    return (
-        f"{come:.0f}% of the added tokens are of new words, which is too much drift"
-        if come > max(limit, _MAY_COME)
-        else None
-    )
+    if come > max(limit, _MAY_COME):
+        return f"{come:.0f}% of the added tokens are of new words, which is too much drift"
+    return f"a drift of {change.drift:.2f}% is over the limit of {limit:g}%" if change.drift > limit else None

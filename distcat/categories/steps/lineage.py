@@ -42,6 +42,8 @@ def obstacle(parent: Version, settings: CategorySettings, seeds_digest: str) -> 
     now, before = settings.model_dump(mode="json"), dict(parent.manifest.settings)
     if not reads_alike(settings.text, parent):
         return "the setting text changed"
+    if "cluster" in before:  # release 0.2 placed no words
+        before["cluster"] = {"place_words": settings.cluster.place_words} | before["cluster"]
     # Only exchange over every word needs vectors, and it can carry on with any.
     if "cluster" in before and (settings.cluster.vectors != 0 or not facts.exchanges):
         before["cluster"] = before["cluster"] | {"vectors": settings.cluster.vectors}
