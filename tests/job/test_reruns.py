@@ -183,4 +183,6 @@ def test_seeds_stay_name_their_category_and_draw_their_like(team, tmp_path, dist
     again = team.induce(seeds=seeds).manifest.facts
     assert (again["names"], again["carried_on"]) == (names, True)
     assert distcat("tag", team.run, input="the house liked a bird").stdout.split()[1::3] == ["house/noun", "bird/verb"]
+    seeds.write_text(seeds.read_text().replace("bird\tverb\n", ""))  # a noun among few seeds blurs what they share
+    names = team.induce(seeds=seeds).manifest.facts["names"]
     assert team.column("category")["liked"] == names["verb"]
