@@ -140,7 +140,7 @@ def _learn(request: Request, job: Job) -> None:
             learnt, exchanged = learnt.renumbered(job, number), exchanged and exchanged.renumbered(number)
             warn_of_few_seeds(request.seeds, gathered.items, gathered.shortlist.counts, learnt.categories)
         tree = Tree.of(gathered.shortlist, learnt.categories, settings.classes, exchanged)
-        universal = guess_tags(job, corpus, counted, gathered.items, learnt)
+        universal = guess_tags(job, corpus, counted, gathered.items, learnt, settings.cluster.runs)
         lexicon = attach_tail(job, counted, gathered, learnt, universal, exchanged, tree.paths, settings)
         pairs = count_transitions(job, counted, lexicon.parts, settings.classes)
         quality = assess(job, held.sentences, counted, lexicon.parts, pairs)

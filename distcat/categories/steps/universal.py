@@ -21,6 +21,8 @@ from distcat.text.repeats import Repeats
 from distcat.text.sentences import Sentences
 from distcat.text.strings import hash_sentences
 
+_HASTE = 4
+
 
 class Universal(NamedTuple):
     step: Step  # names all the work so far
@@ -35,25 +37,28 @@ def lowest(sentences: Sentences, tokens: int) -> Sentences:
     return Sentences(some.words, some.ids[:tokens], np.minimum(some.offsets, tokens)).sorted()
 
 
-def _read(repeats: Repeats, share: float, file: Location) -> Sentences:
-    return lowest(repeats.read(file, high=share), SAMPLE_TOKENS)
+def _read(repeats: Repeats, tokens: int, share: float, file: Location) -> Sentences:
+    return lowest(repeats.read(file, high=share), tokens)
 
 
-def _sample(job: Job, corpus: Sharded, counted: Counted) -> Sentences:
+def _sample(job: Job, corpus: Sharded, counted: Counted, tokens: int) -> Sentences:
     """Where sentences are very long, the expected share may hold too few."""
-    share = SAMPLE_TOKENS / counted.tokens
+    share = tokens / counted.tokens
     while True:
-        parts = job.engines.tables.map(partial(_read, counted.repeats, share), sample_files(corpus, share))
-        sample = lowest(Sentences.join(list(parts)), SAMPLE_TOKENS)
-        if share >= 1 or 2 * len(sample.ids) >= SAMPLE_TOKENS:
+        parts = job.engines.tables.map(partial(_read, counted.repeats, tokens, share), sample_files(corpus, share))
+        sample = lowest(Sentences.join(list(parts)), tokens)
+        if share >= 1 or 2 * len(sample.ids) >= tokens:
             return sample
         share *= 4
 
 
-def guess_tags(job: Job, corpus: Sharded, counted: Counted, items: Items, learnt: Learnt) -> Universal:
+def guess_tags(job: Job, corpus: Sharded, counted: Counted, items: Items, learnt: Learnt, runs: int) -> Universal:
+    """Whoever asks for a single run of clustering wants speed, and gets a smaller sample."""
+    tokens = SAMPLE_TOKENS // (_HASTE if runs == 1 else 1)
+
     def compute() -> Arrays:
-        sample = _sample(job, corpus, counted)
+        sample = _sample(job, corpus, counted, tokens)
         return vars(learn_tags(sample, learnt.memberships[items.of(sample.words)], read_prior()))
 
-    step = job.step("universal", learnt.step, checksum_of([WEIGHTS.read_bytes()]))
+    step = job.step("universal", learnt.step, tokens, checksum_of([WEIGHTS.read_bytes()]))
     return Universal(step, StoredTags(**step.arrays(compute)))
