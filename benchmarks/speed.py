@@ -12,7 +12,6 @@ from common import DISTCAT, Cost, measure, print_header, print_row, unpacked, wo
 from hmmlearn.hmm import CategoricalHMM
 from threadpoolctl import threadpool_limits
 
-import distcat
 from distcat.categories.hmm import dense
 from distcat.categories.hmm.expectation import cut_batches
 from distcat.text.sentences import Sentences
@@ -86,13 +85,6 @@ def e_step(corpus: Path, states: int = 45) -> None:
     print(f"\nDense E-step, {states} states: {own:,.0f} tokens/s, {own / theirs:.1f} times hmmlearn's {theirs:,.0f}.")
 
 
-def more_text(data: Path, corpus: Path, scratch: Path) -> None:
-    gold = data / "wsj-sample.conllu.gz"
-    distcat.induce([corpus, gold], scratch / "both")
-    score = distcat.evaluate(scratch / "both", gold, column="xpos")["many_to_one"]
-    print(f"Induced from english-mix and wsj-sample together, wsj-sample scores {score:.1f} many-to-one.")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -103,7 +95,6 @@ def main() -> None:
         corpus = unpacked(given.data / "english-mix.txt.gz", scratch := Path(folder))
         commands(corpus, scratch, given.brown_cluster, given.many_classes)
         e_step(corpus)
-        more_text(given.data, corpus, scratch)
 
 
 if __name__ == "__main__":

@@ -59,7 +59,8 @@ def test_spark_and_ray_on_s3(local_run, expected, spark, ray_address, bucket):
     assert spark.range(3).count() == 3  # the caller's session is still running
     here, there = (next(iter(read_summaries(Run(one)).values())).usage for one in (local_run, run))
     for name in ("tasks", "shuffle_pieces", "read_bytes", "written_bytes"):
-        for phase in ("counts", "train", "total"):
+        # A process's first run also reads the shipped weights, in other steps than these.
+        for phase in ("counts", "stages", "vectors", "train", *["total"] * (name != "read_bytes")):
             assert there[phase][name] == pytest.approx(here[phase][name], rel=0.05)  # records hold paths
     for entry in Location.of(run).files():
         assert b"test-secret" not in bytes(entry.location.read())
