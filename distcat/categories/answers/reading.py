@@ -124,7 +124,11 @@ def given_files(paths: Iterable[PathLike], column: str, encoding: str) -> Given:
                 raise UserError(f"{source.label} is too long: {TOO_MANY}")
         if not (text := "".join(parts)).strip():
             raise UserError(f"{source.label} is empty")
+        before = len(given.records)
         _read(text, reading, column, given)
+        exported = [record.sentence for record in given.records[before:] if record.sentence]  # others get theirs later
+        if len(set(exported)) < len(exported) and not source.is_pipe:
+            given.treebanks.append(source.location)
     return given
 
 

@@ -183,6 +183,16 @@ def test_a_private_treebank_stays_private(run, tmp_path):
     assert not any(path.stat().st_mode & 0o077 for path in (run / "answers", tmp_path / "tagger.zip"))
 
 
+def test_a_private_export_of_a_treebank_stays_private(run, tmp_path):
+    other = shutil.copytree(run, tmp_path / "other")
+    (file := tmp_path / "gold.conllu").write_text(toy_conllu(2))
+    Teacher(run).teach(file)
+    (export := tmp_path / "answers.jsonl").write_bytes(b"".join(Teacher(run).export()))
+    export.chmod(0o600)
+    Teacher(other).teach(export)
+    assert not (other / "answers").stat().st_mode & 0o077
+
+
 def test_damaged_answers_are_never_passed_over(run):
     Teacher(run).teach(ANSWERS)
     (run / "answers/000001.json").write_text("{}")
