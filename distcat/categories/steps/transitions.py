@@ -1,6 +1,6 @@
 """How often each category of the lexicon follows each other, from all of the corpus's bigrams."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 import numpy as np
@@ -17,16 +17,23 @@ from distcat.text.sentences import STRING, in_order, numbers
 from distcat.text.strings import search_sorted
 
 
-def _categories(part: pa.Table, classes: int, words: pa.Array) -> Int32s:
-    """The boundary, which no part holds, comes after the categories."""
-    places, is_word = search_sorted(part["word"].combine_chunks().cast(STRING), words)
-    return np.append(numbers(part["category"]), np.int32(classes))[np.where(is_word, places, -1)]
+def _categories_in(part: Location, classes: int) -> Callable[[pa.Array], Int32s]:
+    """Looks words up in a part of the lexicon. The boundary, which no part holds, comes after the categories."""
+    table = read_table(part, ["word", "category"])
+    known, categories = table["word"].combine_chunks().cast(STRING), numbers(table["category"])
+    categories = np.append(categories, np.int32(classes))
+
+    def of(words: pa.Array) -> Int32s:
+        places, is_word = search_sorted(known, words)
+        return categories[np.where(is_word, places, -1)]
+
+    return of
 
 
 def _split(counted: Counted, lexicon: list[Location], classes: int, part: int) -> list[Counts]:
     """A row for each right word, and a column for each left category."""
     bigrams = counted.bigrams(part)
-    left = _categories(read_table(lexicon[part], ["word", "category"]), classes, bigrams.rows)
+    left = _categories_in(lexicon[part], classes)(bigrams.rows)
     words, rank = in_order(bigrams.columns)
     pairs = gathering(left, classes + 1) @ bigrams.matrix
     pairs.indices = rank[pairs.indices]
@@ -34,8 +41,8 @@ def _split(counted: Counted, lexicon: list[Location], classes: int, part: int) -
 
 
 def _merge(lexicon: list[Location], classes: int, part: int, pieces: Iterable[Counts]) -> sp.csr_array:
-    own = read_table(lexicon[part], ["word", "category"])
-    return sum(gathering(_categories(own, classes, piece.rows), classes + 1) @ piece.matrix for piece in pieces)
+    categories_of = _categories_in(lexicon[part], classes)
+    return sum(gathering(categories_of(piece.rows), classes + 1) @ piece.matrix for piece in pieces)
 
 
 def count_transitions(job: Job, counted: Counted, lexicon: list[Location], classes: int) -> Int64s:
