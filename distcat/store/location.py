@@ -20,7 +20,7 @@ import obstore
 import pyarrow as pa
 from obstore.exceptions import AlreadyExistsError, InvalidPathError, PreconditionError
 
-from distcat.errors import DamagedFileError, DistcatError, UserError
+from distcat.errors import DamagedFileError, DistcatError, StorageError, UserError
 from distcat.store.backends import AccessDeniedError, ask, bucket_of, explained
 from distcat.store.ranges import RangedFile
 from distcat.store.traffic import Item, Result, overlapped, record
@@ -30,6 +30,7 @@ RESERVED = re.compile(r"#[0-9]+$")  # in a local file's name: the store writes i
 _FOLDER_SUFFIX = "_$folder$"  # of the empty object by which older Hadoop and EMR mark a folder
 _PART_BYTES = 5 << 20  # the least that S3 takes for a part of an upload
 _CHECKSUM = "sha256"
+_MOST_RIVALS = 30  # writes by others that one replacement outlasts
 _PAGE = 1000  # names in one answer to a listing
 
 
@@ -287,7 +288,7 @@ class Location:
                     self.write(Path(source.url))
             return
         uploaded = None
-        while True:
+        for _ in range(_MOST_RIVALS):
             present = self._head()[0]
             if not (source := choose()) or source == uploaded:
                 return
@@ -297,6 +298,7 @@ class Location:
                     uploaded = source if self._upload_if(file, present, attributes=attributes) else None
                 elif self._put_if(file.read(), present, attributes=attributes):
                     return
+        raise StorageError(f"{self.url} keeps changing, or its store refuses every conditional write; run again")
 
     def _upload_if(self, file: pa.NativeFile, present: Any, **options: Any) -> bool:
         """Like `_put_if`, in parts. These take no condition, so it is checked before the upload is completed."""

@@ -7,6 +7,7 @@ import uuid
 import pytest
 
 import distcat
+from distcat.errors import StorageError
 from distcat.store import backends
 from distcat.store.location import Location
 from tests.engines.corpus import SETTINGS, lexicon, write_corpus
@@ -91,6 +92,12 @@ def test_a_large_copy_that_lands_on_a_newer_one_is_put_right(folder, proxy):
     )
     (folder / "a").replace_with(lambda: folder / ("new" if overtaken else "old"))
     assert (folder / "a").read() == b"new"
+
+
+def test_a_store_that_fails_every_condition_is_not_asked_for_ever(folder, proxy):
+    proxy.spoil(is_put, lambda request: refusal(412, "PreconditionFailed"), times=1000)
+    with pytest.raises(StorageError, match="refuses every conditional write"):
+        (folder / "a").replace_with(lambda: folder / "a")
 
 
 def limit_rights(proxy, *folders):
