@@ -11,7 +11,6 @@ from .categories.dry_run import Plan as Plan
 from .categories.dry_run import plan_induction as plan_induction
 from .categories.fit import induce as induce
 from .categories.lexicon.queries import Lexicon as Lexicon
-from .categories.lexicon.report.writing import report as report
 from .categories.tagger import Tagger as Tagger
 from .categories.tagger import Token as Token
 from .categories.taggers import Taggers as Taggers
@@ -23,6 +22,7 @@ from .errors import DistcatWarning as DistcatWarning
 from .errors import UserError as UserError
 from .job.by_column.models import Models as Models
 from .job.corpora import Corpus as Corpus
+from .lexicons.report import report as report
 from .parsing.corpus import parse_corpus as parse_corpus
 from .parsing.fit import parse as parse
 from .parsing.parser import Parser as Parser

@@ -9,6 +9,8 @@ LAYERS = [
     *reversed(MODELS),
     "cli",
     "any_model",
+    "lexicons",
+    "pages",
     "job",
     "cluster",
     "engines",
@@ -52,8 +54,8 @@ def test_only_engines_import_the_clusters():
 
 def test_every_model_has_the_same_shape():
     for package, model in KINDS.values():
-        assert {f"distcat.{package}.{name}" for name in ("fit", model.lower(), "settings", "score", "cli")} <= set(
-            FILES
-        )
+        assert {
+            f"distcat.{package}.{name}" for name in ("fit", model.lower(), "settings", "score", "cli", "queries")
+        } <= set(FILES)
         assert list(ROOT.glob(f"distcat/{package}/presets/fast.toml"))
         assert list(ROOT.glob(f"tests/{package}/test_*.py"))

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import distcat
-from distcat.cli import common
+from distcat.cli import common, queries
 from distcat.registry import KINDS, module_of
 
 
@@ -35,7 +35,7 @@ def build_app() -> typer.Typer:
         no_args_is_help=True,
         pretty_exceptions_enable=False,
     )
-    for module in (*(module_of(kind, "cli") for kind in KINDS), common):
+    for module in (*(module_of(kind, "cli") for kind in KINDS), queries, common):
         for panel, commands in module.COMMANDS.items():
             for command in commands:
                 app.command(rich_help_panel=panel)(_with_groups_spread(command))

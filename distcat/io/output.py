@@ -12,10 +12,15 @@ from distcat.io.sources import TAGGED_MARKER
 from distcat.store.backends import AccessDeniedError, explained
 from distcat.store.location import Location
 from distcat.store.privacy import denied
-from distcat.store.run import LEDGER, LEXICON, MARKER, Run, RunPath
+from distcat.store.run import LEDGER, LEXICON, MARKER, Run, RunPath, Version
 from distcat.store.summaries import read_summaries
 
 _RUNS_OWN = (LEDGER, LEXICON, MARKER, "answers", "manifests", "names", "pruned", "running", "runs", "versions", "work")
+
+
+def write_export(version: Version, out: RunPath, content: Iterable[bytes]) -> None:
+    lexicon = version.file(LEXICON)
+    write_result(version.run, out, content, [lexicon] * lexicon.is_local)
 
 
 def write_result(

@@ -7,8 +7,8 @@ import pyarrow as pa
 
 from distcat.categories.answers.grouping import with_columns
 from distcat.categories.answers.overlay import Overlay
-from distcat.categories.lexicon.rows import rows_for
 from distcat.categories.stored import LEXICON_SCHEMA, ROWS_PER_GROUP, UNIVERSAL
+from distcat.lexicons.rows import rows_for
 from distcat.store.location import Location
 from distcat.store.run import LEXICON
 from distcat.store.tables import open_table, write_tables

@@ -1,9 +1,6 @@
-"""Commands that read a lexicon."""
+"""Commands that only a lexicon of word categories has."""
 
-import math
-import sys
 from collections.abc import Sequence
-from decimal import Decimal
 from typing import Annotated
 
 from typer import Argument, Option
@@ -11,7 +8,7 @@ from typer import Argument, Option
 import distcat
 from distcat.categories.lexicon.results import Category, Description, Entry
 from distcat.cli import options
-from distcat.cli.console import print_json, print_table, say, visible, write_output
+from distcat.cli.console import print_json, print_table, say
 
 
 def diff(
@@ -39,7 +36,6 @@ def diff(
 
 
 _CATEGORY = "A category's number or name."
-_MOST_ROWS_ON_SCREEN = 1000
 
 
 def label(category: int | None, name: str | None) -> str:
@@ -114,40 +110,6 @@ def _say_guessed(lexicon: "distcat.Lexicon", rows: "Sequence[Category | Entry]")
         say(TAUGHT if overlay_of(lexicon.version).has_tags else GUESSED)
 
 
-def lookup(
-    run: options.RunArgument,
-    words: Annotated[list[str], Argument(help="Put -- before a word that starts with a hyphen.")],
-    as_json: options.JsonOption = False,
-    version: options.VersionOption = None,
-    trust_templates: options.TrustTemplatesOption = False,
-) -> None:
-    """Show words' entries in the lexicon. An unseen word's category is guessed."""
-    lexicon = distcat.Lexicon(run, version, trust_templates=trust_templates)
-    found = lexicon.lookup(words)
-    if as_json:
-        print_json(found)
-    elif lexicon.version.manifest.kind == "categories":
-        names = labels(lexicon)
-        columns = "word", "count", "category", "probability", "path", "guess", "also"
-        print_table(columns, (_entry(row, names) for row in found))
-    elif found:
-        print_table(list(found[0]), (list(map(_cell, row.values())) for row in found))
-
-
-def _cell(value: object) -> object:
-    """A word's symbols, or a tag's dependents with their probabilities, on one line."""
-    if isinstance(value, dict):
-        return "{tag} ({probability:.2f})".format_map(value)
-    return " ".join(str(_cell(item)) for item in value) if isinstance(value, list) else value
-
-
-def _entry(row: Entry, names: dict[int | None, str]) -> tuple[object, ...]:
-    category = names[row["category"]] + (" (guessed)" if row["guessed"] else "")
-    likely = (other for other in row["memberships"][1:] if other["probability"] >= 0.005)  # or it would show as 0.00
-    others = ", ".join(f"{names[other['category']]} ({other['probability']:.2f})" for other in likely)
-    return row["word"], row["count"], category, f"{row['probability']:.2f}", row["path"], row["upos"], others
-
-
 def similar(
     run: options.RunArgument,
     word: Annotated[str, Argument(help="A word of the corpus.")],
@@ -162,60 +124,6 @@ def similar(
         return
     rows = [(r["word"], f"{r['similarity']:.2f}", r["count"], label(r["category"], r["name"])) for r in found]
     print_table(("word", "similarity", "count", "category"), rows)
-
-
-def examples(
-    run: options.RunArgument,
-    word: Annotated[str | None, Argument(help="A word of the corpus.")] = None,
-    category: Annotated[str | None, Option("--category", "-c", help=f"{_CATEGORY} In place of a word.")] = None,
-    limit: options.LimitOption = 20,
-    width: Annotated[int, Option(min=1, help="Tokens on each side.")] = 8,
-    as_json: options.JsonOption = False,
-    version: options.VersionOption = None,
-) -> None:
-    """Show a concordance: a word, or a category's words, in the corpus's sentences."""
-    from rich.cells import cell_len
-
-    found = distcat.Lexicon(run, version).examples(word, category=category, limit=limit, width=width)
-    if as_json:
-        print_json(found)
-        return
-    starts = [(visible(label(line["category"], line["name"])), visible(" ".join(line["left"]))) for line in found]
-    room = max((cell_len(tag + left) for tag, left in starts), default=0) + 2
-    for (tag, left), line in zip(starts, found, strict=True):
-        rest = visible(f"{line['word']}  {' '.join(line['right'])}")
-        print(f"{tag}{' ' * (room - cell_len(tag + left))}{left}  {rest}".rstrip())
-
-
-def sql(
-    run: options.RunArgument,
-    query: Annotated[str, Argument(help="DuckDB's SQL, over the tables lexicon, categories and transitions.")],
-    as_json: options.JsonOption = False,
-    version: options.VersionOption = None,
-) -> None:
-    """Query the lexicon. A terminal gets a table; a file or a pipe gets TSV."""
-    from distcat.categories.lexicon.exports import python_values, tsv_lines
-
-    table = distcat.Lexicon(run, version).sql(query)
-    if as_json:
-        print_json(_for_json(python_values(table)))
-    elif not sys.stdout.isatty():
-        write_output(tsv_lines(table.column_names, table.to_batches()))
-    else:
-        print_table(table.column_names, (list(row.values()) for row in python_values(table[:_MOST_ROWS_ON_SCREEN])))
-        if len(table) > _MOST_ROWS_ON_SCREEN:
-            say(f"These are the first {_MOST_ROWS_ON_SCREEN:,} of {len(table):,} rows; a file or a pipe gets them all.")
-
-
-def _for_json(value: object) -> object:
-    """JSON has neither NaN nor infinity, and DuckDB's sums arrive as decimals."""
-    if isinstance(value, dict):
-        return {name: _for_json(item) for name, item in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_for_json, value))
-    if isinstance(value, Decimal):
-        return int(value) if value == int(value) else float(value)
-    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def name(
@@ -233,42 +141,4 @@ def name(
     say(f"Category {number} is called {now}." if now else f"Category {number} has no name.")
 
 
-def export(
-    run: options.RunArgument,
-    format: Annotated[str, Option("--format", help="brown (brown-cluster's paths), mkcls, tsv or word2vec.")] = "tsv",
-    out: Annotated[str, Option("--out", metavar="FILE", help="A file or URL; - is standard output.")] = "-",
-    cut: Annotated[int | None, Option(metavar="N", help="Join the categories into N, as the tree does.")] = None,
-    version: options.VersionOption = None,
-) -> None:
-    """Write the lexicon as text, for other tools."""
-    lexicon = distcat.Lexicon(run, version)
-    if out == "-":
-        write_output(lexicon.export_lines(format, cut=cut))
-    else:
-        lexicon.export(format, out, cut=cut)
-
-
-def report(
-    run: options.RunArgument,
-    out: Annotated[str | None, Option(metavar="FILE", help="A file, a URL or -; default: RUN/report.html.")] = None,
-    gold: Annotated[str | None, Option(metavar="FILE", help="CoNLL-U, for scores and a confusion table.")] = None,
-    column: Annotated[str, Option(help="The gold tags: upos or xpos.")] = "upos",
-    version: options.VersionOption = None,
-    trust_templates: options.TrustTemplatesOption = False,
-    *,
-    reading: options.FileInput,
-) -> None:
-    """Describe the categories in one HTML file that needs no network."""
-    from distcat.categories.lexicon.report.writing import report_page
-
-    settings = reading.settings()
-    if out == "-":
-        write_output([report_page(run, version, gold, column, trust_templates, settings).encode()])
-    else:
-        where = distcat.report(
-            run, out, version=version, gold=gold, column=column, trust_templates=trust_templates, settings=settings
-        )
-        print(visible(where))
-
-
-COMMANDS = [classes, lookup, similar, examples, sql, name, export, report, diff]
+COMMANDS = [classes, similar, name, diff]

@@ -8,9 +8,9 @@ import pyarrow as pa
 from distcat.arrays import Ints
 from distcat.categories.answers.overlay import overlay_of
 from distcat.categories.decoder import Decoder
-from distcat.categories.lexicon.rows import rows_for
 from distcat.categories.stored import CategoryFacts
 from distcat.compiled import interpreted
+from distcat.lexicons.rows import rows_for
 from distcat.store.run import LEXICON, Version
 from distcat.text.sentences import STRING, Sentences, numbers, places_among
 from distcat.text.shards import read_shard

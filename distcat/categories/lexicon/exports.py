@@ -1,8 +1,6 @@
 """The lexicon as text: the files of brown-cluster, mkcls and word2vec, and TSV."""
 
-import json
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +12,8 @@ from distcat.categories.lexicon.vectors import vector_batches
 from distcat.categories.stored import HEAD
 from distcat.cluster.merge import tree_paths
 from distcat.errors import UserError
-from distcat.progress import notice, warn
+from distcat.lexicons.tsv import tabbed, tsv_lines
+from distcat.progress import warn
 from distcat.settings import check_choice
 from distcat.store.run import LEXICON, VECTORS, Version
 from distcat.store.tables import read_arrays, read_batches
@@ -22,8 +21,6 @@ from distcat.text.sentences import BY_FREQUENCY, SPACE, STRING, as_lines, number
 
 _ROWS_AT_ONCE = 100_000
 _FIRST_MKCLS_CLASS = 2
-_FORMULA = r"^['\s]*[=+\-@]"
-_NEEDS_QUOTES = r'[\t\n\r",;]'  # spreadsheets may split at commas and semicolons too
 
 
 def export_lines(version: Version, format: str, cut: int | None = None) -> Iterator[bytes]:
@@ -78,12 +75,12 @@ def _regrouped(rows: pa.RecordBatch, groups: Int64s, paths: list[str]) -> pa.Rec
 def _brown(batches: Iterable[pa.RecordBatch]) -> Iterator[bytes]:
     table = pa.Table.from_batches(rows.select(["path", "word", "count"]) for rows in batches)
     for rows in table.sort_by([("path", "ascending"), *BY_FREQUENCY]).to_batches(_ROWS_AT_ONCE):
-        yield _tabbed(rows.columns)
+        yield tabbed(rows.columns)
 
 
 def _mkcls(batches: Iterable[pa.RecordBatch]) -> Iterator[bytes]:
     for rows in batches:
-        yield _tabbed([rows["word"], pc.add(rows["category"], _FIRST_MKCLS_CLASS)])
+        yield tabbed([rows["word"], pc.add(rows["category"], _FIRST_MKCLS_CLASS)])
 
 
 def _word2vec(version: Version) -> Iterator[bytes]:
@@ -105,46 +102,3 @@ def _without_spaces(batches: Iterable[pa.RecordBatch], format: str) -> Iterator[
         yield rows.filter(pc.invert(is_spaced))
     if left_out:
         warn(f"The {format} format has no room for white space in a word: left out {left_out:,}, first {first!r}.")
-
-
-def tsv_lines(header: list[str], batches: Iterable[pa.RecordBatch]) -> Iterator[bytes]:
-    """Cells are quoted as in CSV. Text that a spreadsheet would run as a formula gets an apostrophe in front."""
-    yield _tabbed([_cells(pa.array([name]))[0] for name in header])
-    guarded = 0
-    for rows in batches:
-        columns, counts = zip(*map(_cells, rows.columns), strict=True)
-        guarded += sum(counts)
-        yield _tabbed(columns)
-    if guarded:
-        notice(f"Put an apostrophe before text that a spreadsheet would take for a formula, in {guarded:,} cells.")
-
-
-def _cells(column: pa.Array) -> tuple[pa.Array, int]:
-    """A column as text, and how many of its cells got an apostrophe."""
-    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
-        return column, 0
-    if column.type not in (pa.string(), STRING):
-        column = pa.array(map(_as_text, python_values(column)), STRING)
-    cells = column.cast(STRING)
-    is_formula = pc.match_substring_regex(cells, _FORMULA)
-    cells = pc.if_else(is_formula, pc.binary_join_element_wise(text(""), cells, text("'")), cells)
-    quoted = pc.binary_join_element_wise(text(""), pc.replace_substring(cells, '"', '""'), text(""), text('"'))
-    return pc.if_else(pc.match_substring_regex(cells, _NEEDS_QUOTES), quoted, cells), is_formula.true_count
-
-
-def python_values(values: pa.Array | pa.Table) -> list[Any]:
-    """SQL has dates and times that Python lacks, such as infinity."""
-    try:
-        return values.to_pylist()
-    except (OverflowError, ValueError):
-        raise UserError("a date or time in the result is out of range for printing; cast it with ::varchar") from None
-
-
-def _as_text(value: object) -> str | None:
-    if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False, default=str)
-    return None if value is None else str(value)
-
-
-def _tabbed(columns: Iterable[pa.Array]) -> bytes:
-    return as_lines(pc.binary_join_element_wise(*(cells.cast(STRING).fill_null("") for cells in columns), text("\t")))

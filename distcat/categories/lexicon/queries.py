@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import numpy as np
 import pyarrow as pa
@@ -16,20 +16,17 @@ from distcat.categories.lexicon.difference import compare
 from distcat.categories.lexicon.exports import export_lines
 from distcat.categories.lexicon.names import category_names, find_category, set_name
 from distcat.categories.lexicon.results import Category, Description, Entry, Example, Neighbour
-from distcat.categories.lexicon.rows import most_frequent, rows_for
+from distcat.categories.lexicon.rows import most_frequent
 from distcat.categories.lexicon.vectors import nearest
 from distcat.categories.stored import UNIVERSAL, lexicon_rows
 from distcat.compiled import interpreted
 from distcat.errors import UserError
-from distcat.io.output import write_result
-from distcat.io.streams import text_array
-from distcat.progress import notice
+from distcat.io.output import write_export
+from distcat.lexicons.rows import entries, forms_of, plain_rows, positive, rows_for
 from distcat.store.location import Location
 from distcat.store.run import LEXICON, Run, RunPath, Version
 from distcat.store.versions import previous
-from distcat.text.sentences import STRING, Sentences
-from distcat.text.settings import TextSettings
-from distcat.text.tokenizers import normalise
+from distcat.text.sentences import STRING
 
 Row = dict[str, Any]
 _CONCORDANCE_WORDS = 50_000
@@ -45,6 +42,12 @@ class Lexicon:
     def __init__(self, run: RunPath, version: int | None = None, *, trust_templates: bool = False) -> None:
         self.version = Run(run).version(version)
         self._trusts = trust_templates
+
+    @classmethod
+    def of(cls, version: Version, trust_templates: bool = False) -> Self:
+        lexicon = cls.__new__(cls)
+        lexicon.version, lexicon._trusts = version, trust_templates
+        return lexicon
 
     @property
     def _categories(self) -> Version:
@@ -68,32 +71,25 @@ class Lexicon:
         number = find_category(self._categories, category)
         columns, grouping = ["word", "count", "category", "probability"], self._overlay.grouping
         read = columns + ["memberships"] * grouping.regroups
-        frequent = most_frequent(self._file, _positive(limit), read, number, grouping.of_rows).select(columns)
+        frequent = most_frequent(self._file, positive(limit), read, number, grouping.of_rows).select(columns)
         described = describe_categories(self.version)[number]
-        return cast(Description, described | {"frequent": _plain(frequent.drop_columns("category"))})
+        return cast(Description, described | {"frequent": plain_rows(frequent.drop_columns("category"))})
 
     def lookup(self, words: str | Iterable[str]) -> list[Entry]:
         """The lexicon's rows for these words, in the order given.
 
         An unseen word gets the tagger's guess, with `guessed` set. Other kinds of model give it no row.
         """
-        forms = self._forms([words] if isinstance(words, str) else list(words))
-        found: dict[str, list[Entry]] = {}
-        stored, has_categories = rows_for(self._file, forms), self.version.manifest.kind == "categories"
-        for row in _plain(taught_rows(self._overlay, stored) if has_categories else stored):
-            found.setdefault(row["word"], []).append(row)
-        if not has_categories:
-            if absent := [form for form in forms if form not in found]:
-                notice(f"Not in the lexicon: {', '.join(absent)}")
-            return [row for form in forms for row in found.get(form, ())]
+        if self.version.manifest.kind != "categories":
+            return entries(self.version, words)
+        forms = forms_of(self.version, words)
+        found = {row["word"]: row for row in plain_rows(taught_rows(self._overlay, rows_for(self._file, forms)))}
         if unseen := sorted(set(forms) - found.keys()):
             found |= {
-                row["word"]: [row]
-                for row in _plain(taught_rows(self._overlay, self._guesses(unseen), are_stored=False))
+                row["word"]: row
+                for row in plain_rows(taught_rows(self._overlay, self._guesses(unseen), are_stored=False))
             }
-        rows = (
-            found[form][0] | {key: found[form][0].get(key) for key in ("upos", "upos_probability")} for form in forms
-        )
+        rows = (found[form] | {key: found[form].get(key) for key in ("upos", "upos_probability")} for form in forms)
         return self._named(row | {"guessed": not row["count"]} for row in rows)
 
     def _guesses(self, unseen: list[str]) -> pa.Table:
@@ -113,10 +109,10 @@ class Lexicon:
     def similar(self, word: str, limit: int = 20) -> list[Neighbour]:
         """The words whose contexts are most like this word's, with a `similarity` from 0 to 1."""
         form = self._seen(word)["word"]
-        if (scores := nearest(self.version, form, _positive(limit))) is None:
+        if (scores := nearest(self.version, form, positive(limit))) is None:
             from distcat.categories.lexicon.similarity import Profiles
 
-            scores = Profiles(self.version).similar(form, _positive(limit))
+            scores = Profiles(self.version).similar(form, positive(limit))
         found = taught_rows(self._overlay, rows_for(self._file, scores, ["word", "count", "category"]))
         rows = {row["word"]: row for row in found.to_pylist()}
         return self._named({"word": other, "similarity": score} | rows[other] for other, score in scores.items())
@@ -127,7 +123,7 @@ class Lexicon:
         """Lines of the corpus for a word or for a category: `left`, `word`, `right`, and its `category` there."""
         from distcat.categories.lexicon import concordance
 
-        limit, width = _positive(limit), _positive(width)
+        limit, width = positive(limit), positive(width)
         if word is not None and category is None:
             row = self._seen(word)
             return self._named(concordance.word_lines(self.version, row["word"], min(limit, row["count"]), width))
@@ -141,9 +137,9 @@ class Lexicon:
 
     def sql(self, query: str) -> pa.Table:
         """Run DuckDB's SQL over the table `lexicon` and, for word categories, `categories` and `transitions`."""
-        from distcat.categories.lexicon.sql import run_query
+        from distcat.lexicons.sql import run_query
 
-        return run_query(self.version, text_array([query])[0].as_py())
+        return run_query(self.version, query)
 
     def name(self, category: int | str, name: str | None) -> int:
         """Name a category, or with None take its name away. Returns its number."""
@@ -152,7 +148,7 @@ class Lexicon:
 
     def export(self, format: str, out: RunPath, *, cut: int | None = None) -> None:
         """Write a `brown`, `mkcls`, `tsv` or `word2vec` file. `cut` joins the categories into so many, by the tree."""
-        write_result(self.version.run, out, self.export_lines(format, cut=cut), [self._file] * self._file.is_local)
+        write_export(self.version, out, self.export_lines(format, cut=cut))
 
     def export_lines(self, format: str, *, cut: int | None = None) -> Iterator[bytes]:
         """What `export` writes, a block at a time."""
@@ -163,42 +159,14 @@ class Lexicon:
         new = self._categories
         if not (old := previous(new) if since is None else new.run.version(since)):
             raise UserError(f"{new.run.folder} keeps no version before {new.number} to compare it with")
-        change = compare(old.file(LEXICON), self._file, _positive(limit))
+        change = compare(old.file(LEXICON), self._file, positive(limit))
         return {"since": old.number, "version": new.number, "drift": round(change.drift, 3)} | asdict(change)
 
-    def _forms(self, words: list[str]) -> list[str]:
-        """As the corpus's words were normalised."""
-        if not all(text_array(words).to_pylist()):
-            raise UserError("a word must not be empty")
-        settings = self.version.manifest.settings
-        section = settings.get("text") or settings.get("symbols", {})  # a segmenter reads symbols, not words
-        text = TextSettings(fold_case=section.get("fold_case", False))
-        return normalise(Sentences.of([words]), text).to_lists()[0]
-
     def _seen(self, word: str) -> Row:
-        if not len(rows := rows_for(self._categories.file(LEXICON), self._forms([word]), ["word", "count"])):
+        if not len(rows := rows_for(self._categories.file(LEXICON), forms_of(self.version, word), ["word", "count"])):
             raise UserError(f"{word!r} is not in the corpus; lookup can guess its category")
         return rows.to_pylist()[0]
 
     def _named(self, rows: Iterable[Mapping[str, Any]]) -> list[Any]:
         names = category_names(self.version)
         return [{**row} | {"name": names.get(row["category"])} for row in rows]
-
-
-def _plain(table: pa.Table) -> list[Any]:
-    """Rows without the noise digits that single-precision numbers get in Python."""
-
-    def plain(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {name: plain(item) for name, item in value.items()}
-        if isinstance(value, list):
-            return list(map(plain, value))
-        return float(f"{value:.7g}") if isinstance(value, float) else value
-
-    return plain(table.to_pylist())
-
-
-def _positive(number: int) -> int:
-    if number < 1:
-        raise UserError(f"a limit must be 1 or more, not {number}")
-    return min(number, 1 << 40)

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from distcat.arrays import Floats
-from distcat.categories.pages.rendering import direction, shown
+from distcat.pages.rendering import direction, shown
 
 SEARCHABLE_WORDS = 50_000
 _TELLING_WORDS = 300

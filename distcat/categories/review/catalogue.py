@@ -6,8 +6,9 @@ from typing import Any
 from distcat.categories.answers.grouping import forms_of
 from distcat.categories.answers.overlay import overlay_of
 from distcat.categories.lexicon.descriptions import category_table, describe_categories
-from distcat.categories.lexicon.rows import most_frequent, rows_for
+from distcat.categories.lexicon.rows import most_frequent
 from distcat.categories.lexicon.similarity import Profiles
+from distcat.lexicons.rows import rows_for
 from distcat.store.run import LEXICON, Version
 
 Row = dict[str, Any]

@@ -10,11 +10,12 @@ from distcat.categories.lexicon.descriptions import merged_transitions
 from distcat.categories.lexicon.report.figures import dendrogram
 from distcat.categories.lexicon.rows import most_frequent
 from distcat.categories.pages import content
-from distcat.categories.pages.rendering import direction, fragment, page, shown
+from distcat.categories.pages.rendering import fragment, page
 from distcat.categories.review.catalogue import Catalogue
 from distcat.categories.review.corpus import WIDTH, Corpus, Cursor, Place
 from distcat.categories.stored import HEAD
 from distcat.errors import UserError
+from distcat.pages.rendering import direction, shown
 from distcat.store.run import LEXICON, RunPath
 from distcat.store.tables import read_arrays
 

@@ -11,11 +11,12 @@ from hypothesis import strategies as st
 
 from distcat import Lexicon, UserError, induce, load, prune, rollback
 from distcat.categories.demo import write_demo_corpus
-from distcat.categories.lexicon import cli as commands
 from distcat.categories.lexicon import concordance
 from distcat.categories.lexicon.descriptions import telling_prefixes, telling_suffixes
-from distcat.categories.lexicon.rows import most_frequent, rows_for
+from distcat.categories.lexicon.rows import most_frequent
+from distcat.cli import queries as commands
 from distcat.errors import DamagedFileError
+from distcat.lexicons.rows import rows_for
 from distcat.store.location import Location
 from distcat.store.run import LEXICON, Run
 from distcat.store.tables import write_table
@@ -226,3 +227,12 @@ def test_commands_print_words_as_text_and_import_nothing_heavy(run):
     assert done.returncode == 0, done.stderr
     assert "\x1b" not in done.stdout and r"the  \x1b[31mred  saw a dog" in done.stdout
     assert "\n[bold] " in done.stdout and "called [red]x" in done.stderr
+
+
+def test_a_query_or_an_option_that_a_kind_lacks_is_refused(monkeypatch):
+    run = str(ROOT / "tests/stored/segmentation")
+    with pytest.raises(UserError, match="holds a segmentation model, for which `lookup` takes no trust_templates"):
+        commands.lookup(run, ["a"], trust_templates=True)
+    monkeypatch.delattr("distcat.segmentation.queries.export", raising=False)
+    with pytest.raises(UserError, match="holds a segmentation model, which `export` cannot show"):
+        commands.export(run)

@@ -12,8 +12,9 @@ from distcat.categories.lexicon.difference import compare
 from distcat.categories.lexicon.report import figures
 from distcat.categories.lexicon.rows import most_frequent
 from distcat.categories.pages import content
-from distcat.categories.pages.rendering import page, shown
+from distcat.categories.pages.rendering import page
 from distcat.categories.stored import CATEGORIES, HEAD, UNIVERSAL
+from distcat.pages.rendering import shown
 from distcat.store.run import LEXICON, Version
 from distcat.store.tables import read_arrays, read_table
 from distcat.store.versions import previous

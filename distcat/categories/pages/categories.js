@@ -1,21 +1,7 @@
-"use strict";
-// The corpus's words reach a page as text nodes, or escaped by its templates.
-const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
-const commas = (number) => number.toLocaleString("en");
 const HUES = [215, 22, 150, 285, 45, 340, 185, 95];
 const hues = [];
 const hue = (category) => hues[category] ?? HUES[category % HUES.length];
 const isTyping = ({ target }) => target.matches("input:not([type=checkbox], [type=range]), select");
-
-// `kind` is a tag's name, with any classes after dots.
-function element(kind, ...children) {
-  const [tag, ...classes] = kind.split(".");
-  const made = document.createElement(tag);
-  if (classes.length) made.className = classes.join(" ");
-  made.append(...children);
-  return made;
-}
 
 function chip(category) {
   const name = data.labels[category]?.name;
@@ -49,9 +35,4 @@ function colourGroups(count) {
 
 function paint(root) {
   for (const node of root.querySelectorAll("[data-category]")) node.style.setProperty("--hue", hue(node.dataset.category));
-}
-
-function percent(share) {
-  const points = Math.round(10000 * share);
-  return points >= 100 ? `${Math.round(points / 100)}%` : points ? `${points / 100}%` : "under 0.01%";
 }

@@ -7,27 +7,23 @@ import duckdb
 import pyarrow as pa
 import pyarrow.dataset as ds
 
-from distcat.categories.answers.overlay import overlay_of
-from distcat.categories.answers.tables import write_lexicon
-from distcat.categories.lexicon.descriptions import category_table
-from distcat.categories.stored import TRANSITIONS
 from distcat.errors import UserError
+from distcat.io.streams import text_array
+from distcat.registry import module_of
 from distcat.store.location import Location
 from distcat.store.run import LEXICON, Version
-from distcat.store.tables import open_table, read_table
+from distcat.store.tables import open_table
 
 _SWITCHED_OFF = ("autoinstall_known_extensions", "autoload_known_extensions", "enable_external_access")
 
 
 def run_query(version: Version, query: str) -> pa.Table:
+    query = text_array([query])[0].as_py()
     with Location.scratch() as scratch, duckdb.connect(config={"temp_directory": f"{scratch}.spill"}) as database:
-        lexicon, overlay = version.file(LEXICON), overlay_of(version) if version.manifest.kind == "categories" else None
-        if overlay and (overlay.grouping.regroups or not overlay.is_published):
-            write_lexicon(overlay, lexicon := Location.of(scratch), is_for_a_version=False)
-        database.register("lexicon", _scannable(lexicon, scratch))
-        if overlay:
-            database.register("categories", category_table(version))
-            database.register("transitions", read_table(version.file(TRANSITIONS)))
+        own = getattr(module_of(version.manifest.kind, "queries"), "tables", None)
+        tables = {"lexicon": version.file(LEXICON)} | (own(version, Location.of(scratch)) if own else {})
+        for name, table in tables.items():
+            database.register(name, _scannable(table, scratch) if name == "lexicon" else table)
         for setting in _SWITCHED_OFF:
             database.execute(f"SET {setting} = false")
         database.execute("SET enable_progress_bar = false; SET lock_configuration = true")

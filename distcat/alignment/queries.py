@@ -1,0 +1,5 @@
+"""What the commands that read a version do for an aligner."""
+
+from distcat.cli.queries import show_entries
+
+lookup = show_entries
