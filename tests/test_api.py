@@ -60,7 +60,7 @@ def test_the_reference_is_that_of_the_docstrings():
             lambda run: distcat.induce(toy_sentences(9), shutil.copytree(run, run.with_name("copy")), classes=6),
             "force=True accepts that",
         ),
-        (lambda run: distcat.parse(toy_sentences(9)), r"without `categories`, .* \(word, tag\)"),
+        (lambda run: distcat.parse(toy_sentences(9), settings={"column": "upos"}), r"needs tags, .* \(word, tag\)"),
         (lambda run: distcat.align(toy_sentences(9)), "sentence pair 1: expected two lists"),
         (lambda run: distcat.load(run, "1"), "`version` takes"),
         (lambda run: distcat.load(run).tag("the dog"), "`tokens` takes"),

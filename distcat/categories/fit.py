@@ -97,7 +97,7 @@ def induce(
     reading = request.settings.input
     columns = [reading.column].copy
     inputs = open_corpus(corpus, out, reading, columns, token_tables, by=by).beside(seeds, config)
-    arguments = out, Tagger.KIND, request.settings, inputs, partial(_learn, request), PHASES, execution, until, force
+    arguments = out, Tagger.KIND, request.settings, inputs, partial(learn, request), PHASES, execution, until, force
     tagger = partial(Tagger, templates=request.templates, tokenizer=request.tokenizer)
     if by is not None:
         return run_jobs(by, columns, partial(Taggers, make=tagger), *arguments)
@@ -105,7 +105,7 @@ def induce(
     return tagger(job.version) if job.version else None
 
 
-def _learn(request: Request, job: Job) -> None:
+def learn(request: Request, job: Job) -> None:
     settings = request.settings
     reading = tokenising.text_settings(job.sources, request, job.parent)
     # Importing would later hold up every thread, whereas reading seldom needs the interpreter.

@@ -38,7 +38,7 @@ class Decision:
 
 def request_of(settings: Section, text: int, other: str) -> str:
     # Without the defaults, so that a release with a new setting undoes no rollback.
-    unshaping: Any = {"input": True, "max_drift": True, "symbols": {"table"}, "cluster": {"vectors"}}
+    unshaping: Any = {"input": True, "max_drift": True, "induce": True, "symbols": {"table"}, "cluster": {"vectors"}}
     return BY_CONTENT + digest(settings.model_dump(mode="json", exclude=unshaping, exclude_defaults=True), text, other)
 
 

@@ -8,6 +8,7 @@ from distcat.io.settings import InputSettings
 from distcat.io.source import Source
 from distcat.job.sharding import Sharded
 from distcat.progress import warn
+from distcat.store.location import Location
 from distcat.store.run import Version
 from distcat.store.work import digest
 from distcat.text.fingerprint import Fingerprint, text_digest
@@ -36,9 +37,15 @@ def stored_text(version: Version, corpus: Sharded) -> int | None:
         for entry in (work.folder / step).files()
         if entry.location.name.startswith("shard-")
     ]
-    with suppress(DamagedFileError):
+    with suppress(DamagedFileError, KeyError):
+        if manifest.kind == "dependency":  # its shards had no words
+            return corpus.digest if (old := _tags_digest(shards)) == _tags_digest(corpus.locations) else old
         return text_digest((Fingerprint.of(read_shard(shard)) for shard in shards), manifest.kind == "alignment")
     return None
+
+
+def _tags_digest(shards: list[Location]) -> int:
+    return text_digest((Fingerprint.of({"tags": read_shard(shard)["tags"]}) for shard in shards), False)
 
 
 def stored_other_inputs(version: Version) -> str | None:

@@ -12,28 +12,34 @@ from distcat.errors import UserError
 
 
 def parse(
-    files: Annotated[
-        list[str], Argument(help="CoNLL-U with tags, or any text with --categories; - is standard input.")
-    ],
+    files: Annotated[list[str], Argument(help="Any text, with or without tags; - is standard input.")],
     column: Annotated[str | None, Option("--column", help="Learn from the tags in upos (default) or xpos.")] = None,
-    categories: Annotated[str | None, Option(metavar="RUN", help="Learn from these induced categories.")] = None,
+    categories: Annotated[str | None, Option(metavar="RUN", help="Learn from this run's universal tags.")] = None,
+    classes: Annotated[int | None, Option("--classes", help="Categories to induce, if any; default: 45.")] = None,
     format: Annotated[str | None, Option("--format", help="conllu (default) or brackets.")] = None,
     *,
     mode: options.Mode,
     learning: options.Learning,
     tokenizer: options.TokenizerOption = None,
+    language: options.LanguageOption = None,
     reading: options.CorpusInput,
     engines: options.TrainingPlacement,
 ) -> None:
     """Learn a dependency grammar, or apply one, and print a tree for each sentence."""
-    from distcat.parsing.parser import FORMATS
+    from distcat.parsing.printing import FORMATS
     from distcat.settings import check_choice
 
     check_choice("--format", printed := format or "conllu", FORMATS)
-    settings = learning.settings() | reading.settings() | options.given({"text.tokenizer": tokenizer})
+    settings = (
+        learning.settings()
+        | reading.settings()
+        | options.given({"text.tokenizer": tokenizer, "text.language": language, "induce.classes": classes})
+    )
     mode.check(settings, learning, engines, format, ("decode", "text."), column=column, categories=categories)
     if column and categories:
         raise UserError("the tags come from either --column or --categories")
+    if classes and (column or categories):
+        raise UserError("--classes is for inducing categories, so it goes with neither --column nor --categories")
     out, until = mode.out or "", learning.until
     shared = learning.of(settings | options.given({"column": column}), engines)
     if mode.model is not None and mode.out is None:

@@ -1,7 +1,6 @@
 """`parse --model --out`: a corpus's trees as a Parquet table."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -20,8 +19,9 @@ from distcat.job.applying.corpus import annotate_corpus
 from distcat.job.by_column.choice import any_of
 from distcat.job.by_column.models import Models
 from distcat.parsing.model.trees import NO_HEAD
-from distcat.parsing.parser import Parser, warn_of_unknown_tags
-from distcat.parsing.reading import Tagged, TagReader
+from distcat.parsing.parser import Parser
+from distcat.parsing.printing import unknown_tags, warn_of_unknown_tags
+from distcat.parsing.reading import Passage
 from distcat.settings import Overrides
 from distcat.store.run import RunPath
 
@@ -46,20 +46,17 @@ class _Parsing(Annotator):
 
     def __init__(self, settings: Overrides, parser: Parser) -> None:
         self.model, self._settings = parser, parser.settings_with(settings)
-
-    @property
-    def _reader(self) -> TagReader:
-        return replace(self.model.reader, tokenizer=self._settings.text.tokenizer)
+        self._reader = parser.reader(self._settings.text)
 
     def load(self) -> object:
         _ = self.model.grammar
-        return self._settings.decode, self._reader.tokenizer
+        return self._settings.decode, self._settings.text, self._reader.checksums
 
     def check(self, sources: list[Source], settings: InputSettings) -> list[Source]:
         return self._reader.check(sources, settings)
 
     def text_columns(self, settings: InputSettings) -> Sequence[str | None]:
-        return self._reader.columns(settings)
+        return [settings.column, *[self._reader.column] * self._reader.needs_tags]
 
     def of_records(self, records: Records, reading: Reading) -> Annotation:
         return self._parse(*self._reader.of_records(records, reading), reading)
@@ -67,12 +64,14 @@ class _Parsing(Annotator):
     def of_file(self, reading: Reading) -> Iterator[Annotation]:
         return (self._parse(block, np.arange(len(block.words)), reading) for block in self._reader.read(reading))
 
-    def _parse(self, block: Tagged, firsts: Int64s, reading: Reading) -> Annotation:
+    def _parse(self, block: Passage, firsts: Int64s, reading: Reading) -> Annotation:
         """Heads count from the start of their row, whichever of its sentences they are in."""
-        counts, offsets = self.model.unknown_tags(block, reading.piece.source), block.words.offsets
-        heads, rows = self.model.heads(block, self._settings.decode)[0], np.append(offsets[firsts], offsets[-1])
+        counts = unknown_tags(self._reader, self.model.grammar.inventory.tags, block, reading.piece.source)
+        trees = self.model.trees(tagged := self._reader.tagged(block.words, block.tags), self._settings.decode)
+        heads, offsets = trees.heads, block.words.offsets
+        rows = np.append(offsets[firsts], offsets[-1])
         in_row = np.where(heads > 0, heads + offsets[rows_of(offsets)] - rows[rows_of(rows)], heads).astype(np.int32)
-        values = {"tags": block.tags.tokens(), "heads": pa.array(in_row, mask=heads == NO_HEAD)}
+        values = {"tags": tagged.tags.tokens(), "heads": pa.array(in_row, mask=heads == NO_HEAD)}
         return Annotation(token_columns(block.words, firsts, block.texts, values), *counts, block.texts)
 
     def warn_if_unknown(self, unknown: int, tokens: int) -> None:

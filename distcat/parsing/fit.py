@@ -1,15 +1,18 @@
-"""`parse`: a dependency grammar from sentences that have tags but no trees."""
+"""`parse`: a dependency grammar from sentences that have no trees."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from functools import partial, reduce
 from typing import Unpack, overload
 
+import pyarrow as pa
+
 from distcat.arguments import checked
-from distcat.categories.decoder import FILES
+from distcat.categories.request import Request
 from distcat.categories.tagger import Tagger
 from distcat.engines.execution import Execution
 from distcat.errors import UserError
-from distcat.job.by_column.choice import any_of
+from distcat.io.streams import batched, token_tables
 from distcat.job.by_column.folders import shown, value_in
 from distcat.job.by_column.learning import run_jobs
 from distcat.job.by_column.models import Models, open_models
@@ -19,22 +22,25 @@ from distcat.job.model import TrainingText
 from distcat.job.running import LearningOptions, run_job
 from distcat.job.sharding import Sharded
 from distcat.learn.model import Model, total
+from distcat.parsing import given
 from distcat.parsing.inventory import take_inventory
 from distcat.parsing.model.features import distributions
 from distcat.parsing.model.grammar import Biases, Grammar, Inventory
 from distcat.parsing.model.training import TreeExpectation, start_weights
-from distcat.parsing.parser import CATEGORIES, GRAMMAR, TAUGHT, Parser
-from distcat.parsing.reading import TagReader, TagShards
+from distcat.parsing.parser import GRAMMAR, Parser
+from distcat.parsing.reading import TagReader, WordShards, words_and_tags
 from distcat.parsing.settings import DependencySettings
+from distcat.parsing.taggers import TaggerFacts, files_of, induced, induction_request, manifest_of
+from distcat.progress import notice
 from distcat.settings import Config, Overrides, load_settings
 from distcat.store.location import Location
-from distcat.store.run import LEXICON, Facts, RunPath
+from distcat.store.run import LEXICON, RunPath
 from distcat.store.tables import Arrays, write_arrays, write_table
 
-PHASES = ("shards", "groups", "train")
+PHASES = ("categories", "shards", "groups", "train")
 
 
-class _Facts(Facts):
+class _Facts(TaggerFacts):
     tags: int
     training: dict[str, list[float] | str]
 
@@ -68,25 +74,37 @@ def parse(
     force: bool = False,
     by: str | None = None,
 ) -> Parser | Models[Parser] | None:
-    """Learn a dependency grammar from sentences that have tags but no trees.
+    """Learn a dependency grammar from sentences that have no trees.
 
-    `text` is a path or several to CoNLL-U, an iterable of lists of (word, tag), or a table with lists of tokens and a
-    column `upos` of their tags. With `categories`, which is a tagger or its path, it is any corpus that `induce` takes.
-    With `by`, it may be a tagger for each value. The other arguments are those of `induce`.
+    `text` is any corpus that `induce` takes. Its tags are used if it has some: in CoNLL-U, as lists of (word, tag), or
+    in a table's column `upos`. Otherwise categories are induced from it, in the folder `categories` within `out`.
+    `categories`, a tagger or its path, gives the tags in place of either; with `by`, it may be a tagger for each value.
+    The other arguments are those of `induce`.
     """
     chosen = load_settings(DependencySettings, config, settings)
     if not isinstance(taggers := categories, Tagger | Models | None):
-        taggers = Tagger.load(taggers) if by is None else open_models(Tagger, Tagger.KIND, taggers, None, None)
+        taggers = open_models(Tagger, Tagger.KIND, taggers, None, None) if by else Tagger.load(taggers)
     if isinstance(taggers, Models) and by is None:
         raise UserError(f"the categories have a model for each value of {taggers.column}; name one, or give --by")
-    reader = _reader(chosen, None if taggers is None else any_of(taggers))
-    columns = partial(reader.columns, chosen.input)
-    inputs = open_corpus(text, out, chosen.input, columns, reader.as_tables, by=by).beside(config)
-    steps, copied = partial(_learn, reader, chosen), taggers.origins if isinstance(taggers, Tagger) else []
-    if isinstance(taggers, Models):
-        steps = partial(_learn_from_own, taggers, chosen)
-        copied = [place for own in taggers.values() for place in own.origins]
-    inputs.sources = reader.check(inputs.sources, chosen.input)
+    each = list(taggers.values()) if isinstance(taggers, Models) else [taggers] if taggers else []
+    if len(each) == 1:
+        _ = each[0].universal  # refuses one of release 0.2, before any folder is made
+    has_tags: bool | None = not each
+    if has_tags and "column" not in chosen.model_fields_set:  # to name a column is to insist on its tags
+        text, has_tags = given.in_python(text, chosen.column)
+
+    def columns() -> list[str | None]:
+        return [chosen.input.column, *[chosen.column] * bool(has_tags)]
+
+    as_tables = partial(_tagged_tables, chosen.column) if has_tags else token_tables
+    inputs = open_corpus(text, out, chosen.input, columns, as_tables, by=by).beside(config)
+    if has_tags:
+        inputs.sources = TagReader(chosen.column, chosen.groups, chosen.text).check(inputs.sources, chosen.input)
+    elif has_tags is None and not any(source.is_pipe for source in inputs.sources):
+        has_tags = given.in_files(inputs.sources, chosen.input, chosen.column)
+    pipes = {source.label for source in inputs.sources if source.is_pipe}
+    steps = partial(_learn, taggers, has_tags, pipes, chosen, induction_request(chosen))
+    copied = [place for tagger in each for place in tagger.origins]
     arguments = out, Parser.KIND, chosen, inputs, steps, PHASES, execution, until, force, copied
     if by is not None:
         return run_jobs(by, columns, partial(Models, make=Parser), *arguments)
@@ -94,32 +112,51 @@ def parse(
     return Parser(job.version, TrainingText.of(job)) if job.version else None
 
 
-def _reader(settings: DependencySettings, tagger: Tagger | None) -> TagReader:
-    if tagger is None:
-        return TagReader(settings.column, None, settings.text.tokenizer)
-    return TagReader.with_answers(settings.column, tagger, settings.text.tokenizer)
+def _tagged_tables(column: str, sentences: Iterable[Sequence[object]]) -> Iterator[pa.Table]:
+    return (pa.table(words_and_tags(batch), ["tokens", column]) for batch in batched(sentences))
 
 
-def _learn_from_own(taggers: Models[Tagger], settings: DependencySettings, job: Job) -> None:
-    if (value := value_in(job.run.folder.name)) not in taggers:
-        raise UserError(f"the categories have no model for {shown(taggers.column, value)}")
-    _learn(_reader(settings, taggers[value]), settings, job)
-
-
-def _learn(reader: TagReader, settings: DependencySettings, job: Job) -> None:
-    corpus = job.read(TagShards(reader, settings.groups, settings.max_words), reader.checksums)
+def _learn(
+    taggers: Tagger | Models[Tagger] | None,
+    has_tags: bool | None,
+    pipes: set[str],
+    settings: DependencySettings,
+    request: Request,
+    job: Job,
+) -> None:
+    job.sources = [given.as_it_reads(one, job.reading) if one.label in pipes else one for one in job.sources]
+    if has_tags is None:
+        has_tags = given.in_files(job.sources, job.reading, settings.column)
+    if isinstance(tagger := taggers, Models):
+        if (value := value_in(job.run.folder.name)) not in tagger:
+            raise UserError(f"the categories have no model for {shown(tagger.column, value)}")
+        tagger = tagger[value]
+    with job.phase("categories"):
+        if induces := not (tagger or has_tags):
+            notice("The text has no tags, so categories are induced from it first.")
+            tagger = induced(job, request)
+    # Without the user's templates, which the parser would not have when it is applied.
+    tagger = tagger and Tagger(tagger.version).with_answers(tagger.overlay)
+    reader = TagReader(settings.column, settings.groups, settings.text, tagger)
+    corpus = job.read(WordShards(reader), reader.checksums)
     with job.phase("groups"):
         inventory = take_inventory(job, corpus, reader, settings)
     with job.phase("train"):
-        grammar, facts = _train(job, corpus, inventory, settings)
-    job.publish(lambda folder: _write(folder, grammar, reader), facts)
+        grammar, facts = _train(job, corpus, reader, inventory, settings)
+    if tagger:
+        facts.tagger, facts.induced = manifest_of(tagger), induces
+    job.publish(lambda folder: _write(folder, grammar, tagger), facts)
 
 
-def _train(job: Job, corpus: Sharded, inventory: Inventory, settings: DependencySettings) -> tuple[Grammar, Facts]:
+def _train(
+    job: Job, corpus: Sharded, reader: TagReader, inventory: Inventory, settings: DependencySettings
+) -> tuple[Grammar, _Facts]:
     biases = Biases.of(inventory, settings.bias)
-    expectation = TreeExpectation(inventory, biases, settings.max_words)
+    expectation = TreeExpectation(inventory, biases, settings.max_words, reader.of_shard)
     tables = distributions(inventory, settings.train.features, settings.train.penalty(sum(inventory.counts)))
-    step = job.step("grammar", corpus.steps, asdict(inventory), settings.bias, settings.train)
+    step = job.step(
+        "grammar", corpus.steps, reader.identity, asdict(inventory), settings.max_words, settings.bias, settings.train
+    )
 
     def start() -> Arrays:
         parts = job.engines.compute.map(expectation.harmonic_counts, corpus.locations)
@@ -132,12 +169,9 @@ def _train(job: Job, corpus: Sharded, inventory: Inventory, settings: Dependency
     return Grammar(inventory, biases, model.probabilities(training.weights)), facts
 
 
-def _write(folder: Location, grammar: Grammar, reader: TagReader) -> None:
+def _write(folder: Location, grammar: Grammar, tagger: Tagger | None) -> None:
     write_arrays(folder / GRAMMAR, grammar.to_arrays())
     write_table(folder / LEXICON, grammar.lexicon())
     # The tagger is copied, so that the parser outlives any change to the categories' run.
-    if reader.taught:
-        (folder / TAUGHT).write(reader.taught.as_bytes())
-    elif reader.tagger:
-        for name in FILES:
-            (folder / CATEGORIES / name).write(reader.tagger.version.verified(name).read())
+    for name, content in files_of(tagger).items() if tagger else ():
+        (folder / name).write(content)

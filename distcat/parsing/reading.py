@@ -1,16 +1,20 @@
-"""Sentences with a tag for each token, from a column or from an induced tagger."""
+"""Reading sentences, and giving each token a tag: from a column, or from an induced tagger."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, cast
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import scipy.sparse as sp
 
-from distcat.arrays import Ints
+from distcat.arrays import Float32s, Int32s, Ints
 from distcat.categories.decoder import FILES, Decoder
+from distcat.categories.stored import UNIVERSAL
 from distcat.categories.tagger import Tagger
+from distcat.categories.universal.stored import normalised
+from distcat.categories.universal.tags import TAGS
 from distcat.errors import BadRowError, UserError
 from distcat.io.archives import parts
 from distcat.io.blocks import Block, Records
@@ -20,15 +24,15 @@ from distcat.io.pieces import Reading
 from distcat.io.readers import checked_block, read_blocks, read_conllu, read_records
 from distcat.io.settings import InputSettings
 from distcat.io.source import Source
-from distcat.io.streams import batched, token_array, token_tables
+from distcat.io.streams import token_array
 from distcat.parsing.model.grammar import LONGEST_SENTENCE
 from distcat.parsing.model.tagsets import is_punctuation
-from distcat.parsing.model.training import BARE
-from distcat.parsing.settings import GroupSettings
+from distcat.parsing.settings import GroupSettings, SplittingSettings
+from distcat.parsing.tagged import OF_GROUPS, Tagged, as_universal, likeliest_tags
 from distcat.store.location import Location
 from distcat.text.sentences import STRING, Sentences, grouped, split_on_spaces, text
-from distcat.text.settings import TextSettings, Tokenizer
-from distcat.text.shards import Columns
+from distcat.text.settings import TextSettings
+from distcat.text.shards import Columns, read_shard
 
 NO_TAG = "_"
 TOO_LONG = f"a sentence is longer than the limit of {LONGEST_SENTENCE:,} tokens"
@@ -40,7 +44,7 @@ def words_and_tags(sentences: Sequence[object]) -> list[pa.Array]:
         return isinstance(sentence, list | tuple) and all(isinstance(t, list | tuple) and len(t) == 2 for t in sentence)
 
     if not all(map(is_tagged, sentences)):
-        raise UserError("without --categories, a sentence must be a list of (word, tag)")
+        raise UserError("this needs tags, so a sentence must be a list of (word, tag)")
     pairs = cast(list[Sequence[Sequence[object]]], sentences)
     return [token_array([[pair[side] for pair in sentence] for sentence in pairs]) for side in (0, 1)]
 
@@ -61,15 +65,17 @@ def as_conllu(sources: list[Source], settings: InputSettings, need: str) -> list
 
 
 @dataclass(frozen=True)
-class Tagged:
+class Passage:
+    """Sentences as they were read."""
+
     words: Sentences
-    tags: Sentences
+    tags: Sentences | None = None  # given
     conllu: Conllu | None = None
     texts: pa.Array | None = None  # the rows as they were written
-    source: Block | None = None  # of text that a tagger has tagged
+    source: Block | None = None  # of text that had no tags
 
 
-def _within_limit(block: Tagged, lines: Ints, reading: Reading) -> Tagged:
+def _within_limit(block: Passage, lines: Ints, reading: Reading) -> Passage:
     for line in lines[block.words.lengths > LONGEST_SENTENCE]:
         reading.reject(line, f"{TOO_LONG}; --skip-bad-rows leaves it unparsed")
     return block
@@ -78,115 +84,132 @@ def _within_limit(block: Tagged, lines: Ints, reading: Reading) -> Tagged:
 @dataclass(frozen=True)
 class TagReader:
     column: str
-    tagger: Decoder | None  # gives the tags in place of the column
-    tokenizer: Tokenizer
-    taught: Tagger | None = None  # the same tagger with a person's answers, if they change its tags or categories
-
-    @classmethod
-    def with_answers(cls, column: str, tagger: Tagger, tokenizer: Tokenizer) -> "TagReader":
-        # Without the user's templates, which the parser would not have when it is applied.
-        plain = Tagger(tagger.version).with_answers(overlay := tagger.overlay)
-        return cls(column, plain.decoder, tokenizer, plain if overlay.has_tags or overlay.grouping.regroups else None)
+    groups: GroupSettings  # those that the user gave
+    splitting: SplittingSettings
+    tagger: Tagger | None = None  # gives the tags in place of the column, with the answers of one moment
+    numbered: Decoder | None = None  # in a parser of release 0.2, whose tags are category numbers
 
     @property
-    def reads_taught_tags(self) -> bool:
-        return bool(self.taught and self.taught.overlay.has_tags)
+    def text(self) -> TextSettings | None:
+        """How raw text is split. None if the tags must be given."""
+        if not (decoder := self.tagger.decoder if self.tagger else self.numbered):
+            return None
+        return decoder.text.model_copy(update=self.splitting.model_dump(exclude_defaults=True))
+
+    @property
+    def needs_tags(self) -> bool:
+        return not (self.tagger or self.numbered)
 
     @property
     def checksums(self) -> list[str]:
-        """Of the tagger's files."""
-        own = sorted(self.tagger.version.manifest.files[name] for name in FILES) if self.tagger else []
-        return own + ([self.taught.overlay.identity] if self.taught else [])
+        """Of the tagger's files and answers."""
+        if not self.tagger:
+            return []
+        return [*(self.tagger.version.manifest.files[own] for own in (*FILES, UNIVERSAL)), self.tagger.overlay.identity]
 
-    def columns(self, settings: InputSettings) -> list[str | None]:
-        return [settings.column] if self.tagger else [settings.column, self.column]
-
-    def as_tables(self, sentences: Iterable[Sequence[object]]) -> Iterator[pa.Table]:
-        if self.tagger:
-            return token_tables(sentences)
-        return (pa.table(words_and_tags(batch), ["tokens", self.column]) for batch in batched(sentences))
+    @property
+    def identity(self) -> object:
+        """All that `of_shard` depends on besides the shard."""
+        return self.checksums, self.groups
 
     def check(self, sources: list[Source], settings: InputSettings) -> list[Source]:
-        need = "only a grammar learnt with --categories can do without tags, in CoNLL-U or a table"
-        return [s if self.tagger or has_columns(s.format) else as_conllu([s], settings, need)[0] for s in sources]
+        need = "this needs tags, in CoNLL-U or a table"
+        return [
+            as_conllu([one], settings, need)[0] if self.needs_tags and not has_columns(one.format) else one
+            for one in sources
+        ]
 
-    def tagged(self, words: Sentences, conllu: Conllu | None = None) -> Tagged:
-        if self.tagger is None:
-            assert conllu is not None
-            return Tagged(words, tags_in(conllu, self.column), conllu)
-        if self.taught and self.reads_taught_tags:
-            tags = grouped(self.taught.universal_tags(words)[0], words.offsets)
-            return Tagged(words, Sentences.from_lists(tags), conllu)
-        tagger = self.taught or self.tagger
-        names = pa.array(np.arange(tagger.classes)).cast(STRING)
-        return Tagged(words, Sentences(names, tagger.categories(words), words.offsets), conllu)
+    def tagged(self, words: Sentences, tags: Sentences | None = None) -> Tagged:
+        """Given `tags` are read only if there is no tagger."""
+        if self.tagger:
+            categories = self.tagger.categories(words)
+            universal = self._grouped(self.tagger, _universal(self.tagger, words), categories)
+            tags = likeliest_tags(universal, words.offsets)
+            return Tagged(words, tags, universal, is_punctuation(words, tags, self.groups), categories)
+        if self.numbered:
+            names = pa.array(np.arange(self.numbered.classes)).cast(STRING)
+            tags = Sentences(names, self.numbered.categories(words), words.offsets)
+        assert tags is not None
+        is_mark = is_punctuation(words, tags, self.groups)
+        return Tagged(words, tags, as_universal(tags, is_mark, dict(self.groups)), is_mark)
 
-    def read(self, reading: Reading) -> Iterator[Tagged]:
+    def _grouped(self, tagger: Tagger, universal: Float32s, categories: Int32s) -> Float32s:
+        """The tokens of a category that the user has put in a group take only that group's tags."""
+        for group, given in self.groups:
+            if chosen := [number for name in given for number in categories_called(tagger, name)]:
+                tokens = np.isin(categories, chosen)
+                universal[tokens] = normalised((universal[tokens] + 1e-6) * np.isin(TAGS, OF_GROUPS[group]))
+        return universal
+
+    def of_shard(self, shard: Location) -> Tagged:
+        return self.tagged(**read_shard(shard))
+
+    def of_conllu(self, conllu: Conllu) -> Passage:
+        return Passage(conllu.sentences(), tags_in(conllu, self.column) if self.needs_tags else None, conllu)
+
+    def read(self, reading: Reading) -> Iterator[Passage]:
         """A sentence over the limit is a bad row. If those are to be skipped, it is still here."""
         return (block for part in parts(reading) for block in self._blocks(part))
 
-    def _blocks(self, reading: Reading) -> Iterator[Tagged]:
+    def _blocks(self, reading: Reading) -> Iterator[Passage]:
         if formats()[reading.piece.source.format].read_conllu:
             for conllu in read_conllu(reading):
-                yield _within_limit(self.tagged(conllu.sentences(), conllu), conllu.sentence_lines, reading)
-        elif self.tagger:
-            for block in read_blocks(reading, self._splitting(self.tagger)):
-                yield _within_limit(
-                    replace(self.tagged(block.sentences), texts=block.texts, source=block), block.lines, reading
-                )
+                yield _within_limit(self.of_conllu(conllu), conllu.sentence_lines, reading)
+        elif splitting := self.text:
+            for block in read_blocks(reading, splitting):
+                yield _within_limit(Passage(block.sentences, texts=block.texts, source=block), block.lines, reading)
         else:
-            for records in read_records(reading, self.columns(reading.settings)):
+            for records in read_records(reading, [reading.settings.column, self.column]):
                 yield self.of_records(records, reading)[0]
 
-    def of_records(self, records: Records, reading: Reading) -> tuple[Tagged, Ints]:
+    def of_records(self, records: Records, reading: Reading) -> tuple[Passage, Ints]:
         """With each record's first sentence."""
-        if self.tagger:
-            block = checked_block(records, reading, self._splitting(self.tagger))
-            tagged, lines, firsts = self.tagged(block.sentences), block.lines, block.firsts
+        if splitting := self.text:
+            block = checked_block(records, reading, splitting)
+            passage, lines, firsts = Passage(block.sentences), block.lines, block.firsts
         else:
             words, tags = (split_on_spaces(c) if c.type == STRING else Sentences.from_lists(c) for c in records.texts)
             if len(uneven := records.lines[words.lengths != tags.lengths]):
                 raise BadRowError(reading.piece.source.label, int(uneven[0]), UNEVEN, "row")
-            tagged, lines, firsts = Tagged(words, tags), records.lines, np.arange(len(words))
+            passage, lines, firsts = Passage(words, tags), records.lines, np.arange(len(words))
         assert firsts is not None
-        return _within_limit(replace(tagged, texts=records.texts[0]), lines, reading), firsts
-
-    def _splitting(self, tagger: Decoder) -> TextSettings:
-        return tagger.text.model_copy(update={} if self.tokenizer == "auto" else {"tokenizer": self.tokenizer})
+        return _within_limit(replace(passage, texts=records.texts[0]), lines, reading), firsts
 
     def no_tags(self, label: str) -> UserError:
         other = "xpos" if self.column == "upos" else "upos"
-        return UserError(f"{label} has no {self.column.upper()} tags; learn with --set column={other} or --categories")
+        remedy = f"learn with --set column={other}, or from text without tags"
+        return UserError(f"{label} has no {self.column.upper()} tags; {remedy}")
+
+
+def _universal(tagger: Tagger, words: Sentences) -> Float32s:
+    """A tag of a person's own counts as the universal ones that it replaces."""
+    if not (overlay := tagger.overlay).changes_tags:
+        return tagger.universal.in_context(words)
+    learner = overlay.learner(tagger.universal)
+    return normalised(learner.in_context(words) @ sp.csr_array(learner.to_universal))
+
+
+def categories_called(tagger: Tagger, name: str) -> list[int]:
+    """By number or by name. A universal tag stands for itself."""
+    if name.isdecimal():
+        return [int(name)] if int(name) < tagger.classes else []
+    return [] if name in TAGS else [number for number, own in tagger.names.items() if own == name]
 
 
 @dataclass(frozen=True)
-class TagShards:
-    """Shards hold tags alone, so nothing else of the input can reach the model."""
+class WordShards:
+    """Only the words and any given tags: no gold tree can reach the model, and a new tagger costs no reading."""
 
     is_ordered: ClassVar[bool] = False
     reader: TagReader
-    groups: GroupSettings
-    max_words: int
 
     @property
     def identity(self) -> object:
-        return "tags", self.reader.checksums or self.reader.column, self.reader.tokenizer, self.groups, self.max_words
+        return "words", self.reader.text or self.reader.column
 
     def read(self, reading: Reading) -> Iterator[Columns]:
         for block in self.reader.read(reading):
-            bare = block.tags.keep_tokens(~is_punctuation(block.words, block.tags, self.groups))
-            yield {"tags": block.tags, BARE: bare}
+            yield {"words": block.words} | ({} if block.tags is None else {"tags": block.tags})
 
     def summarise(self, columns: Columns, shard: Location) -> dict[str, object]:
-        def counted(names: pa.Array, ids: Ints) -> dict[str, int]:
-            found, counts = np.unique(ids, return_counts=True)
-            return dict(zip(names.take(found).to_pylist(), counts.tolist(), strict=True))
-
-        tags, bare = columns["tags"], columns[BARE]
-        short = bare.take(np.flatnonzero((bare.lengths > 0) & (bare.lengths <= self.max_words)))
-        return {
-            "all": counted(tags.words, tags.ids),
-            "short": counted(short.words, short.ids),
-            "first": counted(short.words, short.ids[short.offsets[:-1]]),
-            "last": counted(short.words, short.ids[short.offsets[1:] - 1]),
-        }
+        return {}

@@ -19,19 +19,20 @@ from distcat.parsing.model.grammar import LONGEST_SENTENCE
 from distcat.parsing.model.tagsets import is_punctuation
 from distcat.parsing.model.trees import NO_HEAD, without_tokens
 from distcat.parsing.parser import Parser
-from distcat.parsing.reading import TOO_LONG, Tagged, as_conllu, tags_in
+from distcat.parsing.printing import checked
+from distcat.parsing.reading import TOO_LONG, Passage, TagReader, as_conllu, tags_in
 from distcat.parsing.settings import GroupSettings
 from distcat.text.sentences import numbers, text
 
 
 def score(parser: Parser, gold: list[Source], reading: InputSettings, max_words: int = 10) -> dict[str, Any]:
     """Over sentences of 1 to `max_words` words. Punctuation is not scored; arcs from the root are."""
-    counts: Counter[str] = Counter()
+    counts, reader = Counter[str](), parser.reader()
     for source in as_conllu(gold, reading, "gold trees must be CoNLL-U"):
         progress = Reading(Piece(source), reading)
-        blocks = (parser.reader.tagged(conllu.sentences(), conllu) for conllu in read_conllu(progress))
-        for block in parser.checked(blocks, source):
-            counts.update(dict(_count_right(parser, block, progress, max_words)))
+        blocks = map(reader.of_conllu, read_conllu(progress))
+        for block in checked(reader, parser.grammar.inventory.tags, blocks, source):
+            counts.update(dict(_count_right(parser, reader, block, progress, max_words)))
     sentences, words = counts.pop("sentences", 0), counts.pop("words", 0)
     if not words:
         raise UserError(f"{gold[0].label} has no sentence of at most {max_words} words to score")
@@ -48,7 +49,9 @@ def _gold_heads(conllu: Conllu, reading: Reading) -> tuple[Ints, Ints]:
     return heads, np.bincount(rows[is_bad], minlength=len(conllu.offsets) - 1) == 0
 
 
-def _count_right(parser: Parser, block: Tagged, reading: Reading, max_words: int) -> Iterator[tuple[str, int]]:
+def _count_right(
+    parser: Parser, reader: TagReader, block: Passage, reading: Reading, max_words: int
+) -> Iterator[tuple[str, int]]:
     """The parser sees whole sentences; then the gold's punctuation is taken out of both trees alike."""
     assert block.conllu is not None
     conllu, words = block.conllu, block.words
@@ -60,7 +63,7 @@ def _count_right(parser: Parser, block: Tagged, reading: Reading, max_words: int
         reading.reject(line, TOO_LONG)
     rows = np.flatnonzero(is_scored & (words.lengths <= LONGEST_SENTENCE))
     offsets, tokens = take_rows(words.offsets, rows)
-    found = parser.heads(Tagged(words.take(rows), block.tags.take(rows)))[0]
+    found = parser.trees(reader.tagged(words.take(rows), block.tags and block.tags.take(rows))).heads
     found, gold = (without_tokens(heads, is_mark[tokens], offsets) for heads in (found, gold[tokens]))
 
     length = np.repeat(lengths[rows], lengths[rows])

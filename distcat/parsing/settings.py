@@ -2,16 +2,16 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from distcat.io.settings import ReadingSettings
 from distcat.learn.settings import Trainer, TrainingSettings
 from distcat.settings import Section
-from distcat.text.settings import Tokenizer
+from distcat.text.settings import Tokenizer, language_code
 
 
 class GroupSettings(Section):
-    """Tags by their part in a grammar. A group that is left empty comes from the tag set, or from statistics."""
+    """Tags by their part in a grammar. A group that is left empty comes from the tag set."""
 
     noun: tuple[str, ...] = Field((), description="tags that share the features of nouns")
     verb: tuple[str, ...] = Field((), description="tags that share the features of verbs")
@@ -39,6 +39,19 @@ class GrammarTraining(TrainingSettings):
 
 class SplittingSettings(Section):
     tokenizer: Tokenizer = Field("auto", description="for raw text; auto splits it as the categories' corpus was split")
+    language: str | None = Field(None, description="a code such as de, for that language's abbreviations")
+
+    @field_validator("language")
+    @classmethod
+    def _is_a_code(cls, code: str | None) -> str | None:
+        return language_code(code)
+
+
+class InductionSettings(Section):
+    """For the categories that are induced from text without tags."""
+
+    config: str | None = Field(None, description="a preset or a settings file of induce")
+    classes: int | None = Field(None, ge=2, description="how many categories; by default, as that says")
 
 
 class ParsingSettings(ReadingSettings):
@@ -54,7 +67,8 @@ class DependencySettings(ParsingSettings):
     column: Literal["upos", "xpos"] = Field("upos", description="the CoNLL-U column that holds the tags")
     max_words: int = Field(10, ge=2, le=60, description="learn from sentences this long or less, punctuation aside")
     max_tags: int = Field(500, ge=1, le=2000, description="a rarer tag is read as the commonest one of its group")
-    seed: int = Field(0, ge=0, description="has no effect, as nothing here is random")
+    seed: int = Field(0, ge=0, description="the random seed for inducing categories")
+    induce: InductionSettings = InductionSettings()
     groups: GroupSettings = GroupSettings()
     bias: BiasSettings = BiasSettings()
     train: GrammarTraining = GrammarTraining()

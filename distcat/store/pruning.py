@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from distcat.arguments import checked
 from distcat.errors import DistcatError, UserError
 from distcat.store.leases import is_leased, lease
-from distcat.store.run import MARKER, REPORT, Run, RunPath, Version
+from distcat.store.run import INDUCED, MARKER, REPORT, Run, RunPath, Version
 from distcat.store.summaries import read_summaries
 from distcat.store.work import Step
 
@@ -38,8 +38,14 @@ def prune(run: RunPath, keep: int = 3, *, unfinished: bool = False, dry_run: boo
         each = {own.name: prune(own, keep, unfinished=unfinished, dry_run=dry_run) for own in runs}
         sizes = {f"{name}/{path}": size for name, own in each.items() for path, size in own.folders.items()}
         return Pruning(sorted({number for own in each.values() for number in own.versions}), sizes)
-    if dry_run:
-        return _plan(opened, keep, unfinished)
+    pruning = _plan(opened, keep, unfinished) if dry_run else _remove(opened, keep, unfinished)
+    if induced := opened.induced():
+        within = prune(induced.folder, keep, unfinished=unfinished, dry_run=dry_run).folders
+        pruning.folders.update({f"{INDUCED}/{path}": size for path, size in within.items()})
+    return pruning
+
+
+def _remove(opened: Run, keep: int, unfinished: bool) -> Pruning:
     with lease(opened.leases, "prune"):
         if is_leased(opened.leases, "job"):
             raise DistcatError(f"a job is running in {opened.folder}; prune when it has finished")

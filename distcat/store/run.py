@@ -23,6 +23,7 @@ VECTORS = "vectors.parquet"
 LEDGER = "ledger.json"
 REPORT = "report.html"
 BAD_ROWS = "bad-rows.parquet"
+INDUCED = "categories"  # the run folder, within a parser's, of the categories that it induced
 _BY = " by "
 _REMEDY = "; roll back to an earlier version, or learn again with --force"
 
@@ -210,6 +211,10 @@ class Run:
         """Those run folders."""
         return [Run(child) for child in self.folder.children() if "=" in child.name]
 
+    def induced(self) -> "Run | None":
+        """The run of categories within it, if it is a parser's that induced its own."""
+        return Run(self.folder / INDUCED) if (self.folder / INDUCED / MARKER).stat() else None
+
     def numbers(self) -> list[int]:
         return file_numbers(self.folder / "manifests")
 
@@ -259,7 +264,9 @@ class Run:
         return self._read(numbers[-1]) if (numbers := self.numbers()) else None
 
     def version(self, number: int | None = None, kind: str | None = None) -> Version:
-        """A version to read: the newest unless a number is given."""
+        """A version to read: the newest unless a number is given. A parser's word categories are those it induced."""
+        if kind == INDUCED and (induced := self.induced()):
+            return induced.version(number, kind)
         if self.folder.stat():
             raise UserError(f"{self.folder} is a file, and this needs a run folder")
         if not (numbers := self.numbers()):

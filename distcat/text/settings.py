@@ -13,6 +13,12 @@ TokenFunction = Callable[[str], Iterable[str]]  # from a sentence to its tokens
 OLD_RULES, NEW_RULES = 1, 2
 
 
+def language_code(code: str | None) -> str | None:
+    if code is not None and not re.fullmatch(r"(?ai)[a-z]{2,3}([-_][a-z0-9]{2,8})*", code):
+        raise ValueError("give the language's code, such as de or pt-BR")
+    return code and re.split("[-_]", code)[0].lower()
+
+
 class TextSettings(Section):
     """How text becomes words. A model stores these, and applies them to all the text that it later reads."""
 
@@ -31,9 +37,7 @@ class TextSettings(Section):
     @field_validator("language")
     @classmethod
     def _is_a_code(cls, code: str | None) -> str | None:
-        if code is not None and not re.fullmatch(r"(?ai)[a-z]{2,3}([-_][a-z0-9]{2,8})*", code):
-            raise ValueError("give the language's code, such as de or pt-BR")
-        return code and re.split("[-_]", code)[0].lower()
+        return language_code(code)
 
     @field_validator("abbreviations")
     @classmethod

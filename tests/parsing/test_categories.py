@@ -1,13 +1,15 @@
 import shutil
 
-import numpy as np
 import pyarrow as pa
 import pytest
 
-from distcat import Execution, UserError, evaluate, induce, load, parse
-from distcat.parsing.model.induced import closed_categories, count_usage, guess_groups
-from distcat.text.sentences import Sentences
-from tests.parsing.trees import WORDS, heads_in, is_projective_tree, rows_in, treebank
+from distcat import DistcatWarning, Execution, Lexicon, Tagger, Teacher, UserError, evaluate, induce, load, parse, prune
+from distcat.categories.universal.tags import TAGS
+from tests.conftest import ROOT
+from tests.parsing.trees import WORDS, heads_in, is_projective_tree, rows_in, with_cells
+
+INDUCING = {"config": "fast", "settings": {"induce.classes": 6, "train.rounds": 5}}
+ANSWERS = [(word, tag) for tag, (_, words) in WORDS.items() for word in words.split()]
 
 
 @pytest.fixture(scope="module")
@@ -20,27 +22,8 @@ def raw(corpus):
 @pytest.fixture(scope="module")
 def categories(raw):
     induce(raw, raw.parent / "categories", classes=6, config="fast")
+    Teacher(raw.parent / "categories").teach(ANSWERS)
     return raw.parent / "categories"
-
-
-def test_closed_categories_have_few_words():
-    rows = {"word": ["the", "a", "dog", "cat", "fox", "owl", "!"], "count": [30, 10, *[10] * 4, 900]}
-    lexicon = pa.table(rows | {"category": [0, 0, 1, 1, 1, 1, 1]})
-    assert closed_categories(lexicon.to_batches(3), 3).tolist() == [True, False, False]
-
-
-def test_usage_worked_out_by_hand():
-    usage = count_usage(Sentences.of([["0", "1", "1"], [], ["0"]]), np.array([True, False]))
-    assert np.array(usage).T.tolist() == [[2, 2, 0, 2, 1, 0, 0], [2, 4, 2, 0, 1, 0, 1]]
-
-
-def test_groups_of_perfect_categories():
-    names = list(WORDS)
-    sentences = Sentences.of([[str(names.index(row[3])) for row in rows[:-1]] for rows in rows_in(treebank(500))])
-    is_closed = np.isin(names, ["DET", "ADP"])
-    groups = guess_groups(count_usage(sentences, is_closed), is_closed)
-    named = {group: [names[int(tag)] for tag in tags] for group, tags in groups.items()}
-    assert named == {"noun": ["NOUN"], "verb": ["VERB"], "function": ["DET"], "adposition": ["ADP"]}
 
 
 def test_raw_text_to_trees_outlives_its_categories(raw, corpus, categories, tmp_path):
@@ -75,8 +58,102 @@ def test_new_categories_give_a_new_version(raw, categories, tmp_path):
     assert [parse(raw, tmp_path / "run", categories=run).version.number for run in runs] == [1, 1, 2]
 
 
+@pytest.fixture(scope="module")
+def induced(raw):
+    return parse(raw, raw.parent / "induced", **INDUCING)
+
+
+def tags_of(parser, file):
+    return [row[3] for rows in rows_in(b"".join(parser.parse_files(file)).decode()) for row in rows]
+
+
+@pytest.mark.parametrize("way", ["lists", "table", "conllu", "jsonl"])
+def test_any_text_without_tags_gives_the_same_parser(induced, raw, corpus, tmp_path, way):
+    lines = raw.read_text().splitlines()
+    (tmp_path / "a.conllu").write_text(with_cells(corpus.read_text(), "_", 3))
+    (tmp_path / "a.jsonl").write_text("".join(f'{{"text": "{line}"}}\n' for line in lines))
+    text = {"lists": map(str.split, lines), "table": pa.table({"text": lines})}.get(way, tmp_path / f"a.{way}")
+    parser = parse(text, **INDUCING)
+    assert parser.parse_sentences(map(str.split, lines)) == induced.parse_sentences(map(str.split, lines))
+
+
+def test_one_command_goes_from_piped_prose_to_trees(distcat, raw, tmp_path):
+    prose = " ".join(line.capitalize().replace(" .", ".") for line in raw.read_text().splitlines())
+    options = "--out", tmp_path / "run", "--config", "fast", "--classes", 6, "--language", "de"
+    output = distcat("parse", "-", *options, input=f"Dr. Fox runs. {prose}").stdout
+    assert output.startswith("# sent_id = 1\n# text = Dr. Fox runs.\n1\tDr.\t")
+    assert len(heads_in(output)) == 301
+    assert all(map(is_projective_tree, heads_in(output)))
+
+
+def test_answers_show_at_once_and_are_saved(induced, raw, corpus, tmp_path):
+    run, right = shutil.copytree(raw.parent / "induced", tmp_path / "run"), tags_of(induced, corpus)
+    parser, guessed = load(run), tags_of(induced, raw)
+    assert set(guessed) <= set(TAGS)
+    assert guessed != right
+    assert Teacher(run).ask(1)
+    Teacher(run).teach(ANSWERS)
+    assert tags_of(parser, raw) == tags_of(load(run), raw) == right
+    assert [token.upos for token in Tagger.load(run)(["the", "dog"])] == ["DET", "NOUN"]
+    parser.save(tmp_path / "saved")
+    assert [parse(raw, run, **INDUCING).version.number for _ in range(2)] == [2, 2]
+    assert Tagger.load(run).version.number == 1
+    assert evaluate(run, corpus)["directed"] > 80
+    shutil.rmtree(run)
+    assert tags_of(load(tmp_path / "saved"), raw) == tags_of(parser, raw) == right
+
+
+def test_a_rerun_reads_only_new_text_and_pruning_reaches_the_categories(raw, tmp_path):
+    (folder := tmp_path / "corpus").mkdir()
+    run, request = tmp_path / "run", INDUCING | {"settings": INDUCING["settings"] | {"input.shard_bytes": 4000}}
+    shutil.copy(raw, folder / "a.txt")
+    parse(folder, run, **request)
+    shards = {file: file.stat().st_mtime_ns for file in run.rglob("shard-*")}
+    (folder / "b.txt").write_text("the owl sees a cat .\n" * 3)
+    assert parse(folder, run, **request).version.number == 2
+    assert Tagger.load(run).version.manifest.facts["carried_on"]
+    assert len(list(run.rglob("shard-*"))) == len(shards) + 2
+    assert all(file.stat().st_mtime_ns == time for file, time in shards.items())
+    prune(run, 1)
+    assert len(list(run.glob("categories/versions/*"))) == 1
+
+
+def test_files_with_and_without_tags_are_all_read_without(raw, corpus):
+    with pytest.warns(DistcatWarning, match=r"toy\.txt has no UPOS tags"):
+        assert parse([raw, corpus], **INDUCING).parse(["a", "dog"])
+
+
+def test_a_group_is_understood_or_refused(induced, raw, corpus, tmp_path):
+    run = shutil.copytree(raw.parent / "induced/categories", tmp_path / "run")
+    number = Lexicon(run).lookup("the")[0]["category"]
+    Lexicon(run).name(number, "articles")
+    (text := tmp_path / "a.txt").write_text("the dog\n")
+    for name in (str(number), "articles"):
+        assert tags_of(parse(raw, categories=run, config="fast", settings={"groups.verb": name}), text)[0] == "VERB"
+    Lexicon(run).name(number, "VERB")
+    named = parse(raw, categories=run, config="fast", settings={"groups.verb": "VERB"})
+    assert (tags_of(named, text)[0], named.grammar.inventory.groups["verb"]) == ("VERB", ["VERB"])
+    for name in ("doing", "6"):
+        with pytest.raises(UserError, match="neither a universal tag nor a category"):
+            parse(raw, categories=run, settings={"groups.verb": name})
+    with pytest.raises(UserError, match="that the corpus lacks: Vm"):
+        parse(corpus, settings={"groups.verb": "Vm"})
+
+
+def test_categories_of_release_0_2_are_refused_with_the_remedy(raw, tmp_path):
+    with pytest.raises(UserError, match="run induce again"):
+        parse(raw, tmp_path / "run", categories=ROOT / "tests/stored/0.2/categories")
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_parser_of_release_0_2_over_category_numbers_gives_the_same_heads():
+    stored = load(ROOT / "tests/stored/0.2/numbered")
+    assert stored(["the", "big", "dog", "saw", "a", "cat", "in", "the", "house", "."]) == [3, 3, 0, 3, 6, 3, 6, 9, 6, 3]
+    assert stored(["a", "unseention", ",", "liked", "every", "dog", "!"]) == [6, 6, 6, 6, 6, 0, 6]
+
+
 @pytest.mark.cluster
-def test_ray_gives_the_same_model(raw, categories, tmp_path, ray_address):
-    request = {"categories": categories, "settings": {"input.shard_bytes": 3000, "train.rounds": 10}}
+def test_ray_gives_the_same_model(raw, tmp_path, ray_address):
+    request = INDUCING | {"settings": INDUCING["settings"] | {"input.shard_bytes": 3000}}
     on_ray = parse(raw, tmp_path / "ray", execution=Execution(2, ray=ray_address), **request)
     assert on_ray.version.manifest.files == parse(raw, tmp_path / "local", **request).version.manifest.files

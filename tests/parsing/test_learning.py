@@ -43,7 +43,7 @@ def test_every_trainer_climbs_and_beats_the_neighbours(corpus, tmp_path, trainer
 def test_gradient_matches_finite_differences(parser, features):
     grammar, chance = parser.grammar, np.random.default_rng(0)
     tables = distributions(grammar.inventory, features, penalty=2.0)
-    model = Model(tables, {}, TreeExpectation(grammar.inventory, grammar.biases, 10))
+    model = Model(tables, {}, TreeExpectation(grammar.inventory, grammar.biases, 10, parser.reader().of_shard))
     position = chance.normal(0, 0.3, sum(table.weight_shape[0] for table in tables.values()))
     with LocalEngine(1).pool(model.expectation, shards_of(parser)) as pool:
         gradient = marginal_loss(model, pool, position).gradient
@@ -55,7 +55,7 @@ def test_gradient_matches_finite_differences(parser, features):
 def test_harmonic_counts_favour_near_heads(tmp_path):
     rows = (f"{n}\tw\t_\t{tag}\t_\t_\t_\t_\t_\t_\n" for n, tag in enumerate(("ADJ", "DET", "NOUN"), 1))
     parser = learn("".join(rows), tmp_path)
-    expectation = TreeExpectation(parser.grammar.inventory, parser.grammar.biases, 10)
+    expectation = TreeExpectation(parser.grammar.inventory, parser.grammar.biases, 10, parser.reader().of_shard)
     counts = expectation.harmonic_counts(*shards_of(parser)).counts
     assert counts["root"] / UNIT == pytest.approx([1 / 3] * 3, abs=1e-6)
     assert counts["attach"].reshape(3, 2, 3)[:, LEFT, 0] / UNIT == pytest.approx([0, 4 / 9, 2 / 9], abs=1e-6)
@@ -140,7 +140,7 @@ def test_lexicon(parser):
 
 def test_corpora_with_nothing_to_learn_from(tmp_path):
     with pytest.raises(UserError, match=r"no UPOS tags; learn with .*xpos"):
-        learn(with_cells(treebank(5), "_", 3), tmp_path / "untagged")
+        learn(with_cells(treebank(5), "_", 3), tmp_path / "untagged", {"column": "upos"})
     long = next(rows for rows in rows_in(treebank(20)) if len(rows) > 5)
     with pytest.raises(UserError, match="no sentence has 2 to 3 words"):
         learn("\n".join(map("\t".join, long)), tmp_path / "long", {"max_words": 3})

@@ -57,7 +57,7 @@ def test_any_tags_give_one_projective_tree(parser, tmp_path, decode):
 
 def test_only_the_tree_columns_change(parser, tmp_path):
     output = parsed(parser, ANNOTATED, tmp_path)
-    assert with_cells(output, "", 6, 7, 8) == with_cells(ANNOTATED, "", 6, 7, 8)
+    assert with_cells(output, "", 6, 7, 8) == with_cells(ANNOTATED.replace("cat\t\t", "cat\tX\t"), "", 6, 7, 8)
     assert with_cells(output, "_", 8) == output
     assert [row[7] for row in rows_in(output)[0]] == ["dep", "dep", "dep", "root", "punct", "dep", "dep"]
     assert parsed(parser, "\ufeff" + ANNOTATED.strip().replace("\n", "\r\n"), tmp_path) == output
@@ -155,7 +155,7 @@ def test_mistakes_in_the_command(distcat, corpus, tmp_path):
         ((corpus, "--model", tmp_path, "--trainer", "em"), "train.trainer is for learning"),
         ((corpus, "--out", tmp_path / "run", "--version", 1), "goes with --model"),
         ((corpus, "--out", tmp_path / "run", "--format", "xml"), "conllu, brackets"),
-        ((raw, "--out", tmp_path / "run"), "--categories"),
+        ((raw, "--out", tmp_path / "run", "--column", "upos"), "this needs tags"),
     ):
         assert message in distcat("parse", *arguments, status=2).stderr
     assert not (tmp_path / "run").exists()

@@ -70,12 +70,12 @@ class Teacher:
     """Asks for tags and keeps the answers, for the newest version of a run folder. Threads may share it.
 
     Each call sees what other processes have taught. One that changes anything has stored it when it returns, and
-    returns the new answers, so that `retract` can undo it.
+    returns the new answers, so that `retract` can undo it. A parser's folder stands for the categories that it induced.
     """
 
     def __init__(self, run: RunPath) -> None:
-        self._run = Run(run)
-        self.version: Version = held(self._run.version(kind="categories"))
+        self.version: Version = held(Run(run).version(kind="categories"))
+        self._run = self.version.run
         self._overlay = overlay_of(self.version)
 
     @cached_property

@@ -1,6 +1,6 @@
 """The E-step over shards, and the harmonic start."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,10 +10,8 @@ from distcat.learn.distribution import Distribution
 from distcat.learn.model import UNIT, Batch, Expected
 from distcat.parsing.model.charts import count_decisions
 from distcat.parsing.model.grammar import Biases, Inventory, shaped
+from distcat.parsing.tagged import Tagged
 from distcat.store.location import Location
-from distcat.text.shards import read_shard
-
-BARE = "bare"  # the shards' column of tags without punctuation
 
 _BATCH_SENTENCES = 1024
 _START_STEPS = 20
@@ -24,10 +22,11 @@ class TreeExpectation:
     inventory: Inventory
     biases: Biases
     max_words: int
+    read: Callable[[Location], Tagged]
 
     def prepare(self, shard: Location) -> list[Batch]:
         """Batches of distinct sentences of one length, with how often each occurs."""
-        sentences = read_shard(shard)[BARE]
+        sentences = self.read(shard).bare.tags
         tags, lengths = self.inventory.encode(sentences), sentences.lengths
         batches: list[Batch] = []
         for length in np.unique(lengths[(lengths > 0) & (lengths <= self.max_words)]):

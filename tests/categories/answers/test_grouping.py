@@ -38,7 +38,7 @@ def test_moves_merges_and_splits_show_everywhere_and_can_be_undone(run):
     assert f"\ncat\t{CLASSES + 2}\n".encode() in b"".join(lexicon.export_lines("mkcls"))
     assert list(lexicon.export_lines("tsv", cut=3))
     assert distcat.report(run)
-    assert distcat.parse(toy_sentences(40), categories=run, config="fast").reader.taught.classes == CLASSES + 1
+    assert distcat.parse(toy_sentences(40), categories=run, config="fast").reader().tagger.classes == CLASSES + 1
     teacher.publish()
     stored = pq.read_table(run / "lexicon.parquet")
     assert stored["taught_category"].to_pylist() == [row["category"] for row in rows]

@@ -1,0 +1,68 @@
+"""The tagger of a parser that is given no tags: inducing it, copying it into a version, and opening the copy."""
+
+from functools import partial
+
+from pydantic import JsonValue
+
+from distcat.categories import fit
+from distcat.categories.answers.log import as_bytes
+from distcat.categories.request import Request
+from distcat.categories.stored import ANSWERS, CATEGORIES
+from distcat.categories.tagger import Tagger
+from distcat.io.sources import Inputs
+from distcat.job.job import Job
+from distcat.job.running import run_job
+from distcat.parsing.settings import DependencySettings
+from distcat.store.archive import HeldVersion, held
+from distcat.store.run import INDUCED, Facts, Manifest, Run, Version
+
+COPY = "categories/"  # begins the names of the tagger's files in a parser's version
+
+
+class TaggerFacts(Facts):
+    tagger: dict[str, JsonValue] | None = None  # its manifest
+    induced: bool = False  # in the parser's own run folder
+
+
+def induction_request(settings: DependencySettings) -> Request:
+    passed = {"seed": settings.seed, "text.tokenizer": settings.text.tokenizer, "text.language": settings.text.language}
+    changed = {key: value for key, value in passed.items() if value not in (0, "auto", None)}
+    return Request.of(settings.induce.config, changed, settings.induce.classes)
+
+
+def induced(job: Job, request: Request) -> Tagger:
+    """Run `induce` on the job's text and engines, in a run folder within the job's."""
+    settings, inputs = request.settings.model_copy(update={"input": job.reading}), Inputs(job.sources)
+    arguments = job.run.folder / INDUCED, Tagger.KIND, settings, inputs, partial(fit.learn, request), fit.PHASES
+    version = run_job(*arguments, None, force=job.force, shared=job.engines).version
+    assert version
+    return Tagger(version)
+
+
+def files_of(tagger: Tagger) -> dict[str, bytes]:
+    """With its answers of this moment."""
+    files = {name: snapshot.read() for name, snapshot in held(tagger.version).files.items()}
+    return {COPY + name: content for name, content in files.items()} | answers_of(tagger)
+
+
+def answers_of(tagger: Tagger) -> dict[str, bytes]:
+    return {COPY + ANSWERS: as_bytes(tagger.overlay.records)}
+
+
+def manifest_of(tagger: Tagger) -> dict[str, JsonValue]:
+    """Without what leads to its corpus."""
+    manifest = tagger.version.manifest
+    facts: dict[str, JsonValue] = manifest.facts | {"shards": [], "tables": {}}
+    return manifest.model_copy(update={"files": {}, "work": [], "facts": facts}).model_dump(mode="json")
+
+
+def tagger_in(version: Version) -> Tagger | None:
+    """It follows the answers to the run folder's own categories, while those are there. Any other keeps its copy."""
+    if (facts := TaggerFacts.of(version)).tagger is None:
+        return None
+    files = {name.removeprefix(COPY): own for name, own in held(version).files.items() if name.startswith(COPY)}
+    original = Version(Run(version.run.folder / INDUCED), Manifest.model_validate(facts.tagger))
+    if facts.induced and not version.run.folder.stat() and (original.file(CATEGORIES).stat() or original.is_pruned):
+        del files[ANSWERS]
+    manifest = original.manifest.model_copy(update={"files": {name: own.checksum for name, own in files.items()}})
+    return Tagger(HeldVersion(original.run, manifest, files))
