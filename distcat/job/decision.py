@@ -15,7 +15,7 @@ from pydantic import ValidationError
 from distcat.errors import DamagedFileError
 from distcat.io.settings import ReadingSettings
 from distcat.job.guards import check_corpus, lost_rows
-from distcat.job.migration import stored_other_inputs, stored_text
+from distcat.job.migration import stored_other_inputs, stored_settings, stored_text
 from distcat.job.sharding import Sharded
 from distcat.progress import warn
 from distcat.settings import Section
@@ -39,6 +39,7 @@ class Decision:
 def request_of(settings: Section, text: int, other: str) -> str:
     # Without the defaults, so that a release with a new setting undoes no rollback.
     unshaping: Any = {"input": True, "max_drift": True, "induce": True, "symbols": {"table"}, "cluster": {"vectors"}}
+    unshaping["words"] = {"list"}
     return BY_CONTENT + digest(settings.model_dump(mode="json", exclude=unshaping, exclude_defaults=True), text, other)
 
 
@@ -88,7 +89,7 @@ def _requests(version: Version, settings: Section, corpus: Sharded, other: str) 
     def migrated(old: Version, text: int | None, others: str | None) -> str | None:
         with suppress(ValidationError):
             if old.facts.tokens == corpus.tokens and text is not None and others is not None:
-                return request_of(type(settings).model_validate(old.manifest.settings), text, others)
+                return request_of(type(settings).model_validate(stored_settings(old)), text, others)
         return None
 
     own: str | None = version.manifest.requests[0]

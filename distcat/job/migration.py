@@ -2,6 +2,8 @@
 
 import re
 from contextlib import suppress
+from copy import deepcopy
+from typing import Any
 
 from distcat.errors import DamagedFileError
 from distcat.io.settings import InputSettings
@@ -14,6 +16,7 @@ from distcat.store.work import digest
 from distcat.text.fingerprint import Fingerprint, text_digest
 from distcat.text.shards import read_shard
 
+_OLD_DEFAULTS = {"segmentation": [("words", "longest", 10), ("train", "trainer", "gradient")]}
 _NEVER_PLAIN = re.compile(r"(?i)\.(conllu?|jsonl?|ndjson|csv|tsv|xml|eaf|tar|tgz|zip)(\.\w+)?$")
 
 
@@ -46,6 +49,15 @@ def stored_text(version: Version, corpus: Sharded) -> int | None:
 
 def _tags_digest(shards: list[Location]) -> int:
     return text_digest((Fingerprint.of({"tags": read_shard(shard)["tags"]}) for shard in shards), False)
+
+
+def stored_settings(version: Version) -> dict[str, Any]:
+    """Less the defaults that have changed since, which its user did not ask for."""
+    settings = deepcopy(version.manifest.settings)
+    for table, key, default in _OLD_DEFAULTS.get(version.manifest.kind, ()):
+        if settings[table][key] == default:
+            del settings[table][key]
+    return settings
 
 
 def stored_other_inputs(version: Version) -> str | None:

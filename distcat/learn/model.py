@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 from distcat.arrays import Array, Float64s, Int64s
 from distcat.learn.distribution import Distribution
@@ -51,6 +51,7 @@ class Model:
     distributions: Mapping[str, Distribution]
     start: Mapping[str, Float64s]  # each distribution's first weights
     expectation: Expectation
+    converges: ClassVar[bool] = True  # false if its rounds follow a plan, so that the cap is their proper end
 
     def probabilities(self, weights: Mapping[str, Float64s]) -> dict[str, Float64s]:
         return {name: table.probabilities(weights[name]) for name, table in self.distributions.items()}
@@ -58,3 +59,10 @@ class Model:
     def adjust(self, counts: dict[str, Float64s]) -> dict[str, Float64s]:
         """A subclass may change the expected counts before EM's M-step, and so give up its rising likelihood."""
         return counts
+
+    def maximise(
+        self, weights: Mapping[str, Float64s], counts: dict[str, Float64s], steps: int, done: int
+    ) -> dict[str, Float64s]:
+        """EM's M-step, after `done` earlier ones."""
+        counts = self.adjust(counts)
+        return {name: table.maximise(weights[name], counts[name], steps) for name, table in self.distributions.items()}

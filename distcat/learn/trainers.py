@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ _CALM_ROUNDS = {"em": 1, "hard-em": 1, "gradient": 3}
 class Training:
     weights: Weights
     objectives: list[float]  # log-likelihood plus log prior: EM's before each M-step, the gradient's after each step
-    ending: str  # "converged", "cap" or "stalled"
+    ending: str  # "converged", "cap", "stalled" or "planned"
 
 
 class _Layout:
@@ -67,20 +68,19 @@ def marginal_loss(model: Model, pool: ShardPool, position: Float64s) -> Point:
     return Point(position, -objective, -layout.join(gradients))
 
 
-def _em_rounds(model: Model, pool: ShardPool, settings: TrainingSettings, position: Float64s) -> Iterator[_Round]:
+def _em_rounds(
+    model: Model, pool: ShardPool, settings: TrainingSettings, position: Float64s, first: int
+) -> Iterator[_Round]:
     # Dividing counts knows no penalty, so the objective must not have one for such a table.
     tables = {
         name: replace(table, penalty=0.0) if table.features is None else table
         for name, table in model.distributions.items()
     }
     model, layout = replace(model, distributions=tables), _Layout(model)
-    while True:
+    for done in count(first):
         weights = layout.split(position)
         objective, _, counts = _expect(model, pool, weights, hard=settings.trainer == "hard-em")
-        counts = model.adjust(counts)
-        position = layout.join(
-            {name: table.maximise(weights[name], counts[name], settings.m_steps) for name, table in tables.items()}
-        )
+        position = layout.join(model.maximise(weights, counts, settings.m_steps, done))
         yield {"position": position, "value": -objective}
 
 
@@ -120,7 +120,7 @@ def train(
         points = [Point(state["position"], state["value"], state["gradient"]) for state in past]
         rounds = _gradient_rounds(model, pool, position, points)
     else:
-        rounds = _em_rounds(model, pool, settings, position)
+        rounds = _em_rounds(model, pool, settings, position, len(objectives))
 
     with activity(title, settings.rounds - len(objectives), "rounds") as advance:
         while len(objectives) < settings.rounds and not _has_converged(objectives, settings):
@@ -133,7 +133,9 @@ def train(
                 checkpoints.append(len(objectives) - 1, state | {"objectives": objectives}, keep=needed)
             advance(1)
 
-    if _has_converged(objectives, settings):
+    if not model.converges:
+        ending, words = "planned", f"finished its {len(objectives)} rounds"
+    elif _has_converged(objectives, settings):
         ending, words = "converged", f"converged after {len(objectives)} rounds"
     elif len(objectives) >= settings.rounds:
         ending, words = "cap", f"stopped at its cap of {settings.rounds} rounds, not converged"

@@ -14,6 +14,8 @@ _Files = Annotated[list[str], Argument(metavar="FILE...", help="Files, folders, 
 _Classes = Annotated[
     str | None, Option("--symbol-classes", metavar="FILE", help="Lines of symbol, tab, class; default: induce them.")
 ]
+_WordList = Annotated[str | None, Option("--word-list", metavar="FILE", help="Known words, one on each line.")]
+_KeepSpaces = Annotated[bool, Option("--keep-spaces", help="Take the text's spaces for word boundaries.")]
 _Symbols = Annotated[str | None, Option("--symbols", help="auto, graphemes, or phones with spaces between them.")]
 _Format = Annotated[
     str | None, Option("--format", help="text (default), or wordseg for symbols with ;eword after each word.")
@@ -25,6 +27,8 @@ def segment(
     symbol_classes: _Classes = None,
     symbols: _Symbols = None,
     format: _Format = None,
+    word_list: _WordList = None,
+    keep_spaces: _KeepSpaces = False,
     *,
     mode: options.Mode,
     learning: options.Learning,
@@ -36,7 +40,8 @@ def segment(
     from distcat.settings import check_choice
 
     check_choice("--format", format or "text", FORMATS)
-    own = options.given({"symbols.unit": symbols, "symbols.table": symbol_classes})
+    own = options.given({"symbols.unit": symbols, "symbols.table": symbol_classes, "words.list": word_list})
+    own |= {"symbols.keep_spaces": True} if keep_spaces else {}
     settings = learning.settings() | reading.settings() | own
     mode.check(settings, learning, engines, format)
     out, named, shared = mode.out or "", list(map(Named, files)), learning.of(settings, engines)

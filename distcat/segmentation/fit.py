@@ -2,18 +2,19 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import fields
-from functools import cache, partial
+from functools import partial
 from typing import Unpack, overload
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from distcat.arguments import checked
 from distcat.engines.execution import Execution
-from distcat.errors import DamagedFileError
+from distcat.errors import DamagedFileError, UserError
 from distcat.io.source import PathLike
 from distcat.io.streams import token_tables
 from distcat.job.by_column.learning import run_jobs
@@ -23,33 +24,31 @@ from distcat.job.job import Job
 from distcat.job.model import TrainingText
 from distcat.job.running import LearningOptions, run_job
 from distcat.job.sharding import Sharded
-from distcat.learn.distribution import Distribution
-from distcat.learn.model import Model
 from distcat.progress import notice, warn
-from distcat.segmentation.model.description import Description, describe
-from distcat.segmentation.model.features import SymbolClasses, feature_matrix, penalties
-from distcat.segmentation.model.penalty import fit_length_penalty
+from distcat.segmentation.distinct import distinct_shards, excerpt
+from distcat.segmentation.model.features import SymbolClasses
 from distcat.segmentation.model.substrings import Substrings
 from distcat.segmentation.model.support import find_substrings
-from distcat.segmentation.model.unigram import WORDS, Decoder, UnigramExpectation, log_scores_of
+from distcat.segmentation.model.unigram import Decoder
 from distcat.segmentation.segmenter import MODEL, SegmentationFacts, Segmenter
 from distcat.segmentation.settings import SegmentationSettings
 from distcat.segmentation.symbol_classes import classify, read_class_table
-from distcat.segmentation.symbols import ZERO_WIDTH_SPACE, SymbolFormat, detect_unit, read_symbols
+from distcat.segmentation.symbols import ZERO_WIDTH_SPACE, SymbolFormat, detect_unit
+from distcat.segmentation.training import Trainer
+from distcat.segmentation.word_list import find_listed, read_word_list, spell_words
 from distcat.settings import Config, Overrides, load_settings
 from distcat.store.location import Location
 from distcat.store.run import LEXICON, RunPath, Version
 from distcat.store.tables import Arrays, read_table, write_arrays, write_table
-from distcat.store.work import Step
-from distcat.text.sentences import Sentences, grouped, joined, numbers
+from distcat.text.sentences import STRING, numbers
 
 PHASES = ("shards", "substrings", "classes", "train")
-_EXCERPT_SYMBOLS = 2_000_000
 _PATH = re.compile(r"-|\S*[/*]\S*|.*\.[A-Za-z]\w{1,6}")
 
 
 class _Options(LearningOptions, total=False):
     symbol_classes: PathLike | None
+    word_list: PathLike | None
 
 
 @overload
@@ -70,6 +69,7 @@ def segment(
     out: RunPath | None = None,
     *,
     symbol_classes: PathLike | None = None,
+    word_list: PathLike | None = None,
     config: Config = None,
     settings: Overrides = None,
     execution: Execution | None = None,
@@ -81,13 +81,15 @@ def segment(
 
     `text` is a path or several, an iterable of lines or of token lists, or a table with a column of text. Strings in
     an iterable are paths if the first names a file, or the first twenty all look like paths. `symbol_classes` is a
-    file of each symbol's class. The other arguments are those of `induce`.
+    file of each symbol's class, and `word_list` a file of known words. The other arguments are those of `induce`.
     """
-    table_setting = {} if symbol_classes is None else {"symbols.table": os.fspath(symbol_classes)}
-    chosen = load_settings(SegmentationSettings, config, {**(settings or {}), **table_setting})
+    files = {"symbols.table": symbol_classes, "words.list": word_list}
+    named = {key: os.fspath(file) for key, file in files.items() if file is not None}
+    chosen = load_settings(SegmentationSettings, config, {**(settings or {}), **named})
     columns = [chosen.input.column].copy
     inputs = open_corpus(text, out, chosen.input, columns, _as_tables, _are_lines, by)
-    inputs, steps = inputs.beside(chosen.symbols.table, config), partial(_learn, read_class_table(chosen), chosen)
+    inputs = inputs.beside(chosen.symbols.table, chosen.words.list, config)
+    steps = partial(_learn, read_class_table(chosen), read_word_list(chosen), chosen)
     arguments = out, Segmenter.KIND, chosen, inputs, steps, PHASES, execution, until, force
     if by is not None:
         return run_jobs(by, columns, partial(Models, make=Segmenter), *arguments)
@@ -114,33 +116,35 @@ def _keeps_zero_width(parent: Version | None) -> bool:
     return False
 
 
-def _learn(table: dict[str, str], settings: SegmentationSettings, job: Job) -> None:
+def _learn(table: dict[str, str], words: list[str], settings: SegmentationSettings, job: Job) -> None:
     unit = detect_unit(job.sources, job.reading, table) if settings.symbols.unit == "auto" else settings.symbols.unit
-    format = SymbolFormat(unit, settings.symbols.fold_case, _keeps_zero_width(job.parent))
-    corpus = job.read(format, table)
-    with job.phase("substrings"):
-        found = job.step("substrings", corpus.steps, settings.words.longest, settings.words.per_length)
-        substrings = Substrings(
-            **found.arrays(lambda: _arrays_of(find_substrings(job.engines.tables, corpus.locations, settings.words)))
+    if settings.symbols.keep_spaces and unit == "phones":
+        raise UserError(
+            "the spaces in this text separate phones, so --keep-spaces cannot take them for word boundaries"
         )
+    format = SymbolFormat(unit, settings.symbols.fold_case, _keeps_zero_width(job.parent), settings.symbols.keep_spaces)
+    corpus, is_guided = job.read(format, [table, words] if words else table), settings.is_guided
+    with job.phase("substrings"):
+        shards, limits = corpus.locations, (settings if is_guided else settings.penalised()).words
+        if not limits.keep_repeats:
+            shards = distinct_shards(job.engines.tables, corpus, job.step("distinct", corpus.steps))
+        listed = spell_words(words, format, limits.most_symbols)
+        shaping = limits.most_symbols, limits.per_length, limits.keep_repeats, words, is_guided
+        found = job.step("substrings", corpus.steps, *shaping)
+        find = partial(find_substrings, job.engines.tables, shards, limits, listed, is_guided)
+        substrings = Substrings(**found.arrays(lambda: _arrays_of(find())))
         notice(f"{corpus.tokens:,} {unit}, {len(substrings.alphabet):,} distinct; {len(substrings):,} candidate words.")
     with job.phase("classes"):
-        excerpt, symbols = _excerpt(corpus), None
+        lines, symbols = excerpt(shards), None
         classified = job.step("classes", found, table, settings.symbols.classes, settings.seed)
         if settings.train.features:
-            arrays = classified.arrays(lambda: classify(substrings, excerpt, table, settings)._asdict())
+            arrays = classified.arrays(lambda: classify(substrings, lines, table, settings)._asdict())
             symbols = SymbolClasses(**arrays)
     with job.phase("train"):
-        train = _trainer(job, classified, corpus, substrings, symbols, settings)
-        tried: dict[float, Description] = {}
-
-        def try_strength(strength: float) -> Description:
-            return tried.setdefault(strength, describe(train(strength), excerpt))
-
-        if (strength := settings.words.length_penalty) is None:
-            strength = fit_length_penalty(substrings.counts[: len(substrings.alphabet)], try_strength)
-            notice(f"Chose the length penalty {strength}, by description length.")
-        decoder = train(strength)
+        trainer = Trainer(
+            job, settings, classified, shards, lines, substrings, symbols, find_listed(substrings, listed)
+        )
+        decoder, own_facts = trainer.guided() if is_guided else trainer.penalised()
     lexicon = _lexicon(job, corpus, decoder)
 
     def write(folder: Location) -> None:
@@ -150,69 +154,25 @@ def _learn(table: dict[str, str], settings: SegmentationSettings, job: Job) -> N
             columns = {"symbol": substrings.alphabet, "class": symbols.classes, "vowel": symbols.is_vowel}
             write_table(folder / "symbols.parquet", pa.table(columns))
 
-    descriptions = [{"length_penalty": key} | tried[key]._asdict() for key in sorted(tried)]
-    facts = SegmentationFacts(
-        unit=unit,
-        keeps_zero_width=format.keeps_zero_width,
-        words=len(lexicon),
-        length_penalty=strength,
-        descriptions=descriptions,
-    )
-    job.publish(write, facts)
+    facts = {"unit": unit, "keeps_zero_width": format.keeps_zero_width, "words": len(lexicon)}
+    job.publish(write, SegmentationFacts.model_validate(facts | own_facts))
 
 
 def _arrays_of(substrings: Substrings) -> Arrays:
     return {field.name: getattr(substrings, field.name) for field in fields(substrings)}
 
 
-def _excerpt(corpus: Sharded) -> Sentences:
-    """The first distinct lines: as much of the text as the driver holds. A repeated line shows nothing new."""
-    parts, room = [], _EXCERPT_SYMBOLS
-    for shard in corpus.shards:
-        if room > 0 and shard.tokens:
-            lines = read_symbols(shard.location)
-            parts.append(lines.take(np.flatnonzero(lines.offsets[:-1] < room)))
-            room -= shard.tokens
-    lines = Sentences.join(parts)
-    spelt = joined(lines.tokens(), lines.offsets, " ").dictionary_encode()
-    return lines.take(np.unique(numbers(spelt.indices), return_index=True)[1])
-
-
-def _trainer(
-    job: Job,
-    classified: Step,
-    corpus: Sharded,
-    substrings: Substrings,
-    symbols: SymbolClasses | None,
-    settings: SegmentationSettings,
-) -> Callable[[float], Decoder]:
-    """A function from the strength of the length penalty to the model trained under it."""
-    features = None if symbols is None else feature_matrix(substrings, symbols, settings.words)
-    words = Distribution(np.array([0, len(substrings)]), features, settings.train.penalty(corpus.tokens))
-
-    @cache
-    def train(strength: float) -> Decoder:
-        factors = np.exp(-penalties(substrings, symbols, settings.words, strength))
-        model = Model({WORDS: words}, {WORDS: np.zeros(words.weight_shape)}, UnigramExpectation(substrings, factors))
-        fixed = settings.words.model_copy(update={"length_penalty": strength})
-        step = job.step("training", classified, fixed, settings.train)
-        training = job.train(step, model, corpus.locations, settings.train, f"Penalty {strength}")
-        log_scores = log_scores_of(words.probabilities(training.weights[WORDS]), factors)
-        return Decoder(substrings, log_scores.astype(np.float32))
-
-    return train
-
-
 def _lexicon(job: Job, corpus: Sharded, decoder: Decoder) -> pa.Table:
-    counts = np.zeros(len(decoder.substrings), np.int64)
-    for ids, some in job.engines.tables.map(decoder.count_words, corpus.locations):
-        counts[ids] += some
-    words = np.flatnonzero(counts)
-    spellings = decoder.substrings.spellings(words)
+    counted = pa.table({"symbols": pa.array([], STRING), "count": pa.array([], pa.int64())})
+    for some in job.engines.tables.map(decoder.count_words, corpus.locations):
+        sums = pa.concat_tables([counted, some]).group_by("symbols", use_threads=False).aggregate([("count", "sum")])
+        counted = pa.table({"symbols": sums["symbols"], "count": sums["count_sum"]})
+    counted = counted.sort_by("symbols")  # two words of phones may be spelt alike
+    counts = numbers(counted["count"])
     columns = {
-        "word": joined(spellings.tokens(), spellings.offsets, "").cast(pa.string()),
-        "count": counts[words],
-        "probability": (counts[words] / counts.sum()).astype(np.float32),
-        "symbols": grouped(spellings.tokens(), spellings.offsets).cast(pa.list_(pa.string())),
+        "word": pc.replace_substring(counted["symbols"], " ", "").cast(pa.string()),
+        "count": counts,
+        "probability": (counts / counts.sum()).astype(np.float32),
+        "symbols": pc.split_pattern(counted["symbols"].cast(pa.string()), " "),
     }
     return pa.table(columns).sort_by("word")

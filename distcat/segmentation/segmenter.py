@@ -30,26 +30,26 @@ FORMATS = ("text", "wordseg")
 class SegmentationFacts(Facts):
     unit: str
     keeps_zero_width: bool = True
-    length_penalty: float
-    descriptions: list[dict[str, float]]  # their lengths, for each penalty that was tried
+    runs: tuple[str, ...] = ()  # the kinds of symbol of which a run is never cut
+    length_penalty: float | None = None
+    descriptions: tuple[dict[str, float], ...] = ()  # their lengths, for each penalty that was tried
 
 
 @checked
 class Segmenter(TrainedModel):
-    """Finds the words in lines of text. Any spaces that a line has are ignored."""
+    """Finds the words in lines of text. Its spaces are ignored, unless the model was told to keep them."""
 
     KIND = "segmentation"
 
     @cached_property
     def symbols(self) -> SymbolFormat:
-        fold_case = self.version.manifest.settings["symbols"]["fold_case"]
-        facts = SegmentationFacts.of(self.version)
-        return SymbolFormat(facts.unit, fold_case, facts.keeps_zero_width)
+        chosen, facts = self.version.manifest.settings["symbols"], SegmentationFacts.of(self.version)
+        return SymbolFormat(facts.unit, chosen["fold_case"], facts.keeps_zero_width, chosen.get("keep_spaces", False))
 
     @cached_property
     def _decoder(self) -> Decoder:
         log_scores = (arrays := read_arrays(self.version.verified(MODEL))).pop("log_scores")
-        return Decoder(Substrings(**arrays), log_scores)
+        return Decoder(Substrings(**arrays), log_scores, SegmentationFacts.of(self.version).runs)
 
     def __call__(self, line: str) -> list[str]:
         """The words of one line."""
@@ -85,7 +85,7 @@ class Segmenter(TrainedModel):
     def words(self, stretches: Stretches, gap: str = "") -> tuple[pa.Array, Int64s]:
         """With `gap` between their symbols, and the offset of each stretch among them."""
         symbols = stretches.symbols
-        starts, _ = self._decoder.decode(self.symbols.normalised(symbols))
+        starts = self._decoder.word_starts(self.symbols.normalised(symbols))
         words = joined(symbols.tokens(), np.append(starts, len(symbols.ids)), gap)
         return words, np.searchsorted(starts, symbols.offsets)
 

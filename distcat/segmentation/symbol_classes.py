@@ -3,7 +3,6 @@
 import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
-from scipy.special import entr
 
 from distcat.arrays import Bools, Ints
 from distcat.cluster.ensemble import cluster_once, combine, plan_runs
@@ -13,14 +12,15 @@ from distcat.errors import UserError
 from distcat.io.pairs import read_pairs
 from distcat.progress import notice, warn
 from distcat.segmentation.model.features import SymbolClasses
+from distcat.segmentation.model.kinds import MOST_LETTERS
 from distcat.segmentation.model.substrings import Substrings
+from distcat.segmentation.model.support import entropy
 from distcat.segmentation.settings import SegmentationSettings
 from distcat.text.sentences import Sentences
 
 _VOWEL_NAMES = ("vowel", "vowels", "v")
 _MOST_CLUSTERED = 4000
 _LEAST_FOR_VOWELS = 1000  # symbols of text
-_MOST_LETTERS = 100  # as a perplexity: above it, symbols are syllables or morphemes
 _LEAST_ALTERNATION = 0.3  # the negated correlation between neighbours' being vowels
 
 
@@ -84,7 +84,7 @@ def _find_vowels(shortlist: Shortlist, seed: int) -> Bools:
     if (
         shortlist.items < 2
         or shortlist.counts.sum() < _LEAST_FOR_VOWELS
-        or _perplexity(shortlist.counts) > _MOST_LETTERS
+        or entropy(shortlist.counts) > np.log(MOST_LETTERS)
     ):
         return none
     labels = _cluster(shortlist, 2, seed)
@@ -92,11 +92,6 @@ def _find_vowels(shortlist: Shortlist, seed: int) -> Bools:
     pairs = members.T @ (shortlist.bigrams[:-1, :-1] @ members)
     if -np.linalg.det(pairs) <= _LEAST_ALTERNATION * np.sqrt(pairs.sum(0).prod() * pairs.sum(1).prod()):
         return none
-    sizes = [
-        counts.sum() * _perplexity(counts) for counts in (shortlist.counts[labels == 0], shortlist.counts[labels == 1])
-    ]
-    return labels == np.argmin(sizes)
-
-
-def _perplexity(counts: Ints) -> float:
-    return float(np.exp(entr(counts / counts.sum()).sum()))
+    # Simpson's measure of variety, since capitals and punctuation give the vowels a long tail.
+    classes = (shortlist.counts[labels == label].astype(float) for label in (0, 1))
+    return labels == np.argmin([counts.sum() ** 3 / (counts @ counts) for counts in classes])

@@ -38,6 +38,7 @@ _MARKS = re.compile(r"(?<!\S);e(?:word|syll)(?!\S)")
 _SPACES = re.compile(r"[^\S\n]+")
 _PHONES = re.compile(r"\S+|\n")
 _GRAPHEMES = regex.compile(r"\X")
+_GAP = "\t"  # stands for kept spaces, as no grapheme cluster takes it in
 _SLICE = 1 << 18  # characters that are split at once, since each becomes a Python string for a moment
 
 
@@ -49,6 +50,14 @@ class Passage(NamedTuple):
 class Stretches(NamedTuple):
     symbols: Sentences  # spelt as in the text
     ends_line: Bools  # false for each stretch of a long line but its last
+
+    def cut_at_gaps(self) -> "Stretches":
+        is_gap = numbers(pc.equal(self.symbols.words, _GAP))[self.symbols.ids]
+        kept = self.symbols.keep_tokens(~is_gap)
+        cuts = np.setdiff1d(np.flatnonzero(is_gap) - np.arange(np.count_nonzero(is_gap)), kept.offsets)
+        places = np.searchsorted(kept.offsets, cuts)
+        symbols = Sentences(kept.words, kept.ids, np.insert(kept.offsets, places, cuts))
+        return Stretches(symbols, np.insert(self.ends_line, places - 1, False))
 
 
 def read_passages(reading: Reading) -> Iterator[Passage]:
@@ -101,17 +110,19 @@ class SymbolFormat:
     unit: str  # graphemes or phones
     fold_case: bool
     keeps_zero_width: bool = False  # release 0.2 took a zero-width space for a symbol
+    keep_spaces: bool = False  # then a space ends a stretch
 
     @property
     def identity(self) -> object:
-        return ["symbols", self.unit, self.fold_case, self.keeps_zero_width]
+        return ["symbols", self.unit, self.fold_case, self.keeps_zero_width, *["spaces"] * self.keep_spaces]
 
     def plainly_spaced(self, text: str) -> str:
         return text if self.keeps_zero_width else text.replace(ZERO_WIDTH_SPACE, " ")
 
     def _split(self, text: str) -> Sentences:
         """The last line is what follows the last line feed."""
-        found = _PHONES.findall(text) if self.unit == "phones" else _GRAPHEMES.findall(_SPACES.sub("", text))
+        gap = _GAP * self.keep_spaces
+        found = _PHONES.findall(text) if self.unit == "phones" else _GRAPHEMES.findall(_SPACES.sub(gap, text))
         symbols = pa.array(found, STRING)
         breaks = np.flatnonzero(numbers(pc.equal(symbols, "\n")))
         encoded = symbols.dictionary_encode()
@@ -139,7 +150,8 @@ class SymbolFormat:
                 waiting = lines.words.take(lines.ids[starts[-1] :]).to_pylist()
                 unfinished = (" " if self.unit == "phones" else "").join([*waiting, tail])
                 if len(starts) > 1:
-                    yield Stretches(Sentences(lines.words, lines.ids[: starts[-1]], starts), np.diff(rows) > 0)
+                    whole_ones = Stretches(Sentences(lines.words, lines.ids[: starts[-1]], starts), np.diff(rows) > 0)
+                    yield whole_ones.cut_at_gaps() if self.keep_spaces else whole_ones
 
     def _check(self, text: str, lines: Sentences, tail: str, numbering: Ints, reading: Reading | None) -> None:
         is_long = numbers(pc.utf8_length(lines.words)) > LONGEST_SYMBOL

@@ -3,7 +3,7 @@ from itertools import count
 import pytest
 
 from distcat import segment
-from tests.segmentation.language import QUICK, spaced_text
+from tests.segmentation.language import spaced_text
 
 
 @pytest.fixture(scope="session")
@@ -15,7 +15,7 @@ def spaced_file(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def segmenter(spaced_file):
-    return segment(spaced_file, spaced_file.parent / "run", settings=QUICK)
+    return segment(spaced_file, spaced_file.parent / "run")
 
 
 @pytest.fixture
@@ -26,6 +26,6 @@ def learn(tmp_path):
     def run(content, settings=None, name="text.txt", **options):
         (folder := tmp_path / str(next(numbers))).mkdir()
         (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return segment(folder / name, folder / "run", settings=QUICK | (settings or {}), **options)
+        return segment(folder / name, folder / "run", settings=settings, **options)
 
     return run

@@ -3,7 +3,7 @@
 import random
 
 VOWELS, CONSONANTS = "aiué", "ptkmnslr"
-QUICK = {"words.length_penalty": 0.5, "train.rounds": 25}
+PENALISED = {"words.length_penalty": 0.5, "train.rounds": 25}
 
 
 def spaced_lines(count=300, seed=0):

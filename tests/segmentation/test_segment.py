@@ -9,10 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from distcat import Execution, UserError, evaluate, load, segment
+from distcat.segmentation.model.guide import read_guide
 from distcat.segmentation.score import compare
 from distcat.segmentation.symbols import SymbolFormat
 from distcat.store.work import Checkpoints
-from tests.segmentation.language import CONSONANTS, QUICK, VOWELS, model_of, phone_text, spaced_lines, spaced_text
+from tests.segmentation.language import CONSONANTS, PENALISED, VOWELS, model_of, phone_text, spaced_lines, spaced_text
 
 TEXT = spaced_text()
 STORED = Path(__file__).parent.parent / "stored" / "segmentation"
@@ -33,7 +34,7 @@ def test_defaults_find_the_words_and_the_vowels(spaced_file, tmp_path):
 @pytest.mark.parametrize("trainer", ["em", "hard-em", "gradient"])
 def test_every_trainer_learns(learn, spaced_file, trainer, features):
     def token_f1(rounds):
-        learnt = learn(TEXT, {"train.trainer": trainer, "train.features": features, "train.rounds": rounds})
+        learnt = learn(TEXT, PENALISED | {"train.trainer": trainer, "train.features": features, "train.rounds": rounds})
         return evaluate(learnt.version.run.folder, spaced_file)["token_f1"]
 
     assert token_f1(25) > token_f1(0)
@@ -52,8 +53,9 @@ def test_every_line_and_symbol_comes_back(segmenter, lines):
 
 
 @pytest.mark.parametrize("text", ["a", "aaaa\naaa\n", "ab\n", "a\nb\nc\n", "中文分词\n分词\n"])
-def test_tiny_corpora(learn, text):
-    learnt = learn(text, {"words.length_penalty": None, "train.rounds": 5})
+@pytest.mark.parametrize("settings", [{}, {"train.trainer": "gradient", "train.rounds": 2}])
+def test_tiny_corpora(learn, text, settings):
+    learnt = learn(text, settings)
     assert ["".join(words) for words in learnt.segment(text.split())] == text.split()
 
 
@@ -65,9 +67,9 @@ def test_case_is_folded_on_request_and_printed_as_it_came(learn, segmenter):
     ]
 
 
-@pytest.mark.parametrize("trainer", ["gradient", "hard-em"])
+@pytest.mark.parametrize("trainer", ["guided", "gradient"])
 def test_workers_and_shard_size_do_not_change_the_model(learn, trainer):
-    settings = {"train.trainer": trainer, "train.rounds": 8, "words.length_penalty": None, "words.per_length": 300}
+    settings = {"train.trainer": trainer, "train.rounds": 8, "words.per_length": 300}
     one = learn(TEXT, settings, execution=Execution(workers=1))
     two = learn(TEXT, settings | {"input.shard_bytes": 2000}, execution=Execution(workers=2))
     assert len(list(Path(two.version.run.folder.url).rglob("shard-*"))) > 2
@@ -87,26 +89,26 @@ def test_an_interrupted_run_resumes_to_the_same_model(spaced_file, segmenter, tm
     def interrupt_once(journal, number, *arguments, **options):
         append(journal, number, *arguments, **options)
         rounds.append(number)
-        if len(rounds) == 14:
+        if len(rounds) == 2:
             raise KeyboardInterrupt
 
     monkeypatch.setattr(Checkpoints, "append", interrupt_once)
-    assert segment(spaced_file, tmp_path, settings=QUICK, until="substrings") is None
+    assert segment(spaced_file, tmp_path, until="substrings") is None
     with pytest.raises(KeyboardInterrupt):
-        segment(spaced_file, tmp_path, settings=QUICK)
-    assert model_of(segment(spaced_file, tmp_path, settings=QUICK)) == model_of(segmenter)
-    assert segment(spaced_file, tmp_path, settings=QUICK).version.number == 1
-    assert rounds == list(range(25))
+        segment(spaced_file, tmp_path)
+    assert model_of(segment(spaced_file, tmp_path)) == model_of(segmenter)
+    assert segment(spaced_file, tmp_path).version.number == 1
+    assert rounds == list(range(len(read_guide()) - 1))
 
 
 def test_a_class_table_is_used_and_a_changed_one_is_noticed(spaced_file, tmp_path):
     table, run = tmp_path / "classes.tsv", tmp_path / "run"
     table.write_text("a\tVowel\ni\tvowel\n" + "".join(f"{s}\tconsonant\n" for s in CONSONANTS), "utf-8")
-    rows = symbols_of(segment(spaced_file, run, settings=QUICK, symbol_classes=table))
+    rows = symbols_of(segment(spaced_file, run, symbol_classes=table))
     assert len({row["class"] for row in rows}) == 3
     assert [row["symbol"] for row in rows if row["vowel"]] == ["a", "i"]
     table.write_text("u\tvowel\n", "utf-8")
-    rows = symbols_of(segment(spaced_file, run, settings=QUICK, symbol_classes=table))
+    rows = symbols_of(segment(spaced_file, run, symbol_classes=table))
     assert [row["symbol"] for row in rows if row["vowel"]] == ["u"]
 
 
@@ -145,8 +147,7 @@ def test_gold_must_mark_words_as_the_model_reads_them(learn, segmenter, spaced_f
 def test_the_command_learns_applies_and_scores(distcat, segmenter, spaced_file, tmp_path):
     text, run = "\n" + TEXT, tmp_path / "run"
     wanted = "".join(" ".join(words) + "\n" for words in segmenter.segment(text.splitlines()))
-    settings = [f"--set={key}={value}" for key, value in QUICK.items()]
-    assert distcat("segment", "-", "--out", run, *settings, input=text).stdout == wanted
+    assert distcat("segment", "-", "--out", run, input=text).stdout == wanted
     assert distcat("segment", "-", "--model", run, "--format", "wordseg", input="Z9").stdout == "Z ;eword 9 ;eword\n"
     assert json.loads(distcat("evaluate", run, spaced_file, "--json").stdout)["token_f1"] > 60
     assert "either --out" in distcat("segment", spaced_file, status=2).stderr

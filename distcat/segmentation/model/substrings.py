@@ -52,6 +52,11 @@ class Substrings:
     def lengths(self) -> Int64s:
         return np.repeat(np.arange(1, len(self._levels)), np.diff(self._levels))
 
+    @cached_property
+    def shortened(self) -> Int32s:
+        """Each substring less its first symbol; -1 for a single symbol."""
+        return _without_first(self.parents, self.lasts, self._children)
+
     def spellings(self, rows: Ints) -> Sentences:
         """The symbols of some substrings."""
         offsets = offsets_of(self.lengths[rows])
@@ -71,30 +76,38 @@ class Substrings:
 
     def prefixes(self, length: int) -> Int64s:
         """The substring made of each one's first symbols; a shorter one is its own."""
-        prefixes = np.arange(len(self))
+        return self._cut_to(length, self.parents)
+
+    def suffixes(self, length: int) -> Int64s:
+        """The same for its last symbols."""
+        return self._cut_to(length, self.shortened)
+
+    def _cut_to(self, length: int, shorter: Int32s) -> Int64s:
+        parts = np.arange(len(self))
         for start, end in pairwise(self._levels[length:]):
-            prefixes[start:end] = prefixes[self.parents[start:end]]
-        return prefixes
+            parts[start:end] = parts[shorter[start:end]]
+        return parts
 
     def encode(self, lines: Sentences) -> Int32s:
         """The number of each of the text's symbols in the alphabet."""
         return places_among(lines.words, self.alphabet, UNKNOWN)[lines.ids]
 
+    def _longest(self, symbols: Int32s, lines: Int64s) -> tuple[Int32s, UInt8s]:
+        """The longest substring that starts at each symbol, and its length."""
+        return _match(symbols, lines, self._children, self.lasts, self.shortened)
+
     def lattice(self, lines: Sentences) -> Lattice:
-        symbols, fans = self.encode(lines), np.empty(len(lines.ids), np.uint8)
-        edges = np.empty(len(symbols) * int(self.lengths[-1]), np.int32)
-        used = _match(symbols, lines.offsets, self._children, self.lasts, fans, edges)
-        return Lattice(lines.offsets, fans, edges[:used].copy())
+        longest, fans = self._longest(self.encode(lines), lines.offsets)
+        return Lattice(lines.offsets, fans, _edges(longest, fans, self.parents))
 
     def extensions(self, lines: Sentences, length: int) -> Int64s:
         """A key for each occurrence of `length` symbols whose shorter parts are all substrings."""
-        lattice = self.lattice(lines)
-        is_full = lattice.fans == length - 1
-        fits = np.repeat(lines.offsets[1:], lines.lengths) - np.arange(len(is_full)) >= length
-        starts = np.flatnonzero(fits[:-1] & is_full[:-1] & is_full[1:])
-        ends = offsets_of(lattice.fans)[1:] - 1
-        lasts = self.encode(lines)[starts + length - 1]
-        return lattice.edges[ends[starts]].astype(np.int64) * len(self.alphabet) + lasts
+        longest, fans = self._longest(symbols := self.encode(lines), lines.offsets)
+        is_full = fans == length - 1
+        goes_on = np.append(is_full[1:], False)
+        goes_on[lines.offsets[1:][lines.lengths > 0] - 1] = False
+        starts = np.flatnonzero(is_full & goes_on)
+        return longest[starts].astype(np.int64) * len(self.alphabet) + symbols[starts + length - 1]
 
     def extended(self, keys: Int64s, counts: Int64s) -> "Substrings":
         """With the longer substrings that these keys from `extensions` name."""
@@ -109,25 +122,50 @@ class Substrings:
 
 
 @kernel
-def _match(symbols: Int32s, lines: Int64s, children: Int64s, lasts: Int32s, fans: UInt8s, edges: Int32s) -> int:
-    used = 0
+def _child(node: int, symbol: int, children: Int64s, lasts: Int32s) -> int:
+    low, high = children[node], children[node + 1]
+    while low < high:
+        middle = (low + high) >> 1
+        if lasts[middle] < symbol:
+            low = middle + 1
+        else:
+            high = middle
+    return low if low < children[node + 1] and lasts[low] == symbol else UNKNOWN
+
+
+@kernel
+def _without_first(parents: Int32s, lasts: Int32s, children: Int64s) -> Int32s:
+    shortened = np.full(len(parents), -1, np.int32)
+    for node in range(children[0], len(parents)):
+        stem = shortened[parents[node]]
+        shortened[node] = lasts[node] if stem < 0 else _child(stem, lasts[node], children, lasts)
+    return shortened
+
+
+@kernel
+def _match(symbols: Int32s, lines: Int64s, children: Int64s, lasts: Int32s, shortened: Int32s) -> tuple[Int32s, UInt8s]:
+    """Each match goes on from the one before, less its first symbol, so the time does not depend on their lengths."""
+    longest, fans = np.empty(len(symbols), np.int32), np.empty(len(symbols), np.uint8)
     for line in range(len(lines) - 1):
+        node, length = UNKNOWN, 1
         for start in range(lines[line], lines[line + 1]):
-            node, length = symbols[start], 1
-            edges[used] = node
+            node, length = (shortened[node], length - 1) if length > 1 else (symbols[start], 1)
             while node != UNKNOWN and start + length < lines[line + 1]:
-                wanted, low, high = symbols[start + length], children[node], children[node + 1]
-                while low < high:
-                    middle = (low + high) >> 1
-                    if lasts[middle] < wanted:
-                        low = middle + 1
-                    else:
-                        high = middle
-                if low == children[node + 1] or lasts[low] != wanted:
+                longer = _child(node, symbols[start + length], children, lasts)
+                if longer == UNKNOWN:
                     break
-                node = low
-                edges[used + length] = node
-                length += 1
-            fans[start] = length
-            used += length
-    return used
+                node, length = longer, length + 1
+            longest[start], fans[start] = node, length
+    return longest, fans
+
+
+@kernel
+def _edges(longest: Int32s, fans: UInt8s, parents: Int32s) -> Int32s:
+    edges, used = np.empty(fans.sum(), np.int32), 0
+    for start in range(len(fans)):
+        node, fan = longest[start], int(fans[start])
+        for step in range(fan - 1, 0, -1):
+            edges[used + step], node = node, parents[node]
+        edges[used] = node
+        used += fan
+    return edges

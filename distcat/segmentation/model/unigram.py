@@ -8,14 +8,16 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+import pyarrow as pa
 
 from distcat.arrays import Float32s, Float64s, Int32s, Int64s, UInt8s
 from distcat.compiled import kernel
 from distcat.learn.model import UNIT, Batch
+from distcat.segmentation.model.kinds import kind_of
 from distcat.segmentation.model.substrings import UNKNOWN, Lattice, Substrings
 from distcat.segmentation.symbols import read_symbols
 from distcat.store.location import Location
-from distcat.text.sentences import Sentences
+from distcat.text.sentences import Sentences, joined
 
 WORDS = "words"  # the name of the model's one distribution
 _BATCH_SYMBOLS = 1 << 14
@@ -53,6 +55,7 @@ class Decoder:
 
     substrings: Substrings
     log_scores: Float32s  # penalties included
+    runs: tuple[str, ...] = ()  # the kinds of symbol of which a run is never cut
 
     def decode(self, lines: Sentences) -> tuple[Int64s, Int32s]:
         """The symbol at which each word starts, and its substring. An unseen symbol is a word by itself."""
@@ -61,9 +64,21 @@ class Decoder:
         starts, chosen = _best_words(lattice.lines, lattice.fans, log_scores)
         return starts, lattice.edges[chosen]
 
-    def count_words(self, shard: Location) -> tuple[Int32s, Int64s]:
-        """The substrings that are words in a shard of the training text, and how often."""
-        return np.unique(self.decode(read_symbols(shard))[1], return_counts=True)
+    def word_starts(self, lines: Sentences) -> Int64s:
+        starts, _ = self.decode(lines)
+        if not self.runs:
+            return starts
+        kinds = map(kind_of, lines.words.to_pylist())
+        runs = np.array([self.runs.index(kind) if kind in self.runs else -1 for kind in kinds], np.int8)[lines.ids]
+        is_cut = np.append((runs < 0) | (runs != np.roll(runs, 1)), True)
+        is_cut[lines.offsets] = True
+        return starts[is_cut[starts]]
+
+    def count_words(self, shard: Location) -> pa.Table:
+        """The words of a shard, with spaces between their symbols, and their counts."""
+        lines = read_symbols(shard)
+        counted = joined(lines.tokens(), np.append(self.word_starts(lines), len(lines.ids)), " ").value_counts()
+        return pa.table({"symbols": counted.field("values"), "count": counted.field("counts")})
 
 
 @kernel
