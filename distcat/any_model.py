@@ -37,13 +37,13 @@ def load(
     """
     options = {"trust_templates": trust_templates, "templates": tuple(templates)}
     if not (found := open_by_column(run, None, version, None)):
-        return _model(open_model(run, version), **options)
+        return model_of(open_model(run, version), **options)
     kind = next(iter(found[1].values())).manifest.kind
     models: type[Models[Any]] = module_of(kind, "taggers").Taggers if kind == "categories" else Models
-    return models(*found, partial(_model, **options))
+    return models(*found, partial(model_of, **options))
 
 
-def _model(stored: Version, /, **options: object) -> "Tagger | Aligner | Segmenter | Parser":
+def model_of(stored: Version, /, **options: object) -> "Tagger | Aligner | Segmenter | Parser":
     name = KINDS[stored.manifest.kind][1]
     model = getattr(module_of(stored.manifest.kind, name.lower()), name)
     return model(stored, **_applicable(model, name, **options))
@@ -72,7 +72,9 @@ def evaluate(
     """
     if isinstance(run, TrainedModel) and version is not None:
         raise UserError("`version` goes with a run folder, not with a model")
-    model = run if isinstance(run, TrainedModel) else _model(open_model(run, version), trust_templates=trust_templates)
+    model = (
+        run if isinstance(run, TrainedModel) else model_of(open_model(run, version), trust_templates=trust_templates)
+    )
     score, reading = module_of(model.KIND, "score").score, load_settings(ReadingSettings, None, settings).input
     own = {"column": column, "confusion": confusion, "text": text, "target": target, "links": links}
     options = _applicable(score, type(model).__name__, links_from=links_from, max_words=max_words, **own)

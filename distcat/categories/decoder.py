@@ -12,8 +12,10 @@ from distcat.arrays import Bools, Float32s, Float64s, Int32s, Int64s, rows_of, t
 from distcat.categories.hmm import lattice
 from distcat.categories.hmm.features import Template, fingerprint, import_template
 from distcat.categories.hmm.stored import StoredTagger, memberships_of
+from distcat.categories.segmenters import segmenter_in
 from distcat.categories.stored import HEAD, MODEL
 from distcat.cluster.membership import strongest
+from distcat.job.model import SegmentingModel
 from distcat.learn.model import UNIT
 from distcat.progress import warn
 from distcat.store.run import LEXICON, Version
@@ -52,6 +54,15 @@ class Decoder:
             rows = read_table(version.verified(prefix + LEXICON), ["word", "count", "memberships"])
         self._words, self._counts = rows["word"].cast(STRING).combine_chunks(), numbers(rows["count"])
         self._known, self._tokens = memberships_of(rows, self.classes), np.maximum(self._stored.tokens, 0.01)
+
+    @cached_property
+    def segmenter(self) -> SegmentingModel | None:
+        return segmenter_in(self.version)
+
+    @cached_property
+    def splitting(self) -> TextSettings:
+        """How raw text becomes tokens: `text`, with the model's segmenter if it has one."""
+        return self.text.using(self.segmenter or "auto")
 
     @cached_property
     def _templates(self) -> dict[str, Template]:

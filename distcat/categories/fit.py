@@ -51,7 +51,7 @@ class _Options(LearningOptions, total=False):
     templates: Iterable[Template]
     seeds: PathLike | None
     fresh: bool
-    tokenizer: Tokenizer | TokenFunction
+    tokenizer: Tokenizer | TokenFunction | PathLike
 
 
 @overload
@@ -77,7 +77,7 @@ def induce(
     templates: Iterable[Template] = (),
     seeds: PathLike | None = None,
     fresh: bool = False,
-    tokenizer: Tokenizer | TokenFunction = "auto",
+    tokenizer: Tokenizer | TokenFunction | PathLike = "auto",
     execution: Execution | None = None,
     until: str | None = None,
     force: bool = False,
@@ -88,7 +88,8 @@ def induce(
     `corpus` is a path or several, an iterable of token lists, or a table with a column of text or of token lists.
     With `out`, the model is published in that run folder, and a later call resumes or updates it. `settings` maps
     dotted keys to values, on top of the preset or TOML file `config`. `templates` are features of your own, and
-    `seeds` is a file of known words. `tokenizer` is one's name, or your own function from a sentence to its tokens.
+    `seeds` is a file of known words. `tokenizer` is one's name, a segmenter or its path, or your own function from a
+    sentence to its tokens.
     `fresh` clusters anew on a rerun, and `force` overrides the guards. With `until`, it stops after that step and
     returns None. With `by`, it learns a model for each value of that column or partition, in a run folder of its own
     within `out`.
@@ -97,7 +98,8 @@ def induce(
     reading = request.settings.input
     columns = [reading.column].copy
     inputs = open_corpus(corpus, out, reading, columns, token_tables, by=by).beside(seeds, config)
-    arguments = out, Tagger.KIND, request.settings, inputs, partial(learn, request), PHASES, execution, until, force
+    steps, copied = partial(learn, request), request.segmenter.origins if request.segmenter else []
+    arguments = out, Tagger.KIND, request.settings, inputs, steps, PHASES, execution, until, force, copied
     tagger = partial(Tagger, templates=request.templates, tokenizer=request.tokenizer)
     if by is not None:
         return run_jobs(by, columns, partial(Taggers, make=tagger), *arguments)
@@ -163,7 +165,9 @@ def learn(request: Request, job: Job) -> None:
         contexts=ContextsFact(step=gathered.contexts.step.name),
     )
     model = gathered.items, gathered.shortlist.counts, learnt, universal.tags, tree
-    publication = Publication(lexicon, *model, pairs, text, request.templates, vectors)
+    publication = Publication(
+        lexicon, *model, pairs, text, request.templates, vectors, request.segmenter_after(job.parent)
+    )
     job.publish(with_answers(job, checking_drift(job, publication.write, facts, settings.max_drift), facts), facts)
 
 

@@ -37,7 +37,7 @@ def score(
     decoder, tokens, events, unseen = tagger.decoder, 0, 0, 0
     likelihood, labelled = 0.0, []
     for source, progress in zip(gold, readings_of(gold, reading), strict=True):
-        for block in read_blocks(progress, decoder.text):
+        for block in read_blocks(progress, decoder.splitting):
             words = normalise(block.sentences, decoder.text)
             tokens += len(words.ids)
             events += len(words.ids) + int(np.count_nonzero(words.lengths))  # a sentence's end is predicted too

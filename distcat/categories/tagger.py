@@ -216,7 +216,7 @@ class Tagger(TrainedModel):
         return tag_columns(self, names, sentences, offsets_of(counts)[:-1], texts)
 
     def _splitting(self, tokenizer: Tokenizer | TokenFunction) -> TextSettings:
-        return self.decoder.text.using(self._tokenizer if self._tokenizer and tokenizer == "auto" else tokenizer)
+        return self.decoder.splitting.using(self._tokenizer if self._tokenizer and tokenizer == "auto" else tokenizer)
 
     @property
     def origins(self) -> list[Location]:

@@ -40,6 +40,9 @@ def _option(panel: str, name: str, help: str, **details: Any) -> Any:
 ConfigOption = Annotated[str | None, _option(_LEARNING, "--config", "A preset's name, or a TOML file.")]
 SetOption = Annotated[list[str] | None, _option(_LEARNING, "--set", "Change one setting.", metavar="KEY=VALUE")]
 TokenizerOption = Annotated[str | None, _option(_INPUT, "--tokenizer", "auto, unicode, spaced or whitespace.")]
+SegmentingOption = Annotated[
+    str | None, _option(_INPUT, "--tokenizer", "auto, unicode, spaced, whitespace, or a run of segment.")
+]
 LanguageOption = Annotated[str | None, _option(_INPUT, "--language", "Of raw text, for its abbreviations: de, ru, ...")]
 
 

@@ -1,9 +1,12 @@
 """What every trained model can do: be loaded, saved and pickled, whatever becomes of its run folder."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, NamedTuple, Self
+
+import pyarrow as pa
 
 from distcat.arguments import checked
 from distcat.errors import UserError
@@ -15,7 +18,9 @@ from distcat.job.job import Job
 from distcat.job.migration import warn_of_new_formats
 from distcat.store.archive import held, is_saved_model, open_model
 from distcat.store.location import Location
-from distcat.store.run import LEXICON, RunPath, Version
+from distcat.store.run import LEXICON, RunPath, Version, is_of_the_model
+from distcat.store.work import digest
+from distcat.text.sentences import Sentences
 
 
 class TrainingText(NamedTuple):
@@ -80,3 +85,18 @@ class TrainedModel:
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}, learnt from {self.version.facts.tokens:,} tokens>"
+
+
+class SegmentingModel(TrainedModel, ABC):
+    """One that can be the tokeniser of another."""
+
+    @property
+    def identity(self) -> str:
+        """A digest of all that its tokens depend on, wherever and whenever it was learnt."""
+        manifest = self.version.manifest
+        files = {name: checksum for name, checksum in manifest.files.items() if is_of_the_model(name)}
+        return digest(files, manifest.requests[0])
+
+    @abstractmethod
+    def tokens(self, sentences: pa.Array) -> Sentences:
+        """Those of each sentence, spelt as they are there. None spans a space, unless spaces part its symbols."""

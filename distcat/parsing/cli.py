@@ -20,7 +20,7 @@ def parse(
     *,
     mode: options.Mode,
     learning: options.Learning,
-    tokenizer: options.TokenizerOption = None,
+    tokenizer: options.SegmentingOption = None,
     language: options.LanguageOption = None,
     reading: options.CorpusInput,
     engines: options.TrainingPlacement,

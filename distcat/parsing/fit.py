@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from distcat.arguments import checked
 from distcat.categories.request import Request
+from distcat.categories.segmenters import named_segmenter
 from distcat.categories.tagger import Tagger
 from distcat.engines.execution import Execution
 from distcat.errors import UserError
@@ -81,6 +82,11 @@ def parse(
     `categories`, a tagger or its path, gives the tags in place of either; with `by`, it may be a tagger for each value.
     The other arguments are those of `induce`.
     """
+    settings = dict(settings or {})
+    if segmenter := named_segmenter(settings.get("text.tokenizer")):
+        if categories is not None:
+            raise UserError("with --categories, a segmenter is the --tokenizer of their `induce`, which keeps it")
+        del settings["text.tokenizer"]
     chosen = load_settings(DependencySettings, config, settings)
     if not isinstance(taggers := categories, Tagger | Models | None):
         taggers = open_models(Tagger, Tagger.KIND, taggers, None, None) if by else Tagger.load(taggers)
@@ -103,8 +109,8 @@ def parse(
     elif has_tags is None and not any(source.is_pipe for source in inputs.sources):
         has_tags = given.in_files(inputs.sources, chosen.input, chosen.column)
     pipes = {source.label for source in inputs.sources if source.is_pipe}
-    steps = partial(_learn, taggers, has_tags, pipes, chosen, induction_request(chosen))
-    copied = [place for tagger in each for place in tagger.origins]
+    steps = partial(_learn, taggers, has_tags, pipes, chosen, induction_request(chosen, segmenter))
+    copied = [place for model in (*each, segmenter) if model for place in model.origins]
     arguments = out, Parser.KIND, chosen, inputs, steps, PHASES, execution, until, force, copied
     if by is not None:
         return run_jobs(by, columns, partial(Models, make=Parser), *arguments)

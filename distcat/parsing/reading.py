@@ -94,7 +94,8 @@ class TagReader:
         """How raw text is split. None if the tags must be given."""
         if not (decoder := self.tagger.decoder if self.tagger else self.numbered):
             return None
-        return decoder.text.model_copy(update=self.splitting.model_dump(exclude_defaults=True))
+        own = decoder.splitting if self.splitting.tokenizer == "auto" else decoder.text
+        return own.model_copy(update=self.splitting.model_dump(exclude_defaults=True))
 
     @property
     def needs_tags(self) -> bool:

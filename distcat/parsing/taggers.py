@@ -11,6 +11,7 @@ from distcat.categories.stored import ANSWERS, CATEGORIES
 from distcat.categories.tagger import Tagger
 from distcat.io.sources import Inputs
 from distcat.job.job import Job
+from distcat.job.model import SegmentingModel
 from distcat.job.running import run_job
 from distcat.parsing.settings import DependencySettings
 from distcat.store.archive import HeldVersion, held
@@ -24,17 +25,18 @@ class TaggerFacts(Facts):
     induced: bool = False  # in the parser's own run folder
 
 
-def induction_request(settings: DependencySettings) -> Request:
+def induction_request(settings: DependencySettings, segmenter: SegmentingModel | None) -> Request:
     passed = {"seed": settings.seed, "text.tokenizer": settings.text.tokenizer, "text.language": settings.text.language}
     changed = {key: value for key, value in passed.items() if value not in (0, "auto", None)}
-    return Request.of(settings.induce.config, changed, settings.induce.classes)
+    return Request.of(settings.induce.config, changed, settings.induce.classes, tokenizer=segmenter or "auto")
 
 
 def induced(job: Job, request: Request) -> Tagger:
     """Run `induce` on the job's text and engines, in a run folder within the job's."""
     settings, inputs = request.settings.model_copy(update={"input": job.reading}), Inputs(job.sources)
     arguments = job.run.folder / INDUCED, Tagger.KIND, settings, inputs, partial(fit.learn, request), fit.PHASES
-    version = run_job(*arguments, None, force=job.force, shared=job.engines).version
+    copied = request.segmenter.origins if request.segmenter else []
+    version = run_job(*arguments, None, force=job.force, copied=copied, shared=job.engines).version
     assert version
     return Tagger(version)
 

@@ -14,14 +14,14 @@ from distcat.io.readers import readings_of
 from distcat.io.settings import InputSettings, ReadingSettings
 from distcat.io.source import PathLike, Source
 from distcat.io.streams import batched, items_of, text_array
-from distcat.job.model import TrainedModel
+from distcat.job.model import SegmentingModel
 from distcat.segmentation.model.substrings import Substrings
 from distcat.segmentation.model.unigram import Decoder
 from distcat.segmentation.symbols import WORD_END, Passage, Stretches, SymbolFormat, read_passages
 from distcat.settings import Overrides, check_choice, load_settings
 from distcat.store.run import LEXICON, Facts
 from distcat.store.tables import read_arrays, read_table
-from distcat.text.sentences import STRING, joined, text
+from distcat.text.sentences import STRING, Sentences, joined, split_on_spaces, text
 
 MODEL = "model.parquet"
 FORMATS = ("text", "wordseg")
@@ -36,7 +36,7 @@ class SegmentationFacts(Facts):
 
 
 @checked
-class Segmenter(TrainedModel):
+class Segmenter(SegmentingModel):
     """Finds the words in lines of text. Its spaces are ignored, unless the model was told to keep them."""
 
     KIND = "segmentation"
@@ -69,6 +69,12 @@ class Segmenter(TrainedModel):
         stretches = self.symbols.stretches([Passage("".join(plain), np.arange(len(plain) + 1) + 1)])
         written = b"".join(self._write(some, "text") for some in stretches)
         return [line.split() for line in written.decode().split("\n")[:-1]]
+
+    def tokens(self, sentences: pa.Array) -> Sentences:
+        if self.symbols.unit == "phones":
+            return Sentences.of(self.segment(sentences.to_pylist()))
+        spaced = split_on_spaces(sentences)
+        return spaced.expanded(Sentences.of(self.segment(spaced.words.to_pylist())))[0]
 
     def segment_files(
         self, files: PathLike | Iterable[PathLike] | None = None, *, format: str = "text", settings: Overrides = None

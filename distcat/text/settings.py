@@ -2,11 +2,16 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol, runtime_checkable
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import BeforeValidator, Field, InstanceOf, field_validator
 
 from distcat.settings import Section, check_choice
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from distcat.text.sentences import Sentences
 
 Tokenizer = Literal["auto", "unicode", "spaced", "whitespace", "own"]
 TokenFunction = Callable[[str], Iterable[str]]  # from a sentence to its tokens
@@ -17,6 +22,16 @@ def language_code(code: str | None) -> str | None:
     if code is not None and not re.fullmatch(r"(?ai)[a-z]{2,3}([-_][a-z0-9]{2,8})*", code):
         raise ValueError("give the language's code, such as de or pt-BR")
     return code and re.split("[-_]", code)[0].lower()
+
+
+@runtime_checkable
+class Splitter(Protocol):
+    """A stored segmenter, as this layer knows one."""
+
+    @property
+    def identity(self) -> str: ...
+
+    def tokens(self, sentences: "pa.Array") -> "Sentences": ...
 
 
 class TextSettings(Section):
@@ -48,19 +63,33 @@ class TextSettings(Section):
     def has_old_rules(self) -> bool:
         return self.rules == OLD_RULES and not self.language
 
-    def using(self, tokenizer: Tokenizer | TokenFunction) -> "TextSettings":
+    @property
+    def plain(self) -> "TextSettings":
+        """Without a caller's function or a segmenter."""
+        return TextSettings(**{name: getattr(self, name) for name in TextSettings.model_fields})
+
+    def using(self, tokenizer: Tokenizer | TokenFunction | Splitter) -> "TextSettings":
         """With the tokeniser that a caller names; "auto" changes nothing."""
+        finding = dict(self.plain) | {"tokenizer": "auto" if self.tokenizer == "own" else self.tokenizer}
+        if isinstance(tokenizer, Splitter):
+            return Segmenting(**finding, segmenter=tokenizer, identity=tokenizer.identity)
         if callable(tokenizer):
-            finder = "auto" if self.tokenizer == "own" else self.tokenizer
-            return OwnTokenizer(**dict(self) | {"tokenizer": finder, "function": tokenizer})
+            return OwnTokenizer(**finding, function=tokenizer)
         check_choice("`tokenizer`", tokenizer, ("auto", "unicode", "spaced", "whitespace"))
-        return self if tokenizer == "auto" else TextSettings(**self.model_dump() | {"tokenizer": tokenizer})
+        return self if tokenizer == "auto" else TextSettings(**finding | {"tokenizer": tokenizer})
 
 
 class OwnTokenizer(TextSettings):
     """`tokenizer` finds the sentences, and a caller's function splits each."""
 
     function: TokenFunction = Field(exclude=True)
+
+
+class Segmenting(TextSettings):
+    """`tokenizer` finds the sentences, and a stored segmenter splits each."""
+
+    segmenter: InstanceOf[Splitter] = Field(exclude=True)
+    identity: str  # the segmenter's, so that work is keyed by it
 
 
 def as_stored(values: Any) -> Any:

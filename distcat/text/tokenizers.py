@@ -15,7 +15,7 @@ from distcat.text.boundaries import split_sentences
 from distcat.text.judging import choose_tokenizer
 from distcat.text.offsets import sentence_texts
 from distcat.text.sentences import STRING, Sentences, numbers, split_on_spaces
-from distcat.text.settings import OwnTokenizer, TextSettings, TokenFunction
+from distcat.text.settings import OwnTokenizer, Segmenting, TextSettings, TokenFunction
 from distcat.text.words import split_words
 from distcat.text.wrapping import passages_of
 
@@ -33,7 +33,7 @@ def split_texts(texts: pa.Array, settings: TextSettings, keep_texts: bool = Fals
     """Texts have line feeds alone, and the tokeniser is settled. In prose, no sentence is empty."""
     if settings.tokenizer == "own":
         raise UserError("the model was learnt with a tokeniser of your own: pass that function, or name a --tokenizer")
-    keep_texts |= isinstance(settings, OwnTokenizer)
+    keep_texts |= isinstance(settings, OwnTokenizer | Segmenting)
     if settings.tokenizer == "whitespace":
         lines = pc.split_pattern(texts, "\n")
         flat, counts = lines.flatten(), numbers(pc.list_value_length(lines))
@@ -44,6 +44,8 @@ def split_texts(texts: pa.Array, settings: TextSettings, keep_texts: bool = Fals
     if isinstance(settings, OwnTokenizer):
         assert split.texts is not None
         return split._replace(sentences=_own_tokens(split.texts.to_pylist(), settings.function))
+    if isinstance(settings, Segmenting):
+        return split._replace(sentences=settings.segmenter.tokens(split.texts).compacted())
     return split
 
 
@@ -100,7 +102,7 @@ def tokenise(column: pa.Array, settings: TextSettings) -> tuple[Sentences, Ints]
     if "\ufeff".encode() in content or b"\r" in content:
         texts = pc.replace_substring(texts, "\ufeff", "")
         texts = pc.replace_substring(pc.replace_substring(texts, "\r\n", "\n"), "\r", "\n")
-    elif settings.tokenizer == "whitespace" and b"\n" not in content and not isinstance(settings, OwnTokenizer):
+    elif settings.tokenizer == "whitespace" and b"\n" not in content and type(settings) is TextSettings:
         return split_on_spaces(texts), np.ones(len(texts), int)  # the usual case, in one pass
     sentences, counts, *_ = split_texts(pc.utf8_rtrim_whitespace(texts), settings)
     lengths = np.insert(sentences.lengths, offsets_of(counts)[:-1][counts == 0], 0)

@@ -11,6 +11,7 @@ from distcat.arrays import Array
 from distcat.categories.hmm.features import Template
 from distcat.categories.hmm.model import class_bigrams
 from distcat.categories.hmm.stored import StoredTagger, learn_guessing
+from distcat.categories.segmenters import SEGMENTER
 from distcat.categories.steps.attaching import Attached
 from distcat.categories.steps.embedding import Vectors
 from distcat.categories.steps.exchanging import Exchanged
@@ -22,6 +23,7 @@ from distcat.cluster.membership import from_labels
 from distcat.cluster.merge import merge_tree, tree_paths
 from distcat.cluster.shortlist import Shortlist
 from distcat.cluster.ward import describe_classes, information_along, ward_tree
+from distcat.job.model import SegmentingModel
 from distcat.store.location import Location
 from distcat.store.run import LEXICON, VECTORS
 from distcat.store.tables import write_arrays, write_table
@@ -57,6 +59,7 @@ class Publication:
     text: TextSettings
     templates: Mapping[str, Template]
     vectors: Vectors | None
+    segmenter: SegmentingModel | None
 
     def write(self, folder: Location) -> None:
         lexicon = self.lexicon
@@ -76,6 +79,7 @@ class Publication:
             partial(write_arrays, folder / UNIVERSAL, vars(self.tags)),
             partial(write_table, folder / TRANSITIONS, _transitions(self.pairs)),
             *[partial(self.vectors.publish, folder / VECTORS)] if self.vectors else (),
+            *[partial((folder / SEGMENTER).write, self.segmenter.as_bytes())] if self.segmenter else (),
         )
 
     def _categories(self, tokens: Array, words: Array) -> dict[str, object]:

@@ -30,7 +30,8 @@ def reads_alike(asked: TextSettings, parent: Version) -> bool:
 
 def text_settings(sources: list[Source], request: Request, parent: Version | None) -> TextSettings:
     """With the tokenizer "auto", each file is judged by itself."""
-    settings, own = request.settings, request.tokenizer
+    settings, own = request.settings, request.tokenizer or request.segmenter_after(parent)
+    title = "your own" if request.tokenizer else "a stored segmenter"
     text, facts = settings.text, CategoryFacts.of(parent) if parent else None
     reason = "as asked" if text.tokenizer != "auto" else None
     if facts and parent:
@@ -42,7 +43,7 @@ def text_settings(sources: list[Source], request: Request, parent: Version | Non
         reason = reason or f"as in version {parent.number}"
         if reads_alike(text, parent) and (facts.text.has_old_rules or not request.fresh):
             text = facts.text.model_copy(update={"tokenizer": tokenizer})
-            notice(f"Tokenizer: {'your own' if own else tokenizer}, {reason}.")
+            notice(f"Tokenizer: {title}." if own else f"Tokenizer: {tokenizer}, {reason}.")
             if text.has_old_rules and not (own or settings.text.rules) and _was_chosen(parent, text):
                 _compare_with_new_rules(samples_of(sources, settings.input), text, parent)
             return text.using(own or "auto")
@@ -55,7 +56,7 @@ def text_settings(sources: list[Source], request: Request, parent: Version | Non
     samples = [] if text.tokenizer == "whitespace" else samples_of(sources, settings.input)
     raw = [sample for sample in samples if sample.is_raw or text.tokenizer != "auto"]
     notice(
-        "Tokenizer: your own."
+        f"Tokenizer: {title}."
         if own
         else f"Tokenizer: {f'{text.tokenizer}, {reason}' if reason else _verdict(samples)}."
     )
@@ -73,7 +74,7 @@ def for_tagging(text: TextSettings, chosen: Collection[str]) -> TextSettings:
         notice("Raw and tokenised files are mixed. Each was read as what it is, and so will be those that are tagged.")
     elif tokenizer == "auto":
         tokenizer = next(iter(chosen), "whitespace")
-    return TextSettings(**text.model_dump() | {"tokenizer": tokenizer})
+    return text.plain.model_copy(update={"tokenizer": tokenizer})
 
 
 def _verdict(samples: list[Sample]) -> str:

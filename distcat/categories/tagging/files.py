@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from distcat.arguments import checked
 from distcat.arrays import Array, Ints, take_rows
+from distcat.categories.segmenters import named_segmenter
 from distcat.categories.settings import TaggingSettings
 from distcat.categories.tagger import Tagger
 from distcat.categories.tagging.unseen import warn_if_mostly_unseen
@@ -62,10 +63,14 @@ def reading_settings(tagger: Tagger, overrides: Overrides) -> tuple[LearntInput,
     stored = {f"text.{name}": value for name, value in tagger.decoder.text.model_dump().items()}
     stored["input.tier"] = tagger.version.manifest.settings["input"].get("tier", ())
     given = {key: value for key, value in (overrides or {}).items() if (key, value) != ("text.tokenizer", "auto")}
+    if segmenter := named_segmenter(given.get("text.tokenizer")):
+        del given["text.tokenizer"]
+    elif "text.tokenizer" not in given:
+        segmenter = tagger.decoder.segmenter
     settings = load_settings(TaggingSettings, None, stored | given)
     if settings.text.fold_case != tagger.decoder.text.fold_case:
         raise UserError("text.fold_case is fixed when a model is learnt, so tagging cannot change it")
-    return LearntInput(**dict(settings.input), learnt=tagger.learnt_column), settings.text
+    return LearntInput(**dict(settings.input), learnt=tagger.learnt_column), settings.text.using(segmenter or "auto")
 
 
 @checked

@@ -35,7 +35,7 @@ def read_blocks(reading: Reading, settings: TextSettings) -> Iterator[Block]:
         nonlocal own, is_judged
         if not is_judged:  # a live stream may have shown nothing yet
             own, is_judged = settled(settings, reading, lambda: waiting), not is_live
-        return _whole_paragraphs(waiting, is_live) if _may_wrap(own) else _whole_lines_or_words(waiting)
+        return _whole_paragraphs(waiting, is_live) if _may_wrap(own) else whole_lines_or_words(waiting)
 
     has_paragraphs = _may_wrap(own) and (own.has_old_rules or not _has_only_lines(head, own))
     for chunk in plain_text(reading, cut, BLANK_LINE if has_paragraphs else LINE_BREAK):
@@ -51,7 +51,7 @@ def plain_text(reading: Reading, cut: Callable[[str], int], separator: bytes = L
         yield chunk
 
 
-def _whole_lines_or_words(waiting: str) -> int:
+def whole_lines_or_words(waiting: str) -> int:
     if len(waiting) < CHUNK or "\n" in waiting:
         return waiting.rfind("\n") + 1
     # The space stays behind, so that the line still has an end if nothing else follows.
@@ -85,7 +85,7 @@ def _whole_paragraphs(waiting: str, is_live: bool) -> int:
         return int(found.end())
     if len(waiting) < CHUNK:
         return 0
-    return int(found.end()) if (found := pattern(_SURE_END).search(waiting)) else _whole_lines_or_words(waiting)
+    return int(found.end()) if (found := pattern(_SURE_END).search(waiting)) else whole_lines_or_words(waiting)
 
 
 def _block(chunk: Chunk, settings: TextSettings) -> Block:
