@@ -5,7 +5,6 @@ the gold tag of the one token shown, and accuracy is over all tokens. --priors k
 """
 
 import argparse
-import csv
 import time
 from collections.abc import Iterator
 from functools import cache
@@ -16,7 +15,8 @@ from unittest.mock import patch
 
 import numpy as np
 from common import print_header, print_row
-from fit_prior import Language, fit, folds_of, languages_of, read_treebank
+from fit_prior import Language, fit, languages_of, read_treebank
+from treebanks import FOLDS, folds_of_families, treebanks
 
 import distcat
 from distcat.categories.universal.prior import Prior, read_prior, write_prior
@@ -26,18 +26,18 @@ BATCH, BUDGETS = 20, (0, 40, 100, 200)
 
 def held_out(folder: Path, priors: Path) -> Iterator[tuple[Path, Prior]]:
     """Each treebank, and a prior from other families."""
-    index = list(csv.DictReader((folder / "index.tsv").read_text("utf-8").splitlines(), delimiter="\t"))
-    files = [folder / f"{row['name']}.conllu.gz" for row in index]
+    banks = treebanks(folder.parent)
+    folds = folds_of_families(banks)
 
     @cache
     def languages() -> list[Language]:
-        usable = ((number, row["family"]) for number, row in enumerate(index) if "NC" not in row["licence"])
-        return [own for n, family in usable for own in languages_of(family, read_treebank(files[n]), 100 * n)]
+        usable = ((number, bank) for number, bank in enumerate(banks) if bank.is_free)
+        return [own for n, bank in usable for own in languages_of(bank.family, read_treebank(bank.file), 100 * n)]
 
-    for number, fold in enumerate(folds_of(index)):
-        if not (stored := priors / f"{number}.parquet").exists():
-            write_prior(stored, fit([own for own in languages() if own.family not in fold]))
-        yield from ((file, read_prior(stored)) for file, row in zip(files, index, strict=True) if row["family"] in fold)
+    for fold in range(FOLDS):
+        if not (stored := priors / f"{fold}.parquet").exists():
+            write_prior(stored, fit([own for own in languages() if folds[own.family] != fold]))
+        yield from ((bank.file, read_prior(stored)) for bank in banks if folds[bank.family] == fold)
 
 
 def taught(teacher: distcat.Teacher, sentences: list[list[str]], tags: list[list[str]]) -> tuple[list, list, float]:

@@ -23,8 +23,10 @@ from .errors import UserError as UserError
 from .job.by_column.models import Models as Models
 from .job.corpora import Corpus as Corpus
 from .lexicons.report import report as report
+from .parsing.analysis import Word as Word
 from .parsing.corpus import parse_corpus as parse_corpus
 from .parsing.fit import parse as parse
+from .parsing.lexicon.order import WordOrder as WordOrder
 from .parsing.parser import Parser as Parser
 from .segmentation.corpus import segment_corpus as segment_corpus
 from .segmentation.fit import segment as segment

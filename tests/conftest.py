@@ -67,3 +67,13 @@ def small_runs(tmp_path_factory):
     for kind, learn in LEARNERS.items():
         learn(learn.write(folder / "text", kind), folder / kind)
     return {kind: folder / kind for kind in LEARNERS}
+
+
+@pytest.fixture(scope="session", params=["chromium", "firefox"])
+def tab(request):
+    """One of each browser serves all the tests, since they are slow to start."""
+    from tests.browsers import Tab
+
+    tab = Tab(request.param)
+    yield tab
+    tab.driver.quit()

@@ -90,3 +90,9 @@ def report(
     if "confusion" not in scores:
         raise UserError(f"{gold} has no gold tags; --gold takes CoNLL-U")
     return render(version, scores)
+
+
+def review(version: Version) -> object:
+    from distcat.categories.review.requests import Review
+
+    return Review(version.run.folder)

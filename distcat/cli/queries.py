@@ -44,8 +44,13 @@ def show_entries(version: "Version", words: list[str], as_json: bool) -> None:
     found = entries(version, words)
     if as_json:
         print_json(found)
-    elif found:
-        print_table(list(found[0]), (list(map(_cell, row.values())) for row in found))
+    else:
+        show_rows(found)
+
+
+def show_rows(rows: list[dict[str, object]]) -> None:
+    if rows:
+        print_table(list(rows[0]), (list(map(_cell, row.values())) for row in rows))
 
 
 def _cell(value: object) -> object:
@@ -74,9 +79,7 @@ def examples(
 
 def sql(
     run: options.RunArgument,
-    query: Annotated[
-        str, Argument(help="DuckDB's SQL, over lexicon and, for word categories, categories and transitions.")
-    ],
+    query: Annotated[str, Argument(help="DuckDB's SQL, over lexicon and the other tables of the model's kind.")],
     as_json: options.JsonOption = False,
     version: options.VersionOption = None,
 ) -> None:

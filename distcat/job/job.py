@@ -17,9 +17,11 @@ from distcat.learn.model import Model
 from distcat.learn.settings import TrainingSettings
 from distcat.learn.trainers import Training, train
 from distcat.progress import notice, warn
+from distcat.store.archive import HeldVersion
 from distcat.store.ledger import Ledger, damaged_work, keep_ledger
 from distcat.store.location import Location
-from distcat.store.run import BAD_ROWS, Facts, Run, Version
+from distcat.store.run import BAD_ROWS, Facts, Manifest, Run, Version, is_of_the_model
+from distcat.store.snapshots import Snapshot
 from distcat.store.summaries import Summary
 from distcat.store.tables import Arrays, write_table
 from distcat.store.work import Checkpoints, Step, digest
@@ -161,6 +163,23 @@ class Job:
         objectives, ending = stored.pop("_objectives"), stored.pop("_ending")
         self.summary.training[title] = {"rounds": len(objectives), "ending": ending}
         return Training(stored, objectives, ending)
+
+    def unpublished(self, folder: Location, facts: Facts) -> HeldVersion:
+        """The version that is being written in that folder, so that its model can be used before it is published."""
+        names = filter(is_of_the_model, (file.location.relative_to(folder) for file in folder.files()))
+        files = {name: Snapshot((folder / name).chunks()) for name in names}
+        manifest = Manifest(
+            created="",
+            requests=[],
+            work=[],
+            kind=self.kind,
+            number=self.last + 1,
+            folder=folder.relative_to(self.run.folder),
+            files={name: file.checksum for name, file in files.items()},
+            settings=self.settings.model_dump(mode="json"),
+            facts=facts.model_dump(mode="json"),
+        )
+        return HeldVersion(self.run, manifest, files)
 
     def publish(self, write: Callable[[Location], None], facts: Facts) -> None:
         """`write` fills the new version's folder; its lexicon.parquet, if any, is also copied to the run folder."""

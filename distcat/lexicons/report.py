@@ -26,9 +26,8 @@ def report(
     """
     opened = Run(run)
     page = report_page(run, version, gold, column, trust_templates, settings)
-    return write_result(
-        opened, out or opened.folder / REPORT, [page.encode()], [opened.work.folder], [gold] if gold else []
-    ).url
+    quoted = opened.work.folder if opened.work.folder.children() else opened.folder
+    return write_result(opened, out or opened.folder / REPORT, [page.encode()], [quoted], [gold] if gold else []).url
 
 
 def report_page(

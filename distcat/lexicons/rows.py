@@ -11,7 +11,7 @@ from distcat.errors import UserError
 from distcat.io.streams import text_array
 from distcat.progress import notice
 from distcat.store.location import Location
-from distcat.store.run import LEXICON, Version
+from distcat.store.run import LEXICON, WORDS, Version
 from distcat.store.tables import open_table
 from distcat.text.sentences import Sentences
 from distcat.text.settings import TextSettings
@@ -21,8 +21,9 @@ from distcat.text.tokenizers import normalise
 def entries(version: Version, words: str | Iterable[str]) -> list[Any]:
     """The rows of these words, in the order given. A notice names those that have none."""
     forms, found = forms_of(version, words), dict[str, list[Any]]()
-    for row in plain_rows(rows_for(version.file(LEXICON), forms)):
-        found.setdefault(row["word"], []).append(row)
+    for name in filter(version.manifest.files.__contains__, (LEXICON, WORDS)):
+        for row in plain_rows(rows_for(version.file(name), forms)):
+            found.setdefault(row["word"], []).append(row)
     if absent := [form for form in forms if form not in found]:
         notice(f"Not in the lexicon: {', '.join(absent)}")
     return [row for form in forms for row in found.get(form, ())]

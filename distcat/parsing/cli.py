@@ -16,7 +16,8 @@ def parse(
     column: Annotated[str | None, Option("--column", help="Learn from the tags in upos (default) or xpos.")] = None,
     categories: Annotated[str | None, Option(metavar="RUN", help="Learn from this run's universal tags.")] = None,
     classes: Annotated[int | None, Option("--classes", help="Categories to induce, if any; default: 45.")] = None,
-    format: Annotated[str | None, Option("--format", help="conllu (default) or brackets.")] = None,
+    format: Annotated[str | None, Option("--format", help="conllu (default), brackets or chunks.")] = None,
+    labels: Annotated[bool, Option("--labels", help="Name each phrase in brackets: S, NP, PP, ...")] = False,
     *,
     mode: options.Mode,
     learning: options.Learning,
@@ -26,10 +27,9 @@ def parse(
     engines: options.TrainingPlacement,
 ) -> None:
     """Learn a dependency grammar, or apply one, and print a tree for each sentence."""
-    from distcat.parsing.printing import FORMATS
-    from distcat.settings import check_choice
+    from distcat.parsing.printing import check_format
 
-    check_choice("--format", printed := format or "conllu", FORMATS)
+    check_format(printed := format or "conllu", labels)
     settings = (
         learning.settings()
         | reading.settings()
@@ -44,13 +44,13 @@ def parse(
     shared = learning.of(settings | options.given({"column": column}), engines)
     if mode.model is not None and mode.out is None:
         stored = distcat.Parser.load(mode.model, mode.version)
-        write_output(stored.parse_files(files, printed, settings, engines.workers))
+        write_output(stored.parse_files(files, printed, settings, engines.workers, labels=labels))
     elif mode.model is not None:
         distcat.parse_corpus(mode.models(distcat.Parser), files, out, settings, engines.execution(), mode.drop_missing)
     elif mode.by is not None:
         show_models(distcat.parse(files, out, categories=categories, until=until, by=mode.by, **shared))
     elif (parser := distcat.parse(files, out, categories=categories, until=until, **shared)) and not mode.quiet:
-        write_output(parser.parse_files(None, printed, workers=engines.workers))
+        write_output(parser.parse_files(None, printed, workers=engines.workers, labels=labels))
 
 
 COMMANDS = {"Parsing": [parse]}

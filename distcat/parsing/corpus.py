@@ -41,7 +41,7 @@ def parse_corpus(
 
 
 class _Parsing(Annotator):
-    VERBS, COLUMNS = ("Parsing", "Parsed"), ("tokens", "tags", "heads", *PLACES)
+    VERBS, COLUMNS = ("Parsing", "Parsed"), ("tokens", "tags", "heads", "relations", "chunks", *PLACES)
     model: Parser
 
     def __init__(self, settings: Overrides, parser: Parser) -> None:
@@ -49,7 +49,7 @@ class _Parsing(Annotator):
         self._reader = parser.reader(self._settings.text)
 
     def load(self) -> object:
-        _ = self.model.grammar
+        _ = self.model.grammar, self.model.chunker
         return self._settings.decode, self._settings.text, self._reader.checksums
 
     def check(self, sources: list[Source], settings: InputSettings) -> list[Source]:
@@ -72,6 +72,7 @@ class _Parsing(Annotator):
         rows = np.append(offsets[firsts], offsets[-1])
         in_row = np.where(heads > 0, heads + offsets[rows_of(offsets)] - rows[rows_of(rows)], heads).astype(np.int32)
         values = {"tags": tagged.tags.tokens(), "heads": pa.array(in_row, mask=heads == NO_HEAD)}
+        values |= {"relations": trees.relations, "chunks": self.model.chunks(tagged)}
         return Annotation(token_columns(block.words, firsts, block.texts, values), *counts, block.texts)
 
     def warn_if_unknown(self, unknown: int, tokens: int) -> None:

@@ -24,6 +24,7 @@ from distcat.job.running import LearningOptions, run_job
 from distcat.job.sharding import Sharded
 from distcat.learn.model import Model, total
 from distcat.parsing import given
+from distcat.parsing.describing import described
 from distcat.parsing.inventory import take_inventory
 from distcat.parsing.model.features import distributions
 from distcat.parsing.model.grammar import Biases, Grammar, Inventory
@@ -151,7 +152,7 @@ def _learn(
         grammar, facts = _train(job, corpus, reader, inventory, settings)
     if tagger:
         facts.tagger, facts.induced = manifest_of(tagger), induces
-    job.publish(lambda folder: _write(folder, grammar, tagger), facts)
+    job.publish(described(job, corpus, lambda folder: _write(folder, grammar, tagger), facts), facts)
 
 
 def _train(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
@@ -10,21 +11,25 @@ from distcat.arguments import checked
 from distcat.categories.decoder import Decoder
 from distcat.errors import UserError
 from distcat.io.source import PathLike
-from distcat.io.streams import batched, items_of, token_array
+from distcat.io.streams import batched, items_of, text_array, token_array
 from distcat.job.model import TrainedModel, TrainingText
+from distcat.parsing.analysis import Word, as_words
+from distcat.parsing.chunks.chunker import Chunker, Evidence
+from distcat.parsing.lexicon.order import WordOrder
 from distcat.parsing.model.grammar import LONGEST_SENTENCE, Grammar
 from distcat.parsing.model.trees import NO_HEAD, Trees, with_punctuation
-from distcat.parsing.printing import printed
-from distcat.parsing.reading import TOO_LONG, UNEVEN, TagReader, words_and_tags
+from distcat.parsing.printing import Parsing, printed
+from distcat.parsing.reading import TagReader, words_and_tags
 from distcat.parsing.settings import DependencySettings, ParsingSettings, SplittingSettings
 from distcat.parsing.tagged import Tagged
 from distcat.parsing.taggers import COPY, answers_of, tagger_in
 from distcat.settings import Overrides, load_settings
 from distcat.store.run import LEXICON, Version
-from distcat.store.tables import read_arrays
-from distcat.text.sentences import STRING, Sentences, grouped
+from distcat.store.tables import read_arrays, read_table
+from distcat.text.sentences import STRING, grouped, text
+from distcat.text.tokenizers import tokenise
 
-GRAMMAR = "grammar.parquet"
+GRAMMAR, CHUNKER, ORDER = "grammar.parquet", "chunker.parquet", "order.parquet"
 
 
 @checked
@@ -40,6 +45,11 @@ class Parser(TrainedModel):
     @cached_property
     def grammar(self) -> Grammar:
         return Grammar.from_arrays(read_arrays(self.version.verified(GRAMMAR)))
+
+    @cached_property
+    def chunker(self) -> Chunker:
+        is_stored = CHUNKER in self.version.manifest.files
+        return Chunker(**read_arrays(self.version.verified(CHUNKER))) if is_stored else Chunker.untrained()
 
     @cached_property
     def _settings(self) -> DependencySettings:
@@ -68,7 +78,9 @@ class Parser(TrainedModel):
         """Call the parser on each sentence of a stream, `batch_size` of them at a time."""
         reader = self.reader()
         for batch in batched(sentences, batch_size):
-            yield from self._parse(reader, *(words_and_tags(batch) if reader.needs_tags else [token_array(batch)]))
+            yield from self._parse(
+                reader.of_lists(*words_and_tags(batch) if reader.needs_tags else [token_array(batch)])
+            )
 
     def parse(self, words: Sequence[str], tags: Sequence[str] | None = None) -> list[int]:
         """The head of each token of one sentence. A parser that learnt from induced categories takes no tags."""
@@ -78,17 +90,28 @@ class Parser(TrainedModel):
         self, sentences: Iterable[Sequence[str]], tags: Iterable[Sequence[str]] | None = None
     ) -> list[list[int]]:
         """The same for many sentences, faster."""
+        return self._parse(self._tagged(sentences, tags))
+
+    def analyse_sentences(
+        self, sentences: Iterable[Sequence[str]], tags: Iterable[Sequence[str]] | None = None
+    ) -> list[list[Word]]:
+        """As `parse_sentences`, but with each token's universal tag, relation and chunk beside its head."""
+        trees = self.trees(tagged := self._tagged(sentences, tags))
+        return as_words(tagged, trees, self.chunks(tagged))
+
+    def analyse(self, prose: str) -> list[list[Word]]:
+        """The same for each sentence of raw text, if the parser learnt from categories."""
+        if not (splitting := self.reader().text):
+            raise UserError("this parser needs a tag for each word")
+        return self.analyse_sentences(filter(None, tokenise(text_array([prose]), splitting)[0].to_lists()))
+
+    def _tagged(self, sentences: Iterable[Sequence[str]], tags: Iterable[Sequence[str]] | None) -> Tagged:
         if (tags is None) == (reader := self.reader()).needs_tags:
             raise UserError("this parser " + ("needs a tag for each word" if tags is None else "finds its own tags"))
-        return self._parse(reader, *(token_array(list(items_of(own))) for own in (sentences, tags) if own is not None))
+        return reader.of_lists(*(token_array(list(items_of(own))) for own in (sentences, tags) if own is not None))
 
-    def _parse(self, reader: TagReader, tokens: pa.Array, tags: pa.Array | None = None) -> list[list[int]]:
-        if (words := Sentences.from_lists(tokens)).lengths.max(initial=0) > LONGEST_SENTENCE:
-            raise UserError(TOO_LONG)
-        given = None if tags is None else Sentences.from_lists(tags)
-        if given is not None and not np.array_equal(words.offsets, given.offsets):
-            raise UserError(UNEVEN)
-        return grouped(self.trees(reader.tagged(words, given)).heads, words.offsets).to_pylist()
+    def _parse(self, tagged: Tagged) -> list[list[int]]:
+        return grouped(self.trees(tagged).heads, tagged.words.offsets).to_pylist()
 
     def trees(self, block: Tagged, decode: str | None = None) -> Trees:
         # A sentence over the limit gets NO_HEAD.
@@ -101,6 +124,16 @@ class Parser(TrainedModel):
         relations = np.select([heads == NO_HEAD, heads == 0, is_mark], [0, 1, 2], 3)
         return Trees(heads, pa.array(["_", "root", "punct", "dep"], STRING).take(relations), is_mark)
 
+    def chunks(self, block: Tagged) -> pa.Array:
+        # Category numbers tell nothing of nouns.
+        return pa.repeat(text("_"), len(block.is_mark)) if self._numbered else self.chunker(Evidence.of(block))
+
+    def word_order(self) -> list[WordOrder]:
+        """Where the trees of its corpus put subjects, objects, adpositions, adjectives and so on, with the counts."""
+        if ORDER not in self.version.manifest.files:
+            raise UserError(f"release 0.2 learnt version {self.version.number}, and did not count the word order")
+        return cast(list[WordOrder], read_table(self.version.verified(ORDER)).to_pylist())
+
     def settings_with(self, overrides: Overrides) -> ParsingSettings:
         stored = {"decode": self._settings.decode} | {f"text.{name}": value for name, value in self._settings.text}
         return load_settings(ParsingSettings, None, stored | dict(overrides or {}))
@@ -111,15 +144,18 @@ class Parser(TrainedModel):
         format: str = "conllu",
         settings: Overrides = None,
         workers: int | None = None,
+        *,
+        labels: bool = False,
     ) -> Iterator[bytes]:
         """The trees of the files, or of the training text, as blocks of UTF-8.
 
-        `settings` may change `decode`, and those under `text` and `input`.
+        `format` is "conllu", "brackets" (with `labels`, those of the phrases) or "chunks". `settings` may change
+        `decode`, and those under `text` and `input`.
         """
         chosen = self.settings_with(settings)
-        known = set(self.grammar.inventory.tags)
         trees = partial(self.trees, decode=chosen.decode)
-        return printed(self.reader(chosen.text), trees, known, *self._input(paths, chosen.input), format, workers)
+        parsing = Parsing(self.reader(chosen.text), set(self.grammar.inventory.tags), trees, self.chunks)
+        return printed(parsing, *self._input(paths, chosen.input), format, labels, workers)
 
     def _more_files(self) -> dict[str, bytes]:
         return answers_of(self._tagger) if self._tagger else {}

@@ -1,41 +1,54 @@
 """What `parse` prints: files of sentences to their trees, a block at a time."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distcat.categories.universal.tags import TAGS, likeliest
+from distcat.categories.universal.tags import likeliest
 from distcat.engines.local import LocalEngine
-from distcat.io.conllu import Conllu
+from distcat.errors import UserError
 from distcat.io.readers import readings_of, workers_for
 from distcat.io.settings import InputSettings
 from distcat.io.source import Source
 from distcat.parsing.brackets import bracketed
+from distcat.parsing.conllu import as_conllu
 from distcat.parsing.model.tagsets import is_punctuation
-from distcat.parsing.model.trees import NO_HEAD, Trees
+from distcat.parsing.model.trees import Trees
 from distcat.parsing.reading import NO_TAG, Passage, TagReader
 from distcat.parsing.tagged import Tagged
 from distcat.progress import warn
 from distcat.settings import check_choice
-from distcat.text.sentences import STRING, as_lines, text
+from distcat.text.sentences import SPACE, STRING, as_lines, joined, text
 
-FORMATS = ("conllu", "brackets")
+FORMATS = ("conllu", "brackets", "chunks")
+
+
+class Parsing(NamedTuple):
+    """What printing needs of a parser."""
+
+    reader: TagReader
+    known_tags: Collection[str]
+    trees: Callable[[Tagged], Trees]
+    chunks: Callable[[Tagged], pa.Array]
+
+
+def check_format(format: str, labels: bool) -> None:
+    check_choice("--format", format, FORMATS)
+    if labels and format != "brackets":
+        raise UserError("--labels names the phrases of --format brackets")
 
 
 def printed(
-    reader: TagReader,
-    parse: Callable[[Tagged], Trees],
-    known_tags: Collection[str],
-    sources: list[Source],
-    settings: InputSettings,
-    format: str,
-    workers: int | None,
+    parsing: Parsing, sources: list[Source], settings: InputSettings, format: str, labels: bool, workers: int | None
 ) -> Iterator[bytes]:
+    reader, known_tags, parse, chunks = parsing
     sources = reader.check(sources, settings)
-    check_choice("--format", format, FORMATS)
+    check_format(format, labels)
+    if format == "chunks" and reader.numbered:
+        raise UserError("this parser of release 0.2 knows no universal tags, which chunks need; learn a new one")
 
     def passages() -> Iterator[tuple[Passage, int]]:
         """With the number of sentences before."""
@@ -47,33 +60,22 @@ def printed(
 
     def render(numbered: tuple[Passage, int]) -> bytes:
         passage, before = numbered
-        trees = parse(tagged := reader.tagged(passage.words, passage.tags))
+        tagged = reader.tagged(passage.words, passage.tags)
         if format == "brackets":
-            return as_lines(bracketed(passage.words, trees.heads))
-        return _as_conllu(reader, passage, tagged, trees, before)
+            return as_lines(bracketed(tagged, parse(tagged), labels))
+        if format == "chunks":
+            return _as_columns(tagged, chunks(tagged))
+        return as_conllu(reader, passage, tagged, parse(tagged), before)
 
     return LocalEngine(workers_for(sources, workers)).map(render, passages())
 
 
-def _as_conllu(reader: TagReader, passage: Passage, tagged: Tagged, trees: Trees, before: int) -> bytes:
-    """The old relations go, and so does the enhanced graph, on empty nodes too."""
-    heads = pa.array(trees.heads, mask=trees.heads == NO_HEAD).cast(STRING).fill_null("_")
-    cells = {"head": heads, "deprel": trees.relations, "deps": pa.repeat(text("_"), len(heads))}
-    tags = {"upos": likeliest(tagged.universal)[0]}
-    if reader.tagger and reader.tagger.overlay.changes_tags and not {*reader.tagger.overlay.said.tags} <= {*TAGS}:
-        tags["xpos"] = reader.tagger.universal_tags(passage.words)[0]  # a person's own
-    if conllu := passage.conllu:
-        for name, found in tags.items():
-            given = conllu.column(name)
-            cells[name] = pc.if_else(pc.is_in(given, pa.array(["_", ""], STRING)), found.cast(STRING), given)
-        lines = pc.replace_substring_regex(conllu.lines, r"^(\d+\.\d+\t(?:[^\t]*\t){7})[^\t]*", r"\1_")
-        return replace(conllu, lines=lines).render(cells)
-    if tagged.categories is not None:
-        cells |= {"xpos": pa.array(tagged.categories)} | tags
-    else:
-        cells |= tags | {"xpos" if reader.numbered else reader.column: tagged.tags.tokens()}
-    unspaced = passage.source.unspaced() if passage.source else np.zeros(len(heads), bool)
-    return Conllu.from_sentences(passage.words, unspaced, before).render(cells)
+def _as_columns(tagged: Tagged, chunks: pa.Array) -> bytes:
+    """A token on each line, and a blank line after each sentence."""
+    forms = pc.replace_substring_regex(tagged.words.words, SPACE, "_").take(tagged.words.ids)
+    rows = pc.binary_join_element_wise(forms, likeliest(tagged.universal)[0].cast(STRING), chunks, text("\t"))
+    sentences = joined(rows, np.unique(tagged.words.offsets), "\n")
+    return as_lines(pc.binary_join_element_wise(sentences, text(""), text("\n")))
 
 
 def checked(

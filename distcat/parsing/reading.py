@@ -142,6 +142,14 @@ class TagReader:
                 universal[tokens] = normalised((universal[tokens] + 1e-6) * np.isin(TAGS, OF_GROUPS[group]))
         return universal
 
+    def of_lists(self, tokens: pa.Array, tags: pa.Array | None = None) -> Tagged:
+        if (words := Sentences.from_lists(tokens)).lengths.max(initial=0) > LONGEST_SENTENCE:
+            raise UserError(TOO_LONG)
+        given = None if tags is None else Sentences.from_lists(tags)
+        if given is not None and not np.array_equal(words.offsets, given.offsets):
+            raise UserError(UNEVEN)
+        return self.tagged(words, given)
+
     def of_shard(self, shard: Location) -> Tagged:
         return self.tagged(**read_shard(shard))
 

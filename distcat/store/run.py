@@ -20,6 +20,7 @@ FORMAT = 1
 MARKER = "distcat.json"
 LEXICON = "lexicon.parquet"
 VECTORS = "vectors.parquet"
+WORDS, ARCS = "word-arcs.parquet", "arcs.parquet"  # what a parser found in its corpus
 LEDGER = "ledger.json"
 REPORT = "report.html"
 BAD_ROWS = "bad-rows.parquet"
@@ -32,7 +33,7 @@ RunPath = str | os.PathLike[str] | Location
 
 def is_of_the_model(name: str) -> bool:
     """Whether applying the model may need this file of its version."""
-    return name not in (BAD_ROWS, VECTORS)
+    return name not in (BAD_ROWS, VECTORS, WORDS, ARCS)
 
 
 class Quality(BaseModel):

@@ -47,7 +47,7 @@ def test_the_command_writes_what_it_would_print(small_runs, tmp_path, capfd, kin
     assert not command(*applying, "--out", tmp_path / "T")
     rows = pq.read_table(tmp_path / "T").to_pylist()
     if kind == "dependency":
-        heads = [int(line.split("\t")[6]) for line in printed.split("\n") if line]
+        heads = [int(line.split("\t")[6]) for line in printed.split("\n") if line[:1].isdigit()]
         assert [head for row in rows for head in row["heads"]] == heads
     else:
         links = ([f"{link['source']}-{link['target']}" for link in row["links"]] for row in rows)

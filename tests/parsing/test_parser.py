@@ -57,8 +57,7 @@ def test_any_tags_give_one_projective_tree(parser, tmp_path, decode):
 
 def test_only_the_tree_columns_change(parser, tmp_path):
     output = parsed(parser, ANNOTATED, tmp_path)
-    assert with_cells(output, "", 6, 7, 8) == with_cells(ANNOTATED.replace("cat\t\t", "cat\tX\t"), "", 6, 7, 8)
-    assert with_cells(output, "_", 8) == output
+    assert with_cells(output, "", 6, 7) == with_cells(ANNOTATED.replace("cat\t\t", "cat\tX\t"), "", 6, 7)
     assert [row[7] for row in rows_in(output)[0]] == ["dep", "dep", "dep", "root", "punct", "dep", "dep"]
     assert parsed(parser, "\ufeff" + ANNOTATED.strip().replace("\n", "\r\n"), tmp_path) == output
     assert parsed(parser, "", tmp_path) == parsed(parser, "# nothing\n", tmp_path, "brackets") == ""
@@ -67,7 +66,7 @@ def test_only_the_tree_columns_change(parser, tmp_path):
 def test_real_treebanks_keep_their_lines(parser, data_folder, tmp_path):
     for path in (data_folder / "formats").glob("*.conllu"):
         output = parsed(parser, text := path.read_text("utf-8"), tmp_path)
-        assert with_cells(output, "", 6, 7, 8) == with_cells(text, "", 6, 7, 8)
+        assert with_cells(output, "", 6, 7) == with_cells(text, "", 6, 7)
         assert all(map(is_projective_tree, heads_in(output)))
 
 
@@ -97,6 +96,12 @@ def test_scores_worked_out_by_hand(parser, tmp_path):
     (gold := tmp_path / "gold.conllu").write_text(text + "\n" + with_cells(sentence_of(["NOUN"] * 5), "0", 6))
     run = parser.version.run.folder
     assert evaluate(run, gold, max_words=4) == {
+        "uas": pytest.approx(200 / 9),
+        "las": None,
+        "next_word_uas": pytest.approx(100 / 9),
+        "previous_word_uas": pytest.approx(300 / 9),
+        "scored_sentences": 2,
+        "scored_words": 9,
         "directed": 50,
         "undirected": 75,
         "next_word_directed": 0,
@@ -106,11 +111,22 @@ def test_scores_worked_out_by_hand(parser, tmp_path):
         "sentences": 1,
         "words": 4,
     }
-    with pytest.raises(UserError, match="no sentence of at most 3 words"):
-        evaluate(run, gold, max_words=3)
+    assert evaluate(run, gold, max_words=3)["directed"] is None
+    gold.write_text(with_cells(sentence_of(["NOUN"] * 101), "0", 6))
+    with pytest.raises(UserError, match="no sentence of at most 100 words"):
+        evaluate(run, gold)
     gold.write_text(text.replace("\t4\t", "\t6\t"))
     with pytest.raises(UserError, match="line 5: a gold HEAD"):
         evaluate(run, gold)
+
+
+def test_labelled_scores_leave_out_subtypes_and_punctuation(parser, tmp_path):
+    rows = rows_in(parsed(parser, sentence_of(["DET", "NOUN", "VERB", "NOUN", "PUNCT"]), tmp_path))[0]
+    rows[0][7] += ":own"
+    rows[1][7], rows[3][6], rows[4][6] = "vocative", "2", "1"
+    (gold := tmp_path / "gold.conllu").write_text("\n".join(map("\t".join, rows)))
+    scores = evaluate(parser, gold)
+    assert (scores["uas"], scores["las"], scores["scored_words"]) == (75, 50, 4)
 
 
 def test_a_damaged_model_is_refused(parser, tmp_path):
@@ -135,7 +151,7 @@ def test_a_skipped_sentence_leaves_valid_conllu(parser, tmp_path):
     good = sentence_of(["DET", "NOUN", "VERB"])
     (file := tmp_path / "some.conllu").write_text(f"\n{good}\n1\tbad\n\n{good}")
     printed = b"".join(parser.parse_files(file, settings={"input.skip_bad_rows": True})).decode()
-    assert printed == parsed(parser, good * 2, tmp_path)
+    assert printed == parsed(parser, good * 2, tmp_path).replace("sent_id = 2", "sent_id = 3")
     file.write_text("1\tbad\n")
     assert not b"".join(parser.parse_files(file, settings={"input.skip_bad_rows": True}))
 

@@ -3,6 +3,13 @@
 import random
 from itertools import product
 
+import numpy as np
+
+from distcat.parsing.model.trees import Trees
+from distcat.parsing.reading import TagReader
+from distcat.parsing.settings import GroupSettings, SplittingSettings
+from distcat.text.sentences import Sentences
+
 
 def ancestors(heads, word):
     chain = []
@@ -69,3 +76,11 @@ def heads_in(conllu):
 def with_cells(conllu, value, *columns):
     rows = (line.split("\t") for line in conllu.split("\n"))
     return "\n".join("\t".join(value if n in columns else cell for n, cell in enumerate(row)) for row in rows)
+
+
+def analysed(*sentences):
+    """The tags and the trees of sentences whose tokens are written word/UPOS/head/relation."""
+    tokens = [[token.split("/") for token in sentence.split()] for sentence in sentences]
+    words, tags, heads, relations = (Sentences.of([[one[part] for one in own] for own in tokens]) for part in range(4))
+    tagged = TagReader("upos", GroupSettings(), SplittingSettings()).tagged(words, tags)
+    return tagged, Trees(np.array(heads.tokens().to_pylist(), int), relations.tokens(), tagged.is_mark)

@@ -7,12 +7,10 @@ from distcat.categories.answers.tables import write_lexicon
 from distcat.categories.stored import CategoryFacts
 from distcat.job.job import Job
 from distcat.progress import notice
-from distcat.store.archive import HeldVersion
 from distcat.store.leases import lease
 from distcat.store.ledger import Ledger
 from distcat.store.location import Location
-from distcat.store.run import LEDGER, LEXICON, Manifest, Run, is_of_the_model
-from distcat.store.snapshots import Snapshot
+from distcat.store.run import LEDGER, LEXICON, Run
 
 
 def with_answers(job: Job, write: Callable[[Location], None], facts: CategoryFacts) -> Callable[[Location], None]:
@@ -22,20 +20,7 @@ def with_answers(job: Job, write: Callable[[Location], None], facts: CategoryFac
         write(folder)
         if not (records := log_of(job.run).records()) and not facts.names:
             return
-        names = filter(is_of_the_model, (file.location.name for file in folder.files()))
-        files = {name: Snapshot((folder / name).chunks()) for name in names}
-        unpublished = Manifest(
-            created="",
-            requests=[],
-            work=[],
-            kind=job.kind,
-            number=job.last + 1,
-            folder=folder.relative_to(job.run.folder),
-            files={name: file.checksum for name, file in files.items()},
-            settings=job.settings.model_dump(mode="json"),
-            facts=facts.model_dump(mode="json"),
-        )
-        if (overlay := Overlay(HeldVersion(job.run, unpublished, files), records)).identity:
+        if (overlay := Overlay(job.unpublished(folder, facts), records)).identity:
             write_lexicon(overlay, folder / LEXICON, is_for_a_version=True)
             facts.answers = overlay.identity
 

@@ -1,15 +1,16 @@
-"""The pages of word categories. Templates and scripts are named by their paths under `categories`."""
+"""The pages of word categories."""
+
+from collections.abc import Iterable
 
 from distcat.categories.universal.tags import GUESSED
 from distcat.pages import rendering
 
-_SHARED_SCRIPTS = ["pages/categories.js", "pages/search.js", "pages/transitions.js"]
+_SHARED_SCRIPTS = [f"categories/pages/{name}.js" for name in ("categories", "search", "transitions")]
 
 
-def page(template: str, scripts: list[str], /, **values: object) -> str:
-    scripts = [f"categories/{name}" for name in _SHARED_SCRIPTS + scripts]
-    return rendering.page(f"categories/{template}", scripts, guessed=GUESSED, **values)
+def page(template: str, scripts: Iterable[str], /, **values: object) -> str:
+    return rendering.page(template, [*_SHARED_SCRIPTS, *scripts], guessed=GUESSED, **values)
 
 
 def fragment(template: str, /, **values: object) -> str:
-    return rendering.fragment(f"categories/{template}", guessed=GUESSED, **values)
+    return rendering.fragment(template, guessed=GUESSED, **values)

@@ -23,7 +23,7 @@ Reply = dict[str, Any]
 Word = Annotated[str, Field(min_length=1)]
 Method = TypeVar("Method", bound=Callable[..., object])
 REQUESTS: dict[str, Callable[..., object]] = {}
-_SCRIPTS = [f"review/{name}.js" for name in ("page", "questions", "categories", "concordance", "answers")]
+_PARTS = ("page", "questions", "categories", "concordance", "answers")
 _ARGUMENTS = TypeAdapter(dict[str, Any])
 _START = Cursor()
 _BATCH = 10
@@ -41,12 +41,15 @@ _SAYINGS = {  # every other part is the user's text
 }
 
 
-def _request(method: Method) -> Method:
+def request(method: Method) -> Method:
     REQUESTS[method.__name__] = validate_call(method)
     return method
 
 
 class Review:
+    TEMPLATE = "categories/review/page.html"
+    SCRIPTS: tuple[str, ...] = tuple(f"categories/review/{name}.js" for name in _PARTS)
+
     def __init__(self, run: RunPath) -> None:
         self._teacher = Teacher(run)
         self._version = self._teacher.version
@@ -56,13 +59,15 @@ class Review:
         self._flow = content.corpus_direction(self._words)
 
     def call(self, name: str, body: bytes) -> object:
+        if not hasattr(self, name):
+            raise UserError(f"this page has no request {name}")
         try:
             return REQUESTS[name](self, **_ARGUMENTS.validate_json(body))
         except ValidationError as error:
             fault = error.errors()[0]
             raise UserError(f"{'.'.join(map(str, (name, *fault['loc'])))}: {fault['msg']}") from None
 
-    def page(self) -> str:
+    def page(self, **values: object) -> str:
         data = {
             "labels": content.labels(self._catalogue.categories()),
             "order": self._tree.order,
@@ -71,40 +76,40 @@ class Review:
             "isWhole": len(self._words) == self._version.facts.words,
             "tags": self._teacher.tags,
         }
-        title, manifest = self._version.run.folder.name, self._version.manifest
-        return page("review/page.html", _SCRIPTS, title=title, manifest=manifest, data=data)
+        values.setdefault("title", self._version.run.folder.name)
+        return page(self.TEMPLATE, self.SCRIPTS, manifest=self._version.manifest, data=data, **values)
 
-    @_request
+    @request
     def progress(self) -> Reply:
         return {**self._teacher.progress(), "tags": self._teacher.tags}
 
-    @_request
+    @request
     def questions(self, skip: list[str]) -> list[Reply]:
         asked = self._teacher.ask(_BATCH, skip=skip)
         return [{"question": one, "line": self._line(one["tokens"], one["index"], _SENTENCE_WIDTH)} for one in asked]
 
-    @_request
+    @request
     def categories(self) -> Reply:
         categories = self._catalogue.categories()
-        html = fragment("review/list.html", categories=categories, flow=self._flow)
+        html = fragment("categories/review/list.html", categories=categories, flow=self._flow)
         return {"labels": content.labels(categories), "html": html}
 
-    @_request
+    @request
     def category(self, category: int, limit: PositiveInt) -> Reply:
         own, words = self._catalogue.describe(category), self._catalogue.members(category, limit)
         values = {"categories": self._catalogue.categories(), "tokens": self._version.facts.tokens, "flow": self._flow}
         return {
-            "html": fragment("review/card.html", category=own, **values),
+            "html": fragment("categories/review/card.html", category=own, **values),
             "words": _word_rows(words),
             "total": own["words"],
             "dir": direction(own["examples"], self._flow),
         }
 
-    @_request
+    @request
     def transitions(self) -> list[list[list[int]]]:
         return content.transition_rows(merged_transitions(self._version), self._tree.order)
 
-    @_request
+    @request
     def lines(
         self,
         limit: Annotated[int, Field(gt=0, le=1000)],
@@ -119,7 +124,7 @@ class Review:
         places, cursor = self._corpus.find(words, near, start, limit)
         return subject | {"lines": self._tagged(places), "next": cursor}
 
-    @_request
+    @request
     def retag(self, places: list[Place], word: Word | None = None, category: int = 0) -> Reply:
         """Lines that the page already shows, as they are after a change."""
         return self._subject(word, category)[1] | {"lines": self._tagged(places)}
@@ -149,47 +154,47 @@ class Review:
             "dir": direction([*left, tokens[index], *right], self._flow),
         }
 
-    @_request
+    @request
     def answers(self) -> Reply:
         answers = self._teacher.answers()
         return {"answers": [_listed(answer) for answer in answers[::-1][:_LISTED_ANSWERS]], "total": len(answers)}
 
-    @_request
+    @request
     def export(self) -> str:
         return b"".join(self._teacher.export()).decode()
 
     # Changes. Each is on disk when it returns.
 
-    @_request
+    @request
     def tag_token(self, tokens: list[str], index: int, tag: Word) -> Reply:
         return _saved(self._teacher.teach([{"tokens": tokens, "index": index, "tag": tag}]))
 
-    @_request
+    @request
     def tag_line(self, place: Place, tag: Word) -> Reply:
         return self.tag_token(*self._corpus.sentence(place), tag)
 
-    @_request
+    @request
     def tag_word(self, word: str, tag: Word) -> Reply:
         return _saved(self._teacher.teach([{"word": word, "tag": tag}]))
 
-    @_request
+    @request
     def move(self, words: list[str], category: int) -> Reply:
         return _saved(self._teacher.move(words, category))
 
-    @_request
+    @request
     def merge(self, category: int, into: int) -> Reply:
         return _saved(self._teacher.merge(category, into)) | {"category": into}
 
-    @_request
+    @request
     def split(self, category: int, words: list[str]) -> Reply:
         saved = _saved(self._teacher.split(category, words))
         return saved | {"category": self._catalogue.entry(words[0])["category"]}
 
-    @_request
+    @request
     def name(self, category: int, name: str) -> Reply:
         return _saved(self._teacher.name(category, name))
 
-    @_request
+    @request
     def retract(self, ids: list[str]) -> Reply:
         """Some may be gone already, if another page or a command took them back."""
         return _saved(self._teacher.retract({answer["id"] for answer in self._teacher.answers()} & {*ids}))

@@ -7,9 +7,10 @@ from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from socketserver import TCPServer
+from typing import Protocol
 from urllib.parse import parse_qs, urlsplit
 
-from distcat.categories.review.requests import REQUESTS, Review
+from distcat.categories.review.requests import REQUESTS
 from distcat.errors import DistcatError, UserError
 
 _LOOPBACK = "127.0.0.1"
@@ -23,8 +24,14 @@ _HEADERS = {
 }
 
 
+class Page(Protocol):
+    def page(self) -> str: ...
+
+    def call(self, name: str, body: bytes) -> object: ...
+
+
 class ReviewServer(ThreadingHTTPServer):
-    def __init__(self, review: Review, port: int = 0) -> None:
+    def __init__(self, review: Page, port: int = 0) -> None:
         try:
             super().__init__((_LOOPBACK, port), _Handler)
         except OSError as error:

@@ -7,17 +7,8 @@ import pytest
 from distcat import induce
 from distcat.categories.review.requests import Review
 from distcat.categories.review.server import ReviewServer
-from tests.browsers import BROWSERS, Tab
 from tests.categories.lexicon.awkward import AWKWARD
 from tests.toy import CLASSES, HEBREW, toy_sentences
-
-
-@pytest.fixture(scope="session", params=BROWSERS)
-def tab(request):
-    """One of each browser serves all the tests, since they are slow to start."""
-    tab = Tab(request.param)
-    yield tab
-    tab.driver.quit()
 
 
 @pytest.fixture(scope="session")

@@ -42,8 +42,8 @@ def render(version: Version, scores: dict[str, Any] | None = None) -> str:
         "isWhole": len(words) == version.facts.words,
     }
     return page(
-        "lexicon/report/page.html",
-        ["lexicon/report/page.js"],
+        "categories/lexicon/report/page.html",
+        ["categories/lexicon/report/page.js"],
         title=version.run.folder.name,
         manifest=version.manifest,
         flow=content.corpus_direction(words),

@@ -1,0 +1,1 @@
+"""Base noun phrases."""

@@ -1,0 +1,1 @@
+"""Trees and word order in the report and in `review`."""
