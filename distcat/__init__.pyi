@@ -1,6 +1,8 @@
 from .alignment.aligner import Aligner as Aligner
 from .alignment.corpus import align_corpus as align_corpus
+from .alignment.dictionary.entries import Dictionary as Dictionary
 from .alignment.fit import align as align
+from .alignment.projection import project as project
 from .any_model import evaluate as evaluate
 from .any_model import load as load
 from .categories.answers.questions import Question as Question

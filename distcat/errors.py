@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_KEYWORDS = "by|categories|column|cut|format|gold|keep|links-from|links|max-words|out|text|until|version"
+_KEYWORDS = "aligner|by|categories|column|cut|format|gold|keep|links-from|links|max-words|min-confidence|onto|out"
+_KEYWORDS += "|side|tags|text|until|version"
 _SWITCHES = "confusion|drop-missing|force|fresh|trust-templates"
 _SETTINGS = {"encoding": "input.encoding", "input-format": "input.format", "text-column": "input.column"}
 _SETTINGS |= {"symbols": "symbols.unit", "skip-bad-rows": "input.skip_bad_rows"}

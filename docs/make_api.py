@@ -36,7 +36,7 @@ def _section(name: str) -> str:
         _entry(name, method)
         for key, method in methods.items()
         if key not in _FOR_THE_PACKAGE
-        and (key[0] != "_" or key == "__call__" or (key == "__init__" and name in ("Lexicon", "Teacher")))
+        and (key[0] != "_" or key == "__call__" or (key == "__init__" and name in ("Dictionary", "Lexicon", "Teacher")))
         and (ast.get_docstring(method) or key == "__init__")
     ]
     fields = [f"- `{ast.unparse(member)}`" for member in node.body if isinstance(member, ast.AnnAssign)]

@@ -9,7 +9,6 @@ from selenium.webdriver.support.wait import WebDriverWait
 
 from tests.servers import require
 
-BROWSERS = ["chromium", "firefox"]
 _CHROMIUM_FLAGS = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-sync"
 _CHROMIUM_FLAGS += " disable-component-update" + " no-sandbox" * (os.geteuid() == 0)
 _FIREFOX_SETTINGS = {

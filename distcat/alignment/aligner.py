@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from distcat.alignment import bitext as readers
 from distcat.alignment.bitext import Bitext, TokenPair
+from distcat.alignment.dictionary.weighing import Weigher
 from distcat.alignment.model import unseen
 from distcat.alignment.model.batches import Batch, batches_of
 from distcat.alignment.model.inference import Inference, Tables
@@ -18,7 +19,7 @@ from distcat.alignment.model.stored import read_aligner
 from distcat.alignment.settings import ApplyingSettings, BitextTokenizer
 from distcat.alignment.tokens import open_bitext, stored_tokenizer
 from distcat.arguments import checked
-from distcat.arrays import Ints, offsets_of
+from distcat.arrays import Float64s, Ints, offsets_of, rows_of
 from distcat.engines.local import LocalEngine
 from distcat.errors import UserError
 from distcat.io.settings import InputSettings
@@ -41,14 +42,24 @@ class Links(NamedTuple):
         links = list(zip(self.sources.tolist(), self.targets.tolist(), strict=True))
         return [links[start:stop] for start, stop in zip(self.offsets, self.offsets[1:], strict=False)]
 
-    def to_lines(self, sides: Iterable[Sentences] = ()) -> bytes:
+    def ends(self, block: Bitext) -> list[Ints]:
+        """Each link's token on each side, counted through the whole block."""
+        pairs = rows_of(self.offsets)
+        return [side.offsets[pairs] + own for side, own in zip(block, (self.sources, self.targets), strict=True)]
+
+    def to_lines(self, sides: Iterable[Sentences] = (), scores: Float64s | None = None) -> bytes:
         positions = (pa.array(side).cast(STRING) for side in (self.sources, self.targets))
         links = joined(pc.binary_join_element_wise(*positions, text("-")), self.offsets, " ")
         # A token of a list may hold a space, which would shift the links after it.
         spelt = (
             joined(pc.replace_substring_regex(one.words, SPACE, "_").take(one.ids), one.offsets, " ") for one in sides
         )
-        return as_lines(pc.binary_join_element_wise(*spelt, links, text(f" {readers.SEPARATOR} ")))
+        lines = pc.binary_join_element_wise(*spelt, links, text(f" {readers.SEPARATOR} "))
+        if scores is not None:
+            lines = pc.binary_join_element_wise(
+                pa.array(map("{:.3f}".format, scores.tolist()), STRING), lines, text("\t")
+            )
+        return as_lines(lines)
 
 
 @checked
@@ -64,6 +75,10 @@ class Aligner(TrainedModel):
     @cached_property
     def _model(self) -> tuple[Inference, Tables]:
         return read_aligner(self.version)
+
+    @cached_property
+    def weigher(self) -> Weigher:
+        return Weigher(self.version)
 
     def __call__(self, pair: TokenPair, *, links: str = "posterior") -> list[tuple[int, int]]:
         """The links of one (source tokens, target tokens)."""
@@ -81,6 +96,14 @@ class Aligner(TrainedModel):
         """The links of each pair."""
         return list(self.pipe(pairs, links=links, batch_size=20_000))
 
+    def score(self, pairs: Iterable[TokenPair]) -> list[float]:
+        """How well each pair's sides translate each other, from 0 to 1, for filtering a noisy bitext."""
+        return [score for block in readers.read_token_pairs(pairs) for score in self.score_block(block).tolist()]
+
+    def score_block(self, block: Bitext, posterior: Links | None = None, workers: int | None = 1) -> Float64s:
+        # Always by the default links, which a caller may have already.
+        return self.weigher.of_pairs(block, (posterior or self.align_block(block, workers=workers)).ends(block))
+
     def align_files(
         self,
         bitext: PathLike | None = None,
@@ -89,15 +112,18 @@ class Aligner(TrainedModel):
         settings: Overrides = None,
         workers: int | None = None,
         tokens: bool = False,
+        scores: bool = False,
     ) -> Iterator[bytes]:
         """A line of `i-j` links for each input line. With `target`, `bitext` holds the source side alone.
 
         With neither, the training text is aligned. `settings` may change `text.tokenizer` and those under `input`. With
-        `tokens`, each line is `source ||| target ||| links`.
+        `tokens`, each line is `source ||| target ||| links`. With `scores`, it starts with a score and a tab.
         """
         check_choice("--links", links, MODES)
         chosen = load_settings(ApplyingSettings, None, settings)
-        return self._lines(self.read(bitext, target, chosen.input, chosen.text.tokenizer), links, workers, tokens)
+        return self._lines(
+            self.read(bitext, target, chosen.input, chosen.text.tokenizer), links, workers, tokens, scores
+        )
 
     def read(
         self,
@@ -112,13 +138,18 @@ class Aligner(TrainedModel):
         tokenizer = (stored_tokenizer(self.version) or "whitespace") if tokenizer == "auto" else tokenizer
         return self._read_shards() if bitext is None else open_bitext(bitext, target, settings, tokenizer, self.version)
 
-    def _lines(self, blocks: Iterable[Bitext], links: str, workers: int | None, tokens: bool) -> Iterator[bytes]:
+    def _lines(
+        self, blocks: Iterable[Bitext], links: str, workers: int | None, tokens: bool, scores: bool
+    ) -> Iterator[bytes]:
         empty = 0
         for block in blocks:
             empty += int(np.count_nonzero(block[0].lengths == 0))
-            yield self.align_block(block, links, workers).to_lines(block if tokens else ())
+            found = self.align_block(block, links, workers)
+            own = self.score_block(block, found if links == "posterior" else None, workers) if scores else None
+            yield found.to_lines(block if tokens else (), own)
         if empty:
-            warn(f"{empty:,} of the pairs had an empty side or were skipped; each got an empty line.")
+            given = "a score of 0" if scores else "an empty line"
+            warn(f"{empty:,} of the pairs had an empty side or were skipped; each got {given}.")
 
     def _read_shards(self) -> Iterator[Bitext]:
         stored = [self.version.run.folder / name for name in self.version.facts.shards]

@@ -18,7 +18,7 @@ from distcat.io.decoding import Chunk, through_last_line
 from distcat.io.formats import tsv
 from distcat.io.formats.text import plain_text
 from distcat.io.pieces import Piece, Reading
-from distcat.io.readers import read_records, report_skipped
+from distcat.io.readers import read_conllu, read_records, report_skipped
 from distcat.io.settings import InputSettings
 from distcat.io.source import PathLike, Source
 from distcat.io.sources import find_sources
@@ -31,7 +31,7 @@ SIDES = ("source", "target")
 SEPARATOR = "|||"
 LONGEST_SENTENCE = 2000  # tokens on one side
 _LONG_LINE = 1 << 20  # bytes
-_PARALLEL_FORMATS = ("text", "sgml")
+_PARALLEL_FORMATS = ("text", "sgml", "conllu")
 
 Bitext = tuple[Sentences, Sentences]
 TokenPair = Sequence[Sequence[str]]  # the source's tokens, and the target's
@@ -47,7 +47,7 @@ def find_parallel(source: PathLike, target: PathLike, settings: InputSettings) -
     found = [find_sources([path], settings) for path in (source, target)]
     for path, files in zip((source, target), found, strict=True):
         if len(files) > 1 or files[0].format not in _PARALLEL_FORMATS:
-            raise UserError(f"{path}: each of two parallel inputs must be one file of plain text or SGML")
+            raise UserError(f"{path}: each of two parallel inputs must be one file of plain text, SGML or CoNLL-U")
     if found[0][0].is_pipe and found[0][0].location == found[1][0].location:
         raise UserError(f"{found[0][0].label} cannot be both the source and the target")
     return found[0] + found[1]
@@ -142,6 +142,8 @@ def _numbered_lines(chunks: Iterable[Chunk], reading: Reading) -> Iterator[tuple
 
 
 def _plain_lines(reading: Reading) -> Iterator[Sentences]:
+    if reading.piece.source.format == "conllu":
+        return (within_limits(one.sentences(), one.sentence_lines, reading.reject) for one in read_conllu(reading))
     if reading.piece.source.format != "text":
         return (_column(records.texts[0], records.lines, reading.reject) for records in read_records(reading, [None]))
     chunks = plain_text(reading, through_last_line)

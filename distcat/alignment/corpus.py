@@ -36,25 +36,26 @@ def align_corpus(
     drop_missing: bool = False,
     *,
     links: str = "posterior",
+    scores: bool = False,
 ) -> None:
-    """Add the pairs and their links to the table at `out`, as `tag_corpus` adds categories."""
+    """Add the pairs, their links and perhaps their `scores` to the table at `out`, as `tag_corpus` adds categories."""
     check_choice("--links", links, MODES)
     chosen = load_settings(ApplyingSettings, None, settings)
-    annotator = partial(_Aligning, links, chosen.text.tokenizer)
+    annotator = partial(_Aligning, links, scores, chosen.text.tokenizer)
     annotate_corpus(aligner, annotator, paths, out, chosen.input, execution, drop_missing)
 
 
 class _Aligning(Annotator):
-    VERBS, COLUMNS = ("Aligning", "Aligned"), ("source_tokens", "target_tokens", "links")
+    VERBS, COLUMNS = ("Aligning", "Aligned"), ("source_tokens", "target_tokens", "links", "score")
     model: Aligner
 
-    def __init__(self, links: str, tokenizer: BitextTokenizer, aligner: Aligner) -> None:
-        self.model, self._links = aligner, links
+    def __init__(self, links: str, scores: bool, tokenizer: BitextTokenizer, aligner: Aligner) -> None:
+        self.model, self._links, self._scores = aligner, links, scores
         self._tokenizer = (stored_tokenizer(aligner.version) or "whitespace") if tokenizer == "auto" else tokenizer
 
     def load(self) -> object:
-        self.model.align_block((Sentences.of([]), Sentences.of([])))
-        return self._links, self._tokenizer
+        self._align((Sentences.of([]), Sentences.of([])))
+        return self._links, self._tokenizer, self._scores
 
     def text_columns(self, settings: InputSettings) -> Sequence[str | None]:
         return side_columns(settings)
@@ -66,7 +67,9 @@ class _Aligning(Annotator):
         return map(self._align, tokenised(read_bitext(reading), reading, self._tokenizer))
 
     def _align(self, block: Bitext) -> Annotation:
-        offsets, *positions = self.model.align_block(block, self._links)
+        offsets, *positions = found = self.model.align_block(block, self._links)
         links = pa.StructArray.from_arrays([side.astype(np.int32) for side in positions], SIDES)
         columns = [*(lists(side.tokens(), side.offsets) for side in block), lists(links, offsets)]
-        return Annotation(dict(zip(self.COLUMNS, columns, strict=True)))
+        if self._scores:
+            columns.append(pa.array(self.model.score_block(block, found if self._links == "posterior" else None)))
+        return Annotation(dict(zip(self.COLUMNS, columns, strict=False)))

@@ -1,10 +1,12 @@
 """An aligner's error rate, precision and recall against sure and possible links."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from distcat.alignment.aligner import Aligner
+from distcat.alignment.bitext import Bitext
 from distcat.alignment.gold import GoldLine, read_gold
 from distcat.alignment.model.links import MODES
 from distcat.errors import BadRowError, UserError
@@ -38,8 +40,14 @@ def score(
     """The gold labels the first lines of `text` (and `target`, if they are parallel files), or of the training text."""
     check_choice("--links", links, MODES)
     lines, first = read_gold(gold, reading, links_from)
+    return score_lines(aligner, aligner.read(text, target, reading), lines, first, links)
+
+
+def score_lines(
+    aligner: Aligner, blocks: Iterable[Bitext], lines: list[GoldLine], first: int, links: str
+) -> dict[str, Any]:
     found: list[list[tuple[int, int]]] = []
-    for block in aligner.read(text, target, reading):
+    for block in blocks:
         labelled = lines[len(found) : len(found) + len(block[0])]
         source_side, target_side = (side.take(np.arange(len(labelled))).compacted() for side in block)
         for line, sources, targets in zip(labelled, source_side.lengths, target_side.lengths, strict=True):
@@ -49,4 +57,4 @@ def score(
         found += aligner.align_block((source_side, target_side), links).to_lists()
         if len(found) == len(lines):
             return score_links(found, lines)
-    raise UserError(f"{gold[0].label} has {len(lines):,} lines, but the bitext has only {len(found):,}")
+    raise UserError(f"{lines[0].label} has {len(lines):,} lines, but the bitext has only {len(found):,}")

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 _FORMATS = "tsv (default); for word categories also brown (brown-cluster's paths), mkcls or word2vec."
 _MOST_ROWS_ON_SCREEN = 1000
 
+_SideOption = Annotated[str | None, Option(help="Alignment: look only on the source or the target side.")]
+
 
 def _opened(run: str, version: int | None) -> "Version":
     from distcat.store.run import Run
@@ -27,6 +29,10 @@ def _opened(run: str, version: int | None) -> "Version":
 def lookup(
     run: options.RunArgument,
     words: Annotated[list[str], Argument(help="Put -- before a word that starts with a hyphen.")],
+    side: _SideOption = None,
+    min_confidence: Annotated[
+        float | None, Option(help="Alignment: leave out entries below this, from 0 to 1.")
+    ] = None,
     as_json: options.JsonOption = False,
     version: options.VersionOption = None,
     trust_templates: options.TrustTemplatesOption = False,
@@ -34,7 +40,10 @@ def lookup(
     """Show words' entries in the lexicon. An unseen word's category is guessed."""
     from distcat.lexicons.kinds import query_of
 
-    query_of(_opened(run, version), "lookup", trust_templates=trust_templates)(words, as_json)
+    stored = _opened(run, version)
+    query_of(stored, "lookup", side=side, min_confidence=min_confidence, trust_templates=trust_templates)(
+        words, as_json
+    )
 
 
 def show_entries(version: "Version", words: list[str], as_json: bool) -> None:
@@ -68,13 +77,18 @@ def examples(
     ] = None,
     limit: options.LimitOption = 20,
     width: Annotated[int | None, Option(min=1, help="Categories: tokens on each side; default: 8.")] = None,
+    side: _SideOption = None,
+    translation: Annotated[str | None, Option(help="Alignment: only pairs that link the word to this one.")] = None,
     as_json: options.JsonOption = False,
     version: options.VersionOption = None,
 ) -> None:
-    """Show a concordance: a word, or a category's words, in the corpus's sentences."""
+    """Show a word, or a category's words, in the corpus's sentences; for an aligner, with their links."""
     from distcat.lexicons.kinds import query_of
 
-    query_of(_opened(run, version), "examples", category=category, width=width)(word, limit, as_json)
+    stored = _opened(run, version)
+    query_of(stored, "examples", category=category, width=width, side=side, translation=translation)(
+        word, limit, as_json
+    )
 
 
 def sql(
@@ -114,13 +128,16 @@ def export(
     format: Annotated[str | None, Option("--format", help=_FORMATS)] = None,
     out: Annotated[str, Option("--out", metavar="FILE", help="A file or URL; - is standard output.")] = "-",
     cut: Annotated[int | None, Option(metavar="N", help="Join the categories into N, as the tree does.")] = None,
+    min_confidence: Annotated[
+        float | None, Option(help="Alignment: leave out entries below this; default: 0.5.")
+    ] = None,
     version: options.VersionOption = None,
 ) -> None:
     """Write the lexicon as text, for other tools."""
     from distcat.io.output import write_export
     from distcat.lexicons.kinds import query_of
 
-    lines = query_of(stored := _opened(run, version), "export", format=format, cut=cut)()
+    lines = query_of(stored := _opened(run, version), "export", format=format, cut=cut, min_confidence=min_confidence)()
     if out == "-":
         write_output(lines)
     else:

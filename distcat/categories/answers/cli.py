@@ -66,7 +66,7 @@ def answers(
     as_json: options.JsonOption = False,
     export: Annotated[bool, Option("--export", help="Print JSON Lines that teach takes.")] = False,
 ) -> None:
-    """List the answers, names and regroupings that people have given."""
+    """List the answers, names and regroupings that people have given, and any projections."""
     teacher = distcat.Teacher(run)
     if export:
         write_output([b"".join(teacher.export())])
@@ -87,6 +87,7 @@ def _row(answer: "Answer") -> tuple[object, ...]:
         "merge": (category, into),
         "split": (words, category),
         "tags": ("", words),
+        "projection": (f"{len(answer['words']):,} words", f"tags from {answer['tag']}"),
     }.get(answer["kind"], (answer["word"], answer["tag"]))
     return (
         answer["id"],

@@ -15,6 +15,10 @@ from distcat.text.tokenizers import normalise
 
 NOISE = 0.25  # the variance of one token's answer about its word's scores
 _WORD_ANSWER = 3  # is worth so many tokens'
+_PROJECTED = 0.2  # all the tags projected to a word are worth at most so many tokens' answers: their errors repeat
+_PROJECTED_DOUBT = 3  # n of them are worth n / (n + this) of that
+_MISLINKED = 1.5  # the odds that a projected tag is a chance one, before the word's own guess is heard
+_REPEATED = 0.02  # each further link with the same tag speaks for it as much as this of a guess
 _FLATTENING = 0.7  # a score is a probability to this power, since the prior is surer than it should be
 _LEAST_SCORE, _SUREST = 0.002, np.float32(0.999)
 _NAMED = 0.8  # of a word's score comes from its category's name, if that is a tag
@@ -81,6 +85,7 @@ class Learner:
             if name in self._numbers:
                 self._named[category, self._numbers[name]] = 1
 
+        self._projected = self._learn_projected() if said.projections else None
         encoded = pa.array([form for form, _ in said.holding], STRING).dictionary_encode()
         self.words, rows, records = encoded.dictionary, numbers(encoded.indices), [record for _, record in said.holding]
         tags = np.array([self._numbers[record.tag] for record in records], int)
@@ -109,6 +114,16 @@ class Learner:
             self._beside.append((pa.array(keys, pa.int64()), effects.astype(np.float32)))
             departures = departures - effects[key]
 
+    def _learn_projected(self) -> tuple[list[pa.Array], Float32s]:
+        """Projected tags correct the prior by the same regression. People's answers then correct the result."""
+        words, counts = self.said.projected()
+        described = self.describe(words)
+        guessed, chance = _shares(described.guesses**_FLATTENING) + 1e-6, counts.sum(0) / counts.sum()
+        support = guessed + _REPEATED * np.maximum(counts - 1, 0)
+        counts *= support / (support + _MISLINKED * chance)
+        columns, worth = described.columns(), _PROJECTED * counts.sum(1) / (counts.sum(1) + _PROJECTED_DOUBT)
+        return columns, ridge(described.matrix(columns), _shares(counts) - guessed, worth / NOISE)
+
     def _correspondence(self, guesses: Float32s, given: Float32s) -> tuple[Float32s, Float32s]:
         """From universal tags to the person's, and back. A tag that is in both sets stands for itself."""
         is_same = np.array(TAGS)[:, None] == np.array(self.tags)
@@ -121,7 +136,10 @@ class Learner:
 
     def _start(self, words: Described) -> Float32s:
         named = _NAMED * (words.categories @ self._named)
-        return named + (1 - named.sum(1, keepdims=True)) * (_shares(words.guesses**_FLATTENING) @ self._from_universal)
+        guessed = _shares(words.guesses**_FLATTENING)
+        if self._projected:
+            guessed = _shares(np.maximum(guessed + words.matrix(self._projected[0]) @ self._projected[1], _LEAST_SCORE))
+        return named + (1 - named.sum(1, keepdims=True)) * (guessed @ self._from_universal)
 
     def scores(self, words: Described) -> Float32s:
         """(words, tags), out of context. They sum to about one."""

@@ -14,7 +14,7 @@ from distcat.categories.answers.log import Log, as_bytes, from_bytes
 from distcat.categories.answers.records import Record
 from distcat.categories.answers.said import Said
 from distcat.categories.stored import ANSWERS, UNIVERSAL
-from distcat.categories.universal.tags import TAGS, likeliest
+from distcat.categories.universal.tags import GUESSED, PROJECTED, TAGS, TAUGHT, likeliest
 from distcat.store.location import checksum_of
 from distcat.store.run import Run, Version
 from distcat.text.sentences import STRING
@@ -53,7 +53,12 @@ class Overlay:
     def changes_tags(self) -> bool:
         if self.has_tags or UNIVERSAL not in self.version.manifest.files:
             return self.has_tags
-        return bool(self.said.declared or set(TAGS) & {*self.grouping.names.values()})
+        return bool(self.said.declared or self.said.projections or set(TAGS) & {*self.grouping.names.values()})
+
+    @property
+    def caveat(self) -> str:
+        """What the tags rest on, for whoever is shown some."""
+        return TAUGHT if self.has_tags else PROJECTED if self.changes_tags and self.said.projections else GUESSED
 
     @cached_property
     def identity(self) -> str:

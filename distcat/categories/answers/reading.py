@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from distcat.categories.answers.log import MOST_ANSWERS, TOO_MANY, from_json
 from distcat.categories.answers.records import OF_THE_EDIT, Record, checked_name, checked_tag, sentence_digests, tidy
+from distcat.categories.universal.tags import TAGS
 from distcat.errors import BadRowError, UserError
 from distcat.io.decoding import Chunk, whole_lines
 from distcat.io.formats import conllu
@@ -28,7 +29,7 @@ from distcat.text.sentences import Sentences
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 _CONLLU = re.compile(r"(?:#.*\n|[ \t]*\n)*\d[\d.-]*(?:\t[^\t\n]*){3}")
 _NEEDED = {"token": ("word", "sentence"), "word": ("word",), "name": ("category",), "move": ("word", "category")}
-_NEEDED |= {"merge": ("category", "into"), "split": ("words",), "tags": ()}
+_NEEDED |= {"merge": ("category", "into"), "split": ("words",), "tags": (), "projection": ("sentence", "words")}
 
 
 class Given:
@@ -95,11 +96,20 @@ def _exported(item: Mapping[str, object]) -> Record:
         raise UserError(f"an exported answer of the kind {record.kind} needs {lacking[0]!r}")
     token_array([[record.word or "_", *record.words, *(record.category.words if record.category else ())]])
     text_array([record.by, record.time])
+    text_array([record.tag])
+    if record.kind == "projection" and not _is_whole(record):
+        raise UserError("an exported projection needs a universal tag and a positive count for each of its words")
     if record.kind == "name":
         checked_name(record.tag)
     for tag in {"token": [record.tag], "word": [record.tag], "tags": record.words}.get(record.kind, ()):
         checked_tag(tag)
     return record
+
+
+def _is_whole(projection: Record) -> bool:
+    sizes = {len(own) for own in (projection.words, projection.tags, projection.counts)}
+    is_sound = all(projection.words) and all(1e-3 <= count <= 1e15 for count in projection.counts)
+    return len(sizes) == 1 and is_sound and set(projection.tags) <= set(TAGS)
 
 
 def given_items(items: Iterable[object]) -> Given:

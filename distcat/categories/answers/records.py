@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from distcat.errors import UserError
 from distcat.text.sentences import Sentences, joined
 
-Kind = Literal["token", "word", "name", "move", "merge", "split", "tags"]
+Kind = Literal["token", "word", "name", "move", "merge", "split", "tags", "projection"]
 _LONGEST_NAME = 80
 
 
@@ -30,15 +30,17 @@ class Anchor:
 @dataclass(slots=True)
 class Record:
     kind: Kind
-    tag: str = ""  # or the name
+    tag: str = ""  # or the name; or where a projection's tags came from
     word: str = ""
-    sentence: str = ""  # a digest
+    sentence: str = ""  # a digest; for a projection, that of its bitext
     index: int = -1
     before: str = ""  # the neighbours' guessed universal tags, which are all that learning needs of the sentence
     after: str = ""
     category: Anchor | None = None
     into: Anchor | None = None
     words: tuple[str, ...] = ()  # of a split; or the tags of a tag set
+    tags: tuple[str, ...] = ()  # a projection carried each of these to its place in `words`,
+    counts: tuple[float, ...] = ()  # by so many links, each counted as its confidence
     # The rest is stored once for each edit, but an imported answer keeps its own `by` and `time`.
     edit: int = 0
     place: int = 0

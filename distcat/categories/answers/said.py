@@ -6,18 +6,19 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
+from distcat.arrays import Float32s
 from distcat.categories.answers.grouping import forms_of
 from distcat.categories.answers.records import Record, sentence_digests
 from distcat.categories.universal.tags import TAGS
 from distcat.store.run import Version
-from distcat.text.sentences import STRING, Sentences, places_among
+from distcat.text.sentences import STRING, Sentences, numbers, places_among
 
 _LEAST_OWN_TAGS = 3
 
 
 def _gist(record: Record) -> tuple[object, ...]:
     """What tells that an exported name or regrouping is one that the run has."""
-    return record.kind, record.tag, record.word, record.words, record.category, record.into, record.time
+    return record.kind, record.tag, record.word, record.words, record.counts, record.category, record.into, record.time
 
 
 class Said:
@@ -38,12 +39,24 @@ class Said:
         self.holding += [(form, record) for own in self.tokens.values() for (_, form), record in own.items()]
         self._token_words = pa.array({form for own in self.tokens.values() for _, form in own}, STRING)
 
+        # No person said these. One from the same bitext replaces another.
+        self.projections = [*{record.sentence: record for record in records if record.kind == "projection"}.values()]
+
         self.declared = next((record.words for record in reversed(records) if record.kind == "tags"), ())
         given = Counter(record.tag for _, record in self.holding)
         own = sorted(given.keys() - set(TAGS))
         # A tag or two are additions to the universal ones. More, if they are most of those given, replace them.
         is_own = len(own) >= _LEAST_OWN_TAGS and 2 * len(own) > len(given)
         self.tags: list[str] = list(dict.fromkeys([*(self.declared or (() if is_own else TAGS)), *sorted(given)]))
+
+    def projected(self) -> tuple[pa.Array, Float32s]:
+        """The words that tags were carried to, and their counts, (words, universal tags)."""
+        forms = forms_of(self._version, [word for record in self.projections for word in record.words])
+        words = pa.array(forms, STRING).dictionary_encode()
+        tags = places_among(pa.array([tag for record in self.projections for tag in record.tags]), pa.array(TAGS))
+        counts = np.zeros((len(words.dictionary), len(TAGS)), np.float32)
+        np.add.at(counts, (numbers(words.indices), tags), [n for record in self.projections for n in record.counts])
+        return words.dictionary, counts
 
     def news(self, records: list[Record], by: str) -> list[Record]:
         """Without repeats, and without what this person has said already and still holds."""

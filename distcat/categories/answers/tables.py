@@ -8,6 +8,7 @@ import pyarrow as pa
 from distcat.categories.answers.grouping import with_columns
 from distcat.categories.answers.overlay import Overlay
 from distcat.categories.stored import LEXICON_SCHEMA, ROWS_PER_GROUP, UNIVERSAL
+from distcat.categories.universal.tags import PROJECTED
 from distcat.lexicons.rows import rows_for
 from distcat.store.location import Location
 from distcat.store.run import LEXICON
@@ -73,6 +74,8 @@ def taught_categories(overlay: Overlay, stored: pa.Table) -> pa.Table:
         if tags is not None and len(own):
             tokens = np.bincount(numbers(tags.indices.take(own)), counts[own])
             if (tag := tags.dictionary[int(tokens.argmax())].as_py()) != row["upos"]:
-                row["why"] = "It follows from the answers given."
+                row["why"] = (
+                    f"It follows from the {'projected tags' if overlay.caveat == PROJECTED else 'answers given'}."
+                )
             row |= {"upos": tag, "upos_share": round(tokens.max() / max(tokens.sum(), 1), 4)}
     return pa.Table.from_pylist(rows, stored.schema)

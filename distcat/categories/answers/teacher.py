@@ -38,7 +38,10 @@ _RANGE = (13.0, 2.0)  # half that of the estimate, when no token's word has an a
 
 
 class Answer(TypedDict):
-    """`tag` is the name, in an answer of that kind. `holds` is false if it was replaced, or its category is gone."""
+    """`holds` is false if it was replaced, or its category is gone.
+
+    `tag` is the name, in an answer of that kind; in a projection, it says where the tags came from.
+    """
 
     id: str
     kind: Kind
@@ -145,6 +148,13 @@ class Teacher:
                 f"{len(unseen):,} of the words are not in the corpus, but count all the same: {' '.join(unseen[:5])}"
             )
 
+    def keep_projection(self, new: Record, by: str | None) -> Answer | None:
+        def gist(record: Record) -> tuple[object, ...]:
+            return record.sentence, record.words, record.tags, record.counts
+
+        is_kept = gist(new) in map(gist, self._now().said.projections)
+        return None if is_kept else self._store([new], by)[0]
+
     def use_tags(self, tags: Iterable[str], by: str | None = None) -> list[Answer]:
         """Fix the tag set: these, and any that answers already have. With no tags, the answers decide it again."""
         chosen = tuple(dict.fromkeys(checked_tag(tidy(tag)) for tag in text_array(list(tags)).to_pylist()))
@@ -240,7 +250,9 @@ class Teacher:
     def _shown(self, records: Sequence[Record]) -> list[Answer]:
         overlay = self._now()
         grouping = overlay.grouping
-        holding = {id(record) for _, record in overlay.said.holding} | set(map(id, grouping.holding))
+        holding = {id(record) for _, record in overlay.said.holding} | set(
+            map(id, [*grouping.holding, *overlay.said.projections])
+        )
         holding |= {*[id(record) for record in overlay.records if record.kind == "tags"][-1:]}
         return [
             Answer(
@@ -252,7 +264,7 @@ class Teacher:
                 index=record.index if record.kind == "token" else None,
                 category=grouping.category_of(record),
                 into=grouping.find(record.into) if record.into else None,
-                words=list(record.words),
+                words=list(dict.fromkeys(record.words)),
                 holds=id(record) in holding,
                 by=record.by or None,
                 time=record.time or None,

@@ -104,10 +104,9 @@ def _show_description(description: Description, names: dict[int | None, str]) ->
 
 def _say_guessed(lexicon: "distcat.Lexicon", rows: "Sequence[Category | Entry]") -> None:
     from distcat.categories.answers.overlay import overlay_of
-    from distcat.categories.universal.tags import GUESSED, TAUGHT
 
     if any(row["upos"] for row in rows):
-        say(TAUGHT if overlay_of(lexicon.version).has_tags else GUESSED)
+        say(overlay_of(lexicon.version).caveat)
 
 
 def similar(

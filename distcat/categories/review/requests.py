@@ -37,6 +37,7 @@ _SAYINGS = {  # every other part is the user's text
     "move": ["", "word", " is moved to category ", "category"],
     "merge": ["Category ", "category", " is merged into ", "into"],
     "split": ["Category ", "category", " is split off, with ", "words"],
+    "projection": ["Tags were projected from ", "tag"],
     "tags": ["The tag set is ", "words"],
 }
 

@@ -15,7 +15,7 @@ from distcat.categories.segmenters import named_segmenter
 from distcat.categories.settings import TaggingSettings
 from distcat.categories.tagger import Tagger
 from distcat.categories.tagging.unseen import warn_if_mostly_unseen
-from distcat.categories.universal.tags import GUESSED, TAUGHT
+from distcat.categories.universal.tags import GUESSED
 from distcat.engines.local import LocalEngine
 from distcat.errors import UserError
 from distcat.io.archives import parts
@@ -99,7 +99,8 @@ def tag_files(
     choice = Choice.of(tagger, sources, labeller)
     warn_of_new_formats(any_of(tagger).version, sources, input_settings)
     if with_tags := [own.tagger for own in choice.options.values() if "upos" in own.layers]:
-        notice(TAUGHT if all(one.overlay.has_tags for one in with_tags) else GUESSED)
+        caveats = {one.overlay.caveat for one in with_tags}
+        notice(caveats.pop() if len(caveats) == 1 else GUESSED)
     if format in WRITERS:
         check_writable(format, sources)
         if any(map(choice.keys, sources)) or {*map(choice.value_of, sources)} != {next(iter(choice.options))}:

@@ -26,6 +26,7 @@ NAMES = {
 }
 TAGS = tuple(NAMES)
 GUESSED = "Universal tags are guesses: in unseen language families, about 67% of tokens got the right one."
+PROJECTED = "Universal tags are guesses, helped by tags that were projected from another language."
 TAUGHT = "Tags are guesses from the answers given, except on the words and tokens that those name."
 
 

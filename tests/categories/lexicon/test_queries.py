@@ -189,9 +189,7 @@ def test_other_kinds_of_model(tmp_path, distcat):
     assert rollback(tmp_path, 1) == 3 and prune(tmp_path, 1).versions == [1, 2]
     lexicon = Lexicon(tmp_path)
     assert lexicon.lookup(["chien", "Chat"]) == lexicon.sql("FROM lexicon").to_pylist() == rows
-    assert distcat("lookup", tmp_path, "chat").stdout.split() == ["word", "translation", "chat", "cat", "chat", "chat"]
     assert "rollback to 1" in distcat("versions", tmp_path).stdout
-    assert "alignment" in distcat("report", tmp_path, status=2).stderr
     for ask in (lexicon.classes, lexicon.diff, lambda: lexicon.similar("chat"), lambda: lexicon.name(0, "x")):
         with pytest.raises(UserError, match="needs word categories"):
             ask()

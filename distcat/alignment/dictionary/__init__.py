@@ -1,0 +1,1 @@
+"""An aligner's lexicon as a bilingual dictionary."""
