@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -65,8 +66,12 @@ def project(
     _ = own.universal  # refuses a model that has none
     if bitext is None and aligner is None:
         raise UserError("give the sentence pairs, or --aligner to use those that it learnt from")
-    if tags is None and target is not None:
+    if tags is None and bitext is not None and target is not None:
         tags = (target, bitext)[side]
+        if any(source.is_pipe for source in find_sources([tags], chosen.input)):
+            raise UserError(
+                f"the {SIDES[1 - side]} side is read twice, for its words and its tags, so it must be a file"
+            )
     if tags is None:
         raise UserError(
             f"give the {SIDES[1 - side]} side's tags as --tags: CoNLL-U, or a run folder of word categories"
@@ -101,7 +106,7 @@ def _tagging(tags: RunPath | Tagger, settings: InputSettings) -> tuple[Tagging, 
     if not isinstance(tags, Tagger):
         place = Location.of(tags)
         if not (is_saved_model(place) if place.stat() else (place / MARKER).stat()):
-            return _of_treebank(place.url, settings), place.name
+            return _of_treebank(tags.url if isinstance(tags, Location) else tags, settings), place.name
         tags = Tagger.load(place)
     tagger = tags.with_answers()
     _ = tagger.universal
@@ -111,11 +116,12 @@ def _tagging(tags: RunPath | Tagger, settings: InputSettings) -> tuple[Tagging, 
     return lambda sentences: places_among(tagger.universal_tags(sentences)[0], known), tagger.version.run.folder.name
 
 
-def _of_treebank(path: str, settings: InputSettings) -> Tagging:
+def _of_treebank(path: PathLike, settings: InputSettings) -> Tagging:
     """A sentence is known by its words, so the treebank may have others too, in any order."""
     known: dict[str, Ints] = {}
     plain = InputSettings(encoding=settings.encoding, skip_bad_rows=settings.skip_bad_rows)
-    for reading in readings_of(find_sources([path], plain), plain):
+    sources = (replace(one, format="conllu") if one.is_pipe else one for one in find_sources([path], plain))
+    for reading in readings_of(sources, plain):
         for treebank in read_conllu(reading):
             given = treebank.column("upos")
             tags = places_among(given, pa.array(["_", *TAGS], STRING)).astype(np.int8) - 1

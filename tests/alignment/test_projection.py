@@ -114,3 +114,10 @@ def test_mistakes_store_nothing(files, run, tmp_path, treebank, message):
     with pytest.raises(UserError, match=message):
         project(run, tags=treebank and tags, aligner=files / "aligner")
     assert Teacher(run).answers() == []
+
+
+def test_tags_may_be_piped_unless_they_are_also_the_bitext(files, run, distcat):
+    treebank = toy_conllu(PAIRS)
+    assert "must be a file" in distcat("project", run, "-", files / "xx.txt", input=treebank, status=2).stderr
+    distcat("project", run, "--tags", "-", "--aligner", files / "aligner", input=treebank)
+    assert accuracy(run) > 0.9
