@@ -73,7 +73,9 @@ def shares(amounts: np.ndarray) -> np.ndarray:
     return amounts / (amounts.sum(-1, keepdims=True) + 1e-9)
 
 
-def train(cues: np.ndarray, slope: Callable, targets: np.ndarray, units: int, decay: float, batch: int) -> Scorer:
+def train(
+    cues: np.ndarray, slope: Callable, targets: np.ndarray, units: int, decay: float, batch: int, steps: int = STEPS
+) -> Scorer:
     """By AdamW, with a little noise on the cues. `slope` gives the loss's gradient from scores and targets."""
     rng, width = np.random.default_rng(0), cues.shape[-1]
     sample = cues.reshape(-1, width)[::7]
@@ -83,14 +85,14 @@ def train(cues: np.ndarray, slope: Callable, targets: np.ndarray, units: int, de
     inner, bias, outer = parts = [start.astype(np.float32) for start in starts]
     moments = [np.zeros((2, *part.shape), np.float32) for part in parts]
     noise = 0.15 * rng.standard_normal((20_000, width), np.float32)
-    for step in range(1, STEPS + 1):
+    for step in range(1, steps + 1):
         chosen = rng.integers(len(cues), size=batch)
         rows = (np.clip(cues[chosen].reshape(-1, width), least, most) - mean) / spread
         rows += noise[rng.integers(len(noise) - len(rows)) :][: len(rows)]
         hidden = np.maximum(rows @ inner + bias, 0)
         errors = slope((hidden @ outer).reshape(targets[chosen].shape), targets[chosen]).ravel() / batch
         back = np.outer(errors, outer) * (hidden > 0)
-        rate = RATE * min(step / 30, 1 - step / STEPS)
+        rate = RATE * min(step / 30, 1 - step / steps)
         gradients = rows.T @ back, back.sum(0), errors @ hidden
         for part, gradient, (first, second) in zip(parts, gradients, moments, strict=True):
             first += 0.1 * (gradient - first)

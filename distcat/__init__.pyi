@@ -32,6 +32,7 @@ from .parsing.lexicon.order import WordOrder as WordOrder
 from .parsing.parser import Parser as Parser
 from .segmentation.corpus import segment_corpus as segment_corpus
 from .segmentation.fit import segment as segment
+from .segmentation.morphs.morphology import Morphology as Morphology
 from .segmentation.segmenter import Segmenter as Segmenter
 from .settings import Config as Config
 from .settings import Overrides as Overrides

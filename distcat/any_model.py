@@ -19,7 +19,7 @@ from distcat.store.archive import open_model
 from distcat.store.run import RunPath, Version
 
 if TYPE_CHECKING:
-    from distcat import Aligner, Parser, Segmenter, Tagger
+    from distcat import Aligner, Morphology, Parser, Segmenter, Tagger
 
 
 @checked
@@ -29,7 +29,7 @@ def load(
     *,
     trust_templates: bool = False,
     templates: Iterable[Callable[[str], Iterable[str]]] = (),
-) -> "Tagger | Aligner | Segmenter | Parser | Models[Any]":
+) -> "Tagger | Aligner | Segmenter | Morphology | Parser | Models[Any]":
     """Open a saved model, or the newest version in a run folder unless one is named. It then needs neither.
 
     A folder that was learnt with `by` gives its `Models`. A tagger runs the feature templates that it names only with
@@ -43,7 +43,7 @@ def load(
     return models(*found, partial(model_of, **options))
 
 
-def model_of(stored: Version, /, **options: object) -> "Tagger | Aligner | Segmenter | Parser":
+def model_of(stored: Version, /, **options: object) -> "Tagger | Aligner | Segmenter | Morphology | Parser":
     name = KINDS[stored.manifest.kind][1]
     model = getattr(module_of(stored.manifest.kind, name.lower()), name)
     return model(stored, **_applicable(model, name, **options))

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 Array: TypeAlias = NDArray[Any]  # only where any dtype will really do
 Bools: TypeAlias = NDArray[np.bool_]
 Ints: TypeAlias = NDArray[np.signedinteger[Any]]
+Int8s: TypeAlias = NDArray[np.int8]
 Int32s: TypeAlias = NDArray[np.int32]
 Int64s: TypeAlias = NDArray[np.int64]
 UInt8s: TypeAlias = NDArray[np.uint8]

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _KEYWORDS = "aligner|by|categories|column|cut|format|gold|keep|links-from|links|max-words|min-confidence|onto|out"
-_KEYWORDS += "|side|tags|text|until|version"
-_SWITCHES = "confusion|drop-missing|force|fresh|trust-templates"
+_KEYWORDS += "|examples|side|tags|text|until|version"
+_SWITCHES = "confusion|drop-missing|force|fresh|morphs|trust-templates"
 _SETTINGS = {"encoding": "input.encoding", "input-format": "input.format", "text-column": "input.column"}
 _SETTINGS |= {"symbols": "symbols.unit", "skip-bad-rows": "input.skip_bad_rows"}
 _SETTINGS |= {"tokenizer": "text.tokenizer", "tier": "input.tier", "members": "input.members"}

@@ -8,6 +8,7 @@ KINDS = {
     "categories": ("categories", "Tagger"),
     "alignment": ("alignment", "Aligner"),
     "segmentation": ("segmentation", "Segmenter"),
+    "morphology": ("segmentation.morphs", "Morphology"),
     "dependency": ("parsing", "Parser"),
 }
 

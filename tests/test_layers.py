@@ -57,5 +57,6 @@ def test_every_model_has_the_same_shape():
         assert {
             f"distcat.{package}.{name}" for name in ("fit", model.lower(), "settings", "score", "cli", "queries")
         } <= set(FILES)
-        assert list(ROOT.glob(f"distcat/{package}/presets/fast.toml"))
-        assert list(ROOT.glob(f"tests/{package}/test_*.py"))
+        folder = package.replace(".", "/")
+        assert list(ROOT.glob(f"distcat/{folder}/presets/fast.toml"))
+        assert list(ROOT.glob(f"tests/{folder}/test_*.py"))

@@ -1,4 +1,4 @@
-"""Finding rows of a lexicon without holding all of it. Its first column is `word`, and it is sorted by that."""
+"""Finding rows of a lexicon without holding all of it. It is sorted by its first column, such as `word`."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
@@ -23,7 +23,7 @@ def entries(version: Version, words: str | Iterable[str]) -> list[Any]:
     forms, found = forms_of(version, words), dict[str, list[Any]]()
     for name in filter(version.manifest.files.__contains__, (LEXICON, WORDS)):
         for row in plain_rows(rows_for(version.file(name), forms)):
-            found.setdefault(row["word"], []).append(row)
+            found.setdefault(next(iter(row.values())), []).append(row)
     if absent := [form for form in forms if form not in found]:
         notice(f"Not in the lexicon: {', '.join(absent)}")
     return [row for form in forms for row in found.get(form, ())]
@@ -49,7 +49,7 @@ def rows_for(lexicon: Location, words: Iterable[str], columns: Sequence[str] | N
         for group in range(metadata.num_row_groups):
             if _may_hold(metadata.row_group(group).column(0).statistics, ordered):
                 rows = file.read_row_group(group, columns, use_threads=False)
-                found.append(rows.filter(pc.is_in(rows["word"], wanted)))
+                found.append(rows.filter(pc.is_in(rows[0], wanted)))
     return pa.concat_tables(found)
 
 

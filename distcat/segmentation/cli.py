@@ -9,6 +9,8 @@ from distcat.cli import options
 from distcat.cli.common import show_models
 from distcat.cli.console import write_output
 from distcat.cli.options import Named
+from distcat.errors import UserError
+from distcat.segmentation.morphs.cli import ExamplesOption, MorphsOption
 
 _Files = Annotated[list[str], Argument(metavar="FILE...", help="Files, folders, globs or -.", show_default=False)]
 _Classes = Annotated[
@@ -29,32 +31,68 @@ def segment(
     format: _Format = None,
     word_list: _WordList = None,
     keep_spaces: _KeepSpaces = False,
+    morphs: MorphsOption = False,
+    examples: ExamplesOption = None,
     *,
     mode: options.Mode,
     learning: options.Learning,
     reading: options.CorpusInput,
     engines: options.TrainingPlacement,
 ) -> None:
-    """Find the words in unspaced text, and print each line with spaces between them."""
+    """Find the words in unspaced text, and print each line with spaces between them; or split words into morphs."""
     from distcat.segmentation.segmenter import FORMATS
     from distcat.settings import check_choice
 
     check_choice("--format", format or "text", FORMATS)
     own = options.given({"symbols.unit": symbols, "symbols.table": symbol_classes, "words.list": word_list})
     own |= {"symbols.keep_spaces": True} if keep_spaces else {}
+    if morphs and (own or format not in (None, "text")):
+        raise UserError("--morphs takes none of --symbols, --symbol-classes, --word-list, --keep-spaces and --format")
+    if examples is not None and not (morphs or mode.model):
+        raise UserError("--examples are words split into morphs, so they go with --morphs")
     settings = learning.settings() | reading.settings() | own
-    mode.check(settings, learning, engines, format)
+    mode.check(settings, learning, engines, format, examples=examples)
     out, named, shared = mode.out or "", list(map(Named, files)), learning.of(settings, engines)
-    if mode.model is not None and mode.out is None:
-        stored = distcat.Segmenter.load(mode.model, mode.version)
-        write_output(stored.segment_files(files, format=format or "text", settings=settings))
-    elif mode.model is not None:
-        models = mode.models(distcat.Segmenter)
-        distcat.segment_corpus(models, files, out, settings, engines.execution(), mode.drop_missing)
+    if mode.model is not None:
+        _apply(mode, morphs, files, format or "text", settings, engines)
+    elif mode.by is not None and morphs:
+        show_models(
+            distcat.segment(named, out, morphs=True, examples=examples, until=learning.until, by=mode.by, **shared)
+        )
     elif mode.by is not None:
         show_models(distcat.segment(named, out, until=learning.until, by=mode.by, **shared))
-    elif (segmenter := distcat.segment(named, out, until=learning.until, **shared)) and not mode.quiet:
-        write_output(segmenter.segment_files(format=format or "text"))
+    else:
+        model = (
+            distcat.segment(named, out, morphs=True, examples=examples, until=learning.until, **shared)
+            if morphs
+            else distcat.segment(named, out, until=learning.until, **shared)
+        )
+        if model and not mode.quiet:
+            write_output(model.segment_files(format=format or "text"))
+
+
+def _apply(
+    mode: options.Mode,
+    morphs: bool,
+    files: list[str],
+    format: str,
+    settings: dict[str, object],
+    engines: options.Placement,
+) -> None:
+    """A stored model knows whether it finds words or morphs."""
+    from distcat.job.by_column.models import open_by_column
+    from distcat.store.archive import open_model
+
+    path = mode.model or ""
+    found = None if mode.out is None else open_by_column(path, None, mode.version, mode.by)
+    first = next(iter(found[1].values())) if found else open_model(path, mode.version)
+    kind = distcat.Morphology if morphs or first.manifest.kind == distcat.Morphology.KIND else distcat.Segmenter
+    first.of_kind(kind.KIND)
+    if mode.out is None:
+        write_output(kind(first).segment_files(files, format=format, settings=settings))
+    else:
+        models = distcat.Models[distcat.Segmenter | distcat.Morphology](*found, kind) if found else kind(first)
+        distcat.segment_corpus(models, files, mode.out, settings, engines.execution(), mode.drop_missing)
 
 
 COMMANDS = {"Segmentation": [segment]}

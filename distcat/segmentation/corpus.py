@@ -19,6 +19,8 @@ from distcat.job.applying.annotator import Annotation, Annotator
 from distcat.job.applying.columns import PLACES, token_columns
 from distcat.job.applying.corpus import annotate_corpus
 from distcat.job.by_column.models import Models
+from distcat.segmentation.morphs.corpus import MorphAnnotator
+from distcat.segmentation.morphs.morphology import Morphology
 from distcat.segmentation.segmenter import Segmenter
 from distcat.segmentation.symbols import AT_SPACES, Passage, passage_of, read_passages
 from distcat.settings import Overrides, load_settings
@@ -28,16 +30,20 @@ from distcat.text.sentences import Sentences, grouped
 
 @checked
 def segment_corpus(
-    segmenter: Segmenter | Models[Segmenter],
+    segmenter: Segmenter | Morphology | Models[Segmenter | Morphology],
     paths: PathLike | Iterable[PathLike],
     out: RunPath,
     settings: Overrides = None,
     execution: Execution | None = None,
     drop_missing: bool = False,
 ) -> None:
-    """Add the text and its words to the table at `out`, as `tag_corpus` adds categories."""
+    """Add the text and its words, or its morphs, to the table at `out`, as `tag_corpus` adds categories."""
     reading = load_settings(ReadingSettings, None, settings).input
-    annotate_corpus(segmenter, _Segmenting, paths, out, reading, execution, drop_missing)
+    annotate_corpus(segmenter, _annotator, paths, out, reading, execution, drop_missing)
+
+
+def _annotator(model: Segmenter | Morphology) -> Annotator:
+    return MorphAnnotator(model) if isinstance(model, Morphology) else _Segmenting(model)
 
 
 class _Segmenting(Annotator):

@@ -1,12 +1,10 @@
 """`distcat segment`: learn where the words are in text that does not show it."""
 
 import os
-import re
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import fields
 from functools import partial
-from typing import Unpack, overload
+from typing import Literal, Unpack, overload
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +14,6 @@ from distcat.arguments import checked
 from distcat.engines.execution import Execution
 from distcat.errors import DamagedFileError, UserError
 from distcat.io.source import PathLike
-from distcat.io.streams import token_tables
 from distcat.job.by_column.learning import run_jobs
 from distcat.job.by_column.models import Models
 from distcat.job.corpora import Corpus, open_corpus
@@ -26,10 +23,14 @@ from distcat.job.running import LearningOptions, run_job
 from distcat.job.sharding import Sharded
 from distcat.progress import notice, warn
 from distcat.segmentation.distinct import distinct_shards, excerpt
+from distcat.segmentation.lines import are_lines, as_tables
 from distcat.segmentation.model.features import SymbolClasses
 from distcat.segmentation.model.substrings import Substrings
 from distcat.segmentation.model.support import find_substrings
 from distcat.segmentation.model.unigram import Decoder
+from distcat.segmentation.morphs.examples import Examples
+from distcat.segmentation.morphs.fit import find_morphs
+from distcat.segmentation.morphs.morphology import Morphology
 from distcat.segmentation.segmenter import MODEL, SegmentationFacts, Segmenter
 from distcat.segmentation.settings import SegmentationSettings
 from distcat.segmentation.symbol_classes import classify, read_class_table
@@ -43,12 +44,15 @@ from distcat.store.tables import Arrays, read_table, write_arrays, write_table
 from distcat.text.sentences import STRING, numbers
 
 PHASES = ("shards", "substrings", "classes", "train")
-_PATH = re.compile(r"-|\S*[/*]\S*|.*\.[A-Za-z]\w{1,6}")
 
 
 class _Options(LearningOptions, total=False):
     symbol_classes: PathLike | None
     word_list: PathLike | None
+
+
+class _MorphOptions(LearningOptions, total=False):
+    examples: Examples | None
 
 
 @overload
@@ -63,6 +67,30 @@ def segment(
 def segment(
     text: Corpus, out: RunPath | None = None, *, until: str | None = None, by: str, **_: Unpack[_Options]
 ) -> Models[Segmenter]: ...
+@overload
+def segment(
+    text: Corpus,
+    out: RunPath | None = None,
+    *,
+    morphs: Literal[True],
+    until: None = None,
+    by: None = None,
+    **_: Unpack[_MorphOptions],
+) -> Morphology: ...
+@overload
+def segment(
+    text: Corpus, out: RunPath, *, morphs: Literal[True], until: str | None, by: None = None, **_: Unpack[_MorphOptions]
+) -> Morphology | None: ...
+@overload
+def segment(
+    text: Corpus,
+    out: RunPath | None = None,
+    *,
+    morphs: Literal[True],
+    until: str | None = None,
+    by: str,
+    **_: Unpack[_MorphOptions],
+) -> Models[Morphology]: ...
 @checked
 def segment(
     text: Corpus,
@@ -70,24 +98,34 @@ def segment(
     *,
     symbol_classes: PathLike | None = None,
     word_list: PathLike | None = None,
+    morphs: bool = False,
+    examples: Examples | None = None,
     config: Config = None,
     settings: Overrides = None,
     execution: Execution | None = None,
     until: str | None = None,
     force: bool = False,
     by: str | None = None,
-) -> Segmenter | Models[Segmenter] | None:
-    """Learn where the words are in text that does not show it.
+) -> Segmenter | Morphology | Models[Segmenter] | Models[Morphology] | None:
+    """Learn where the words are in text that does not show it or, with `morphs`, where the morphs are in words.
 
     `text` is a path or several, an iterable of lines or of token lists, or a table with a column of text. Strings in
     an iterable are paths if the first names a file, or the first twenty all look like paths. `symbol_classes` is a
-    file of each symbol's class, and `word_list` a file of known words. The other arguments are those of `induce`.
+    file of each symbol's class, and `word_list` a file of known words. With `morphs`, `text` may also map words to
+    their counts, and `examples` are words that you have split: a file, or a list such as `["un+kind+ness"]`. The other
+    arguments are those of `induce`.
     """
+    if morphs and (symbol_classes or word_list):
+        raise UserError("symbol classes and a word list are for finding words, so they do not go with --morphs")
+    if morphs:
+        return find_morphs(text, out, examples, config, settings, execution, until, force, by)
+    if examples is not None:
+        raise UserError("--examples are words split into morphs, so they go with --morphs")
     files = {"symbols.table": symbol_classes, "words.list": word_list}
     named = {key: os.fspath(file) for key, file in files.items() if file is not None}
     chosen = load_settings(SegmentationSettings, config, {**(settings or {}), **named})
     columns = [chosen.input.column].copy
-    inputs = open_corpus(text, out, chosen.input, columns, _as_tables, _are_lines, by)
+    inputs = open_corpus(text, out, chosen.input, columns, as_tables, are_lines, by)
     inputs = inputs.beside(chosen.symbols.table, chosen.words.list, config)
     steps = partial(_learn, read_class_table(chosen), read_word_list(chosen), chosen)
     arguments = out, Segmenter.KIND, chosen, inputs, steps, PHASES, execution, until, force
@@ -95,14 +133,6 @@ def segment(
         return run_jobs(by, columns, partial(Models, make=Segmenter), *arguments)
     job = run_job(*arguments)
     return Segmenter(job.version, TrainingText.of(job)) if job.version else None
-
-
-def _are_lines(items: list[str]) -> bool:
-    return not (os.path.lexists(items[0]) or all(_PATH.fullmatch(item) or os.path.lexists(item) for item in items))
-
-
-def _as_tables(items: Iterable[object]) -> Iterator[pa.Table]:
-    return token_tables(item.split() if isinstance(item, str) else item for item in items)
 
 
 def _keeps_zero_width(parent: Version | None) -> bool:

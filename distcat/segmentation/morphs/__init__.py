@@ -1,0 +1,1 @@
+"""Morphs: the prefixes, stems and suffixes inside words."""

@@ -1,0 +1,1 @@
+"""The numeric code of morph segmentation."""

@@ -1,0 +1,118 @@
+"""A stored model of morphs, and applying it to text."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from distcat.arguments import checked
+from distcat.arrays import offsets_of
+from distcat.io.readers import readings_of
+from distcat.io.settings import InputSettings, ReadingSettings
+from distcat.io.source import PathLike, Source
+from distcat.io.streams import batched, items_of, text_array
+from distcat.job.model import SegmentingModel
+from distcat.segmentation.morphs.model.decoder import Decoder
+from distcat.segmentation.morphs.reading import Lines, read_lines
+from distcat.segmentation.morphs.settings import LetterSettings
+from distcat.segmentation.morphs.splitting import Split, split_words
+from distcat.segmentation.morphs.words import around_words, escaped
+from distcat.settings import Overrides, check_choice, load_settings
+from distcat.store.run import LEXICON
+from distcat.store.tables import read_arrays, read_table
+from distcat.text.characters import pattern
+from distcat.text.sentences import STRING, Sentences, as_lines, joined, numbers, split_on_spaces
+
+MODEL = "model.parquet"
+_OTHER_TOKEN = r"\d+(?:[.,:]\d+)*|\X"
+_REMEMBERED_WORDS = 500_000
+
+
+@checked
+class Morphology(SegmentingModel):
+    """Splits words into prefixes, stems and suffixes, whether or not it has seen them."""
+
+    KIND = "morphology"
+
+    @cached_property
+    def _letters(self) -> LetterSettings:
+        return LetterSettings(**self.version.manifest.settings["symbols"])
+
+    @cached_property
+    def _decoder(self) -> Decoder:
+        return Decoder.from_arrays(read_arrays(self.version.verified(MODEL)))
+
+    def __call__(self, line: str) -> list[str]:
+        """The morphs of a word, or of a line. A number or a punctuation mark is an item of its own."""
+        return self.segment([line])[0]
+
+    def pipe(self, lines: Iterable[str], *, batch_size: int = 1000) -> Iterator[list[str]]:
+        """Call the model on each word or line of a stream, `batch_size` of them at a time."""
+        return chain.from_iterable(map(self.segment, batched(lines, batch_size)))
+
+    def lexicon(self) -> pa.Table:
+        """The morphs of the training text, with their kinds and examples."""
+        return read_table(self.version.verified(LEXICON))
+
+    def segment(self, lines: Iterable[str]) -> list[list[str]]:
+        """The morphs of each word or line."""
+        return self.tokens(text_array(list(items_of(lines)))).to_lists()
+
+    def analyse(self, line: str) -> list[tuple[str, str | None]]:
+        """Each morph with its kind: prefix, stem or suffix, or None for what is no word."""
+        morphs, kinds = self.tokens_and_kinds(split_on_spaces(text_array([line])))
+        return list(zip(morphs.tokens().to_pylist(), kinds.to_pylist(), strict=True))
+
+    def segment_files(
+        self, files: PathLike | Iterable[PathLike] | None = None, *, format: str = "text", settings: Overrides = None
+    ) -> Iterator[bytes]:
+        """UTF-8: each line of the files, or of the training text, with + between morphs."""
+        check_choice("--format", format, ("text",))
+        return self._lines(*self._input(files, load_settings(ReadingSettings, None, settings).input))
+
+    def tokens(self, sentences: pa.Array) -> Sentences:
+        return self.tokens_and_kinds(split_on_spaces(sentences))[0]
+
+    def tokens_and_kinds(self, spaced: Sentences) -> tuple[Sentences, pa.Array]:
+        pieces = [around_words(string, self._letters) for string in spaced.words.to_pylist()]
+        words = list(dict.fromkeys(word for own in pieces for word in own[1::2]))
+        known, others = dict(zip(words, self._split(words).pairs(), strict=True)), pattern(_OTHER_TOKEN).findall
+        rows = [
+            [
+                pair
+                for place, piece in enumerate(own)
+                if piece
+                for pair in (known[piece] if place % 2 else ((token, None) for token in others(piece)))
+            ]
+            for own in pieces
+        ]
+        parts = Sentences.of([[token for token, _ in row] for row in rows])
+        kinds = pa.array([kind for row in rows for _, kind in row], STRING)
+        numbered = Sentences(kinds, np.arange(len(kinds)), parts.offsets)
+        return spaced.expanded(parts)[0], spaced.expanded(numbered)[0].tokens()
+
+    def _split(self, words: list[str]) -> Split:
+        return split_words(self._decoder, words, self._letters)
+
+    def _lines(self, sources: list[Source], settings: InputSettings) -> Iterator[bytes]:
+        known: dict[str, str] = {}
+        for reading in readings_of(sources, settings):
+            for lines in read_lines(reading):
+                if len(known) > _REMEMBERED_WORDS:
+                    known.clear()
+                yield self._marked(lines, known)
+
+    def _marked(self, lines: Lines, known: dict[str, str]) -> bytes:
+        """Each distinct string between spaces is looked at once, and each word is split once."""
+        strings = pc.split_pattern(lines.each(), " ")
+        distinct = strings.flatten().dictionary_encode()
+        pieces = around_words(escaped(as_lines(distinct.dictionary).decode(), self._letters), self._letters)
+        new = [word for word in dict.fromkeys(pieces[1::2]) if word not in known]
+        known.update(zip(new, self._split(new).marked().to_pylist(), strict=True))
+        pieces[1::2] = map(known.__getitem__, pieces[1::2])
+        marked = Lines("".join(pieces), False).each().take(distinct.indices)
+        written = as_lines(joined(marked, offsets_of(numbers(pc.list_value_length(strings))), " "))
+        return written if lines.text.endswith("\n") else written[:-1]
