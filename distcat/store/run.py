@@ -266,7 +266,8 @@ class Run:
 
     def version(self, number: int | None = None, kind: str | None = None) -> Version:
         """A version to read: the newest unless a number is given. A parser's word categories are those it induced."""
-        if kind == INDUCED and (induced := self.induced()):
+        induced = self.induced() if kind == INDUCED else None
+        if induced and (not (parser := self.newest()) or parser.manifest.facts.get("induced")):
             return induced.version(number, kind)
         if self.folder.stat():
             raise UserError(f"{self.folder} is a file, and this needs a run folder")

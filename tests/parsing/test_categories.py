@@ -99,6 +99,9 @@ def test_answers_show_at_once_and_are_saved(induced, raw, corpus, tmp_path):
     assert [parse(raw, run, **INDUCING).version.number for _ in range(2)] == [2, 2]
     assert Tagger.load(run).version.number == 1
     assert evaluate(run, corpus)["directed"] > 80
+    parse(corpus, run, config="fast")
+    with pytest.raises(UserError, match="needs word categories"):
+        Teacher(run)  # whose answers would no longer reach the parser
     shutil.rmtree(run)
     assert tags_of(load(tmp_path / "saved"), raw) == tags_of(parser, raw) == right
 
@@ -157,3 +160,9 @@ def test_ray_gives_the_same_model(raw, tmp_path, ray_address):
     request = INDUCING | {"settings": INDUCING["settings"] | {"input.shard_bytes": 3000}}
     on_ray = parse(raw, tmp_path / "ray", execution=Execution(2, ray=ray_address), **request)
     assert on_ray.version.manifest.files == parse(raw, tmp_path / "local", **request).version.manifest.files
+
+
+@pytest.mark.cluster
+def test_a_spark_dataframe_of_text_gives_the_same_model(induced, raw, connect, tmp_path):
+    dataframe = connect.createDataFrame([(line,) for line in raw.read_text().splitlines()], ["text"])
+    assert parse(dataframe, tmp_path, **INDUCING).version.manifest.files == induced.version.manifest.files

@@ -13,19 +13,19 @@ import pyarrow.compute as pc
 from distcat.arrays import Float32s, Float64s, Floats, Ints
 from distcat.categories.universal.tags import TAGS
 from distcat.learn.model import UNIT
-from distcat.parsing.chunks.chain import INSIDE, LABELS, OUTSIDE, best_labels, count_steps, steps_by_tags
+from distcat.parsing.chunks.chain import LABELS, best_labels, count_steps, steps_by_tags
 from distcat.parsing.tagged import Tagged
 from distcat.store.location import Location
 from distcat.store.tables import read_arrays
 from distcat.text.sentences import STRING, Sentences, places_among
 
 PAIRS = Path(__file__).with_name("pairs.parquet")  # benchmarks/chunks.py counts them
-_TAG_WEIGHT = 0.7  # the power of the tags' evidence, beside the words'
+_GOING_ON = 0.85  # a factor on each I, without which EM joins a noun to its genitive in many languages
 _ROUNDS = 10
 _FEWEST_TOKENS = 3  # of a word with counts of its own
-_CLASS_TOKENS = 30  # that its category is worth beside those
+_CLASS_TOKENS = 100  # that its category is worth beside those
 _PAIR_SMOOTHING = 1e-5
-_IS_POSSIBLE = np.arange(9).reshape(3, 3) != 3 * OUTSIDE + INSIDE
+_BIASES = np.array([[1, _GOING_ON, 1], [1, _GOING_ON, 1], [1, 0, 1]])  # on the steps; I never follows O
 
 
 @cache
@@ -47,12 +47,12 @@ class Evidence(NamedTuple):
     @classmethod
     def of(cls, tagged: Tagged, pairs: Floats | None = None) -> "Evidence":
         pairs = (shipped_pairs() if pairs is None else pairs) + 1e-9
-        steps = _shares(pairs + _PAIR_SMOOTHING * _shares(pairs.sum(1, keepdims=True))) * _IS_POSSIBLE
+        steps = _shares(pairs + _PAIR_SMOOTHING * _shares(pairs.sum(1, keepdims=True))) * _BIASES
         end = np.eye(len(TAGS), dtype=np.float32)[TAGS.index("PUNCT")]
         by_tags = steps_by_tags(tagged.universal, tagged.words.offsets, end, steps, _shares(pairs.sum(1)).sum(2))
         classes = tagged.universal.argmax(1) if tagged.categories is None else tagged.categories
         words = tagged.words.respelt(pc.utf8_lower(tagged.words.words))
-        return cls(words, classes, by_tags ** np.float32(_TAG_WEIGHT))
+        return cls(words, classes, by_tags)
 
 
 @dataclass(frozen=True)
