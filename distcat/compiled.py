@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, partial
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from distcat.progress import notice
 
@@ -49,10 +49,26 @@ class _Kernel:
             compiler = partial(numba.njit, self._function, **options)
             try:
                 self._dispatcher = compiler(cache=True)
+                _load_lightly(getattr(self._dispatcher, "_cache", None))
             except RuntimeError:  # neither the install nor the user's home can be written to
                 _outlook = "No folder can hold them, so every run will; set NUMBA_CACHE_DIR to a writable one."
                 self._dispatcher = compiler()
             return self._dispatcher
+
+
+def _load_lightly(stored: Any) -> None:
+    """Before numba looks in its cache, it imports all that compiling needs, which takes 0.3 s and 35 MB.
+
+    Cached code needs only numba's runtime, unless it hashes strings, as no kernel does.
+    """
+    from numba.core.runtime import rtsys
+
+    def load(signature: object, context: object) -> object:
+        rtsys.initialize(context)
+        return stored._load_overload(signature, context)
+
+    if hasattr(stored, "_load_overload"):
+        stored.load_overload = load
 
 
 @contextmanager

@@ -13,9 +13,8 @@ from distcat.alignment.bitext import Bitext, TokenPair
 from distcat.alignment.dictionary.weighing import Weigher
 from distcat.alignment.model import unseen
 from distcat.alignment.model.batches import Batch, batches_of
-from distcat.alignment.model.inference import Inference, Tables
 from distcat.alignment.model.links import MODES, linked_cells
-from distcat.alignment.model.stored import read_aligner
+from distcat.alignment.model.stored import Trained, read_aligner
 from distcat.alignment.settings import ApplyingSettings, BitextTokenizer
 from distcat.alignment.tokens import open_bitext, stored_tokenizer
 from distcat.arguments import checked
@@ -73,7 +72,7 @@ class Aligner(TrainedModel):
     KIND = "alignment"
 
     @cached_property
-    def _model(self) -> tuple[Inference, Tables]:
+    def _model(self) -> Trained:
         return read_aligner(self.version)
 
     @cached_property
@@ -160,17 +159,13 @@ class Aligner(TrainedModel):
             yield source, target
 
     def align_block(self, block: Bitext, links: str = "posterior", workers: int | None = 1) -> Links:
-        inference, tables = self._model
+        model = self._model
         block = readers.normalised(block, self.version.manifest.settings["text"]["fold_case"])
-        sides = [unseen.ids_with_stand_ins(inference.vocabularies[side], block[side].words) for side in (0, 1)]
-        twins = unseen.unseen_twins(block, [is_known for _, is_known in sides])
+        read = unseen.reader(model, block)
 
         def find_links(as_read: Batch) -> Ints:
-            batch = as_read.renumbered([ids for ids, _ in sides])
-            emissions = inference.emissions(batch, tables)[1]
-            emissions[:, unseen.copied_cells(as_read, twins)] = unseen.COPY_PROBABILITY
-            pairs, *positions = batch.locate(np.flatnonzero(linked_cells(inference, tables, batch, emissions, links)))
-            return np.stack([batch.lines[pairs], *positions])
+            pairs, *positions = as_read.locate(linked_cells(model, *read(as_read), links))
+            return np.stack([as_read.lines[pairs], *positions])
 
         found = LocalEngine(workers).map(find_links, batches_of(block))
         lines, sources, targets = np.concatenate([np.zeros((3, 0), np.int64), *found], axis=1)

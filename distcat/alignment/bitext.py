@@ -17,8 +17,8 @@ from distcat.io.blocks import LONGEST_TOKEN, TOKEN_TOO_LONG, Records
 from distcat.io.decoding import Chunk, through_last_line
 from distcat.io.formats import tsv
 from distcat.io.formats.text import plain_text
-from distcat.io.pieces import Piece, Reading
-from distcat.io.readers import read_conllu, read_records, report_skipped
+from distcat.io.pieces import Reading
+from distcat.io.readers import read_conllu, read_records
 from distcat.io.settings import InputSettings
 from distcat.io.source import PathLike, Source
 from distcat.io.sources import find_sources
@@ -53,13 +53,11 @@ def find_parallel(source: PathLike, target: PathLike, settings: InputSettings) -
     return found[0] + found[1]
 
 
-def read_parallel(
-    files: list[Source], settings: InputSettings, report: Callable[[Reading], None] = report_skipped
-) -> Iterator[Bitext]:
-    """At the end, `report` gets each file's reading, with the rows that it skipped."""
-    readings = [Reading(Piece(file), settings) for file in files]
+def read_parallel(readings: Sequence[Reading]) -> Iterator[Bitext]:
+    """Both must start at the same line."""
+    files, done = [reading.piece.source for reading in readings], readings[0].lines
     blocks = [_plain_lines(reading) for reading in readings]
-    waiting, done = [Sentences.of([])] * 2, 0
+    waiting = [Sentences.of([])] * 2
     while True:
         waiting = [side if len(side) else next(more, side) for side, more in zip(waiting, blocks, strict=True)]
         if not (count := min(map(len, waiting))):
@@ -77,8 +75,6 @@ def read_parallel(
             raise UserError(
                 f"{longer.label}, line {done + 1}: the files differ in length, as {shorter.label} ends at line {done}"
             )
-    for reading in readings:
-        report(reading)
 
 
 def read_token_pairs(pairs: Iterable[TokenPair], batch_size: int = 20_000) -> Iterator[Bitext]:

@@ -9,14 +9,14 @@ from distcat.io.settings import ReadingSettings
 from distcat.learn.settings import TrainingSettings
 from distcat.settings import Section
 
-Template = Literal["distance", "dictionary", "stem", "prefix", "character", "parts"]
+Template = Literal["distance", "dictionary", "stem", "prefix", "character", "parts", "grams"]
 BitextTokenizer = Literal["auto", "unicode", "spaced", "whitespace"]
 
 _GRADIENT_ROUNDS = 40
 
 
 class AlignmentTraining(TrainingSettings):
-    rounds: int = Field(5, ge=0, description=f"the cap on training rounds; {_GRADIENT_ROUNDS} for the gradient trainer")
+    rounds: int = Field(4, ge=0, description=f"the cap on training rounds; {_GRADIENT_ROUNDS} for the gradient trainer")
     kappa: float = Field(0.5, ge=0, description="the L2 penalty on weights")
 
     @model_validator(mode="before")
@@ -44,22 +44,35 @@ class BitextSettings(Splitting):
 
 class AlignmentSettings(ReadingSettings):
     model: Literal["hmm", "model1"] = Field("hmm", description="the model that is trained after the warm-up")
-    warm_up: int = Field(3, ge=0, description="rounds of plain Model 1 over all co-occurring pairs")
+    warm_up: int = Field(2, ge=0, description="rounds of Model 1 over stems, which choose the word pairs")
     agreement: bool = Field(True, description="EM counts the links that both directions believe in")
     null: float = Field(0.1, gt=0, lt=1, description="the probability that a word translates nothing")
-    jump_words: int = Field(100, ge=0, le=500, description="the frequent words of each side that jumps depend on")
+    jump_words: int = Field(100, ge=0, le=500, description="the frequent words and endings that jumps depend on")
     templates: tuple[Template, ...] = Field(
-        ("distance", "dictionary", "stem", "parts"), description="the translation table's features, besides the pair"
+        ("distance", "dictionary", "stem", "parts", "grams"),
+        description="the translation table's features, besides the pair",
     )
     source_language: str | None = Field(None, description="names a Snowball stemmer, such as en or english")
     target_language: str | None = Field(None, description="the same for the other side")
-    max_pairs: int = Field(
-        10_000_000, ge=1, le=500_000_000, description="the warm-up keeps this many pairs, the most associated"
+    max_pairs: int | None = Field(
+        None, ge=1, le=500_000_000, description="the cap on word pairs; by default it grows with the text"
     )
     prune: float = Field(0.01, ge=0, le=1, description="pairs expected to be linked less often than this are dropped")
+    network: bool = Field(True, description="the shipped network chooses the default links")
+    carry_on: bool = Field(True, description="a rerun on a bitext that has grown learns from the new pairs alone")
     seed: int = Field(0, description="has no effect, as training draws no random numbers")
     train: AlignmentTraining = AlignmentTraining()
     text: BitextSettings = BitextSettings()
+
+    @property
+    def agrees(self) -> bool:
+        """The product of two posteriors is no gradient, and that of two best alignments leaves too little."""
+        return self.agreement and self.train.trainer == "em"
+
+    @property
+    def has_network(self) -> bool:
+        """It was fitted to the posteriors of this model alone."""
+        return self.network and self.agrees and self.model == "hmm" and self.train.features
 
     @property
     def jump_contexts(self) -> int:

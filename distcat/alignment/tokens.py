@@ -37,8 +37,10 @@ def raw_side(block: Bitext) -> str | None:
     return None
 
 
-def tokenised(blocks: Iterable[Bitext], reading: Reading, tokenizer: BitextTokenizer) -> Iterator[Bitext]:
-    done = 0
+def tokenised(
+    blocks: Iterable[Bitext], reading: Reading, tokenizer: BitextTokenizer, done: int = 0
+) -> Iterator[Bitext]:
+    """`done` lines come before the blocks."""
     for block in blocks:
         lines = np.arange(len(block[0])) + done + 1
         done += len(lines)
@@ -74,7 +76,9 @@ def open_bitext(
         return (block for one in readings_of(files, settings) for block in tokenised(read_bitext(one), one, tokenizer))
 
     def blocks(reading: Reading) -> Iterator[Bitext]:
-        yield from tokenised(read_parallel(files, settings), reading, tokenizer)
-        report_skipped(reading)
+        sides = [Reading(Piece(file), settings) for file in files]
+        yield from tokenised(read_parallel(sides), reading, tokenizer)
+        for one in (*sides, reading):
+            report_skipped(one)
 
     return blocks(Reading(Piece(files[0]), settings))

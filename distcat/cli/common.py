@@ -1,6 +1,8 @@
 """Commands for any kind of model: scoring it, and listing, restoring and removing its versions."""
 
+import sys
 from dataclasses import asdict
+from importlib.abc import MetaPathFinder
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -123,3 +125,20 @@ def evaluate(
 
 
 COMMANDS = {"Any model": [evaluate, versions, rollback, prune]}
+
+
+class _NoPandas(MetaPathFinder):
+    def find_spec(self, name: str, *_: object, **__: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
+def spare_pandas() -> None:
+    """Where pandas is installed, Arrow imports it just to tell its columns from lists. That takes 0.25 s and 30 MB."""
+    import pyarrow as pa
+
+    sys.meta_path.insert(0, finder := _NoPandas())
+    try:
+        pa.array([])  # Arrow asks only once
+    finally:
+        sys.meta_path.remove(finder)

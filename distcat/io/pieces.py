@@ -91,6 +91,7 @@ class Reading:
     lines: int = 0
     sentences: int = 0  # in a format whose rows are these, or other records, and not lines
     bad_rows: list[tuple[int, str]] = field(default_factory=list)
+    set_aside: list[tuple[str, int, str]] = field(default_factory=list)  # bad rows of other files, with their names
     column: str | None = None  # of a table, once it has been found without the user's help
     encoding_advice: str = "name its encoding with --encoding"
     only: tuple[str, ...] = ()  # if any, the columns that are needed when a format is asked to keep them all

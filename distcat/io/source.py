@@ -27,7 +27,6 @@ class Source:
     partitions: Partitions = ()
     table: Location | None = None  # the Delta table that it belongs to; as a pipe, it stands for that table's rows
     predicate: str | None = None  # which of those rows, in SQL
-    set_aside: tuple[tuple[str, int, str], ...] = ()  # the file, line and fault of rows skipped in making this one
     conditions: tuple[Condition, ...] = ()  # which of its rows are read
     is_divisible: bool = True  # its format lets workers read ranges of it
     is_by_sentence: bool = False  # each row is one sentence, as it was in the file that it was copied from

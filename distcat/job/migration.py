@@ -1,8 +1,10 @@
 """Versions of release 0.2: the request behind one, which stored no digest of its text, and what it read otherwise."""
 
 import re
+import tomllib
 from contextlib import suppress
 from copy import deepcopy
+from importlib.resources import files
 from typing import Any
 
 from distcat.errors import DamagedFileError
@@ -16,7 +18,15 @@ from distcat.store.work import digest
 from distcat.text.fingerprint import Fingerprint, text_digest
 from distcat.text.shards import read_shard
 
-_OLD_DEFAULTS = {"segmentation": [("words", "longest", 10), ("train", "trainer", "gradient")]}
+_OLD_DEFAULTS: dict[str, list[tuple[str, str, object]]] = {
+    "segmentation": [("words", "longest", 10), ("train", "trainer", "gradient")],
+    "alignment": [
+        ("", "warm_up", 3),
+        ("", "max_pairs", 10_000_000),
+        ("", "templates", ["distance", "dictionary", "stem", "parts"]),
+        ("train", "rounds", 5),
+    ],
+}
 _NEVER_PLAIN = re.compile(r"(?i)\.(conllu?|jsonl?|ndjson|csv|tsv|xml|eaf|tar|tgz|zip)(\.\w+)?$")
 
 
@@ -55,8 +65,12 @@ def stored_settings(version: Version) -> dict[str, Any]:
     """Less the defaults that have changed since, which its user did not ask for."""
     settings = deepcopy(version.manifest.settings)
     for table, key, default in _OLD_DEFAULTS.get(version.manifest.kind, ()):
-        if settings[table][key] == default:
-            del settings[table][key]
+        if (own := settings[table] if table else settings)[key] == default:
+            del own[key]
+    if version.manifest.kind == "alignment" and (settings["prune"], settings["jump_words"]) == (0.05, 30):  # `fast`
+        fast = tomllib.loads((files("distcat") / "alignment/presets/fast.toml").read_text("utf-8"))
+        train = {key: value for key, value in settings["train"].items() if (key, value) != ("rounds", 3)}
+        settings = fast | settings | {"train": fast["train"] | train}
     return settings
 
 

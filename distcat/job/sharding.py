@@ -77,6 +77,7 @@ class Shard:
     sentences: int
     tokens: int  # of the first column
     facts: dict[str, Any]  # from ShardFormat.summarise
+    fingerprint: Fingerprint
 
 
 @dataclass(frozen=True)
@@ -162,11 +163,10 @@ def read_packs(
     bad_rows, lines_before = [], 0
     for (pack, _), result in zip(plan, results, strict=True):
         for piece, lines, rows in zip(pack, result["lines"], result["bad_rows"], strict=True):
-            if not piece.start:
-                bad_rows += [dict(zip(BAD_ROWS.names, row, strict=True)) for row in piece.source.set_aside]
             lines_before = lines_before if piece.start else 0
             bad_rows += [{"file": piece.source.label, "line": lines_before + n, "reason": why} for n, why in rows]
             lines_before += lines
+        bad_rows += [dict(zip(BAD_ROWS.names, row, strict=True)) for row in result.get("set_aside", ())]
     return [result["output"] for result in results], pa.Table.from_pylist(bad_rows, BAD_ROWS)
 
 
@@ -182,6 +182,7 @@ def _read_pack(
             "output": output,
             "lines": [r.lines for r in readings],
             "bad_rows": [r.bad_rows for r in readings],
+            "set_aside": [row for r in readings for row in r.set_aside],
         }
 
     return step.finish(read()) if is_stored else read()
@@ -211,7 +212,7 @@ def _write_shards(format: ShardFormat, is_stored: bool, readings: list[Reading],
             fingerprints.append(Fingerprint.of(columns))
 
     list(step.folder.overlap(lambda shard: write_shard(*shard), described(), 2))
-    rows = [(reading.sentences or reading.lines, len(reading.bad_rows)) for reading in readings]
+    rows = [(one.sentences or one.lines, len(one.bad_rows) + len(one.set_aside)) for one in readings]
     tokenizers = sorted({name for reading in readings for name in reading.tokenizers})
     return {"shards": shards, "fingerprints": fingerprints, "rows": rows, "tokenizers": tokenizers}
 
@@ -228,10 +229,10 @@ def make_shards(
     outputs, bad_rows = read_packs("Reading", engine, plan, settings, consume, unstored)
     shards, files = [], []
     for (pack, step), output in zip(plan, outputs, strict=True):
-        shards += [Shard(step / name, *rest) for name, *rest in output["shards"]]
-        for (source, start), (rows, bad) in zip(((p.source, p.start) for p in pack), output["rows"], strict=True):
-            bad += 0 if start else len(source.set_aside)
+        for (name, sentences, tokens, facts), sums in zip(output["shards"], output["fingerprints"], strict=True):
+            shards.append(Shard(step / name, sentences, tokens, facts, Fingerprint(*sums)))
+        for source, (rows, bad) in zip((piece.source for piece in pack), output["rows"], strict=True):
             files.append({"file": source.label, "name": source.name, "rows": rows, "bad_rows": bad})
-    text = text_digest((Fingerprint(*one) for output in outputs for one in output["fingerprints"]), format.is_ordered)
+    text = text_digest((shard.fingerprint for shard in shards), format.is_ordered)
     tokenizers = frozenset(name for output in outputs for name in output.get("tokenizers", ()))
     return Sharded([step for _, step in plan], shards, text, pa.Table.from_pylist(files, _FILES), bad_rows, tokenizers)

@@ -1,13 +1,16 @@
 """Conditional distributions of the form p(outcome | condition) ∝ exp(weights · features)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
-import scipy.sparse as sp
 
-from distcat.arrays import Float64s, Int64s
+from distcat.arrays import Float64s, Floats, Int64s, Ints
 from distcat.learn.lbfgs import Minimiser, Point
+
+if TYPE_CHECKING:
+    import scipy.sparse as sp
 
 _LEAST_COUNT = 1e-9  # keeps every logarithm finite
 
@@ -21,7 +24,7 @@ class Distribution:
     """
 
     groups: Int64s  # the row at which each group starts, then the number of rows; no group is empty
-    features: sp.csr_array | None = None  # row by feature; None gives each row a weight of its own
+    features: "sp.csr_array | Floats | None" = None  # row by feature; None gives each row a weight of its own
     penalty: float = 0.0  # κ in κ‖weights‖²
     columns: int | None = None
     base: Float64s | None = None  # fixed scores, added to the features'
@@ -65,9 +68,9 @@ class Distribution:
         return (surplus if self.features is None else self.features.T @ surplus) - 2 * self.penalty * weights
 
     @cached_property
-    def _squared_features(self) -> sp.csc_array:
+    def _squared_features(self) -> "sp.csc_array | Floats":
         assert self.features is not None
-        return self.features.power(2).T
+        return (self.features**2).T
 
     def maximise(self, weights: Float64s, counts: Float64s, steps: int) -> Float64s:
         """The M-step: weights that fit the counts at least as well as the given ones."""
@@ -90,3 +93,25 @@ class Distribution:
             if not minimiser.step(loss):
                 break
         return minimiser.point.position.reshape(weights.shape)
+
+
+@dataclass(frozen=True)
+class Scattered(Distribution):
+    """The same, where a group's rows may lie anywhere."""
+
+    owners: Ints = field(kw_only=True)  # each row's group
+
+    @classmethod
+    def of(
+        cls,
+        owners: Ints,
+        features: "sp.csr_array | Floats | None" = None,
+        penalty: float = 0.0,
+        base: Float64s | None = None,
+    ) -> "Scattered":
+        return cls(np.array([0, len(owners)]), features, penalty, base=base, owners=owners)
+
+    def _over_groups(self, operation: np.ufunc, table: Float64s) -> Float64s:
+        reduced = np.full(self.owners.max() + 1, 0.0 if operation is np.add else -np.inf)
+        operation.at(reduced, self.owners, table)
+        return reduced[self.owners]

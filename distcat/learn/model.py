@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
 
 from distcat.arrays import Array, Float64s, Int64s
-from distcat.learn.distribution import Distribution
 from distcat.store.location import Location
 
 # Expected counts and log-likelihoods are whole numbers of 1/UNIT, so sums do not depend on their order.
@@ -13,6 +12,26 @@ from distcat.store.location import Location
 UNIT = 1 << 22
 
 Batch = tuple[Array, ...]
+
+
+class Table(Protocol):
+    """Probabilities that follow from weights: a Distribution, or a model's own. `Distribution` says more."""
+
+    @property
+    def weight_shape(self) -> tuple[int, ...]: ...
+
+    def probabilities(self, weights: Float64s) -> Array: ...
+
+    def log_prior(self, weights: Float64s, probabilities: Float64s) -> float: ...
+
+    def maximise(self, weights: Float64s, counts: Float64s, steps: int) -> Float64s: ...
+
+
+@runtime_checkable
+class Differentiable(Table, Protocol):
+    """What the gradient trainer needs."""
+
+    def gradient(self, weights: Float64s, probabilities: Float64s, counts: Float64s) -> Float64s: ...
 
 
 class Expectation(Protocol):
@@ -48,7 +67,7 @@ class ShardPool(Protocol):
 class Model:
     """The half that stays on the driver, with the other."""
 
-    distributions: Mapping[str, Distribution]
+    distributions: Mapping[str, Table]
     start: Mapping[str, Float64s]  # each distribution's first weights
     expectation: Expectation
     converges: ClassVar[bool] = True  # false if its rounds follow a plan, so that the cap is their proper end

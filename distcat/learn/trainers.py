@@ -9,8 +9,9 @@ import numpy as np
 
 from distcat.arrays import Float64s, offsets_of
 from distcat.errors import DistcatError
+from distcat.learn.distribution import Distribution
 from distcat.learn.lbfgs import MEMORY, Minimiser, Point
-from distcat.learn.model import UNIT, Model, ShardPool
+from distcat.learn.model import UNIT, Differentiable, Model, ShardPool
 from distcat.learn.settings import TrainingSettings
 from distcat.progress import activity, notice
 from distcat.store.work import Checkpoints
@@ -64,6 +65,7 @@ def marginal_loss(model: Model, pool: ShardPool, position: Float64s) -> Point:
     gradients = {
         name: table.gradient(weights[name], probabilities[name], counts[name])
         for name, table in model.distributions.items()
+        if isinstance(table, Differentiable)
     }
     return Point(position, -objective, -layout.join(gradients))
 
@@ -73,14 +75,15 @@ def _em_rounds(
 ) -> Iterator[_Round]:
     # Dividing counts knows no penalty, so the objective must not have one for such a table.
     tables = {
-        name: replace(table, penalty=0.0) if table.features is None else table
+        name: replace(table, penalty=0.0) if isinstance(table, Distribution) and table.features is None else table
         for name, table in model.distributions.items()
     }
     model, layout = replace(model, distributions=tables), _Layout(model)
     for done in count(first):
         weights = layout.split(position)
-        objective, _, counts = _expect(model, pool, weights, hard=settings.trainer == "hard-em")
+        objective, counts = _expect(model, pool, weights, hard=settings.trainer == "hard-em")[::2]
         position = layout.join(model.maximise(weights, counts, settings.m_steps, done))
+        del weights, counts  # or they would be held through the next E-step
         yield {"position": position, "value": -objective}
 
 

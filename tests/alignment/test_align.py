@@ -121,7 +121,7 @@ def test_spark_gives_the_same_model(aligner, bitext, tmp_path, spark):
     assert files_of(on_spark) == files_of(aligner)
 
 
-@pytest.mark.parametrize(("checkpoints", "resumed"), [(2, "Warm-up: resuming after round 2"), (6, "HMM: resuming")])
+@pytest.mark.parametrize(("checkpoints", "resumed"), [(1, "Warm-up: resuming after round 1"), (4, "HMM: resuming")])
 def test_an_interrupted_run_resumes(aligner, bitext, tmp_path, monkeypatch, caplog, checkpoints, resumed):
     append, written = Checkpoints.append, []
 
@@ -136,7 +136,7 @@ def test_an_interrupted_run_resumes(aligner, bitext, tmp_path, monkeypatch, capl
     with caplog.at_level(logging.INFO, "distcat"):
         assert files_of(align(bitext, tmp_path / "run")) == files_of(aligner)
     assert resumed in caplog.text
-    assert len(written) == 8
+    assert len(written) == 6
 
 
 def test_reruns_go_on_from_until_and_mend_damaged_shards(aligner, bitext, tmp_path):

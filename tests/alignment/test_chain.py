@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 
 from distcat.alignment.model import chain
+from distcat.alignment.model.jumps import BUCKETS, Factors, Jumps, factorised
 from distcat.alignment.model.links import grow_diag_final_and
 from distcat.arrays import offsets_of
 from distcat.learn.model import UNIT
 
 # Given and generated lengths; the long ones reach the buckets of wide jumps.
-SHAPES = [(1, 1), (3, 4), (1, 3), (7, 2), (8, 2), (13, 3), (4, 1)]
+SHAPES = [(1, 1), (3, 4), (1, 3), (7, 2), (8, 2), (13, 3), (4, 1), (15, 2), (35, 2)]
 
 
 def jump(width):
@@ -44,7 +45,9 @@ def analyses(emissions, nulls, given_contexts, generated_contexts, jumps):
 @pytest.mark.parametrize("has_jumps", [False, True])
 def test_posteriors_match_enumeration(has_jumps, hard, is_reverse, seed):
     random = np.random.default_rng(seed)
-    jumps = random.dirichlet([0.5] * (chain.BUCKETS - 2) + [4, 4], (3, 4)) if has_jumps else None
+    table = Jumps((3, 4), 0.0)
+    factors = Factors.of(table.probabilities(random.normal(0, 0.5, table.weight_shape)).astype(np.float32), (3, 4))
+    jumps = np.einsum("sb,pb,sp->spb", *factors) if has_jumps else None
     sentences = [
         (random.random(shape) ** 6, random.random(shape[1]) / 20, *map(random.integers, (1, 1), (4, 3), shape))
         for shape in SHAPES
@@ -53,7 +56,7 @@ def test_posteriors_match_enumeration(has_jumps, hard, is_reverse, seed):
     def flat(cells):
         return (cells.T if is_reverse else cells).ravel()
 
-    wanted_links, wanted_unlinked, wanted_jumps, likelihood = [], [], np.zeros((3, 4, chain.BUCKETS)), 0
+    wanted_links, wanted_unlinked, wanted_jumps, likelihood = [], [], np.zeros((3, 4, BUCKETS)), 0
     for sentence, (given, generated) in zip(sentences, SHAPES, strict=True):
         every = list(analyses(*sentence, jumps))
         every = [max(every, key=lambda analysis: analysis[1])] if hard else every
@@ -68,22 +71,34 @@ def test_posteriors_match_enumeration(has_jumps, hard, is_reverse, seed):
 
     emissions, nulls, *contexts = zip(*sentences, strict=True)
     lattice = chain.Lattice(
-        np.concatenate(list(map(flat, emissions))),
-        np.concatenate(nulls),
+        np.concatenate(list(map(flat, emissions)), dtype=np.float32),
+        np.concatenate(nulls, dtype=np.float32),
         *map(offsets_of, zip(*SHAPES, strict=True)),
         *(np.concatenate(side, dtype=np.int32) for side in contexts),
         is_reverse,
     )
-    links, unlinked = np.zeros(len(lattice.emissions)), np.zeros(len(lattice.nulls))
-    counts = np.zeros(wanted_jumps.shape, np.int64)
-    if has_jumps:
-        found = (chain.viterbi if hard else chain.forward_backward)(lattice, jumps, links, unlinked, counts)
-    else:
+    links, unlinked = np.zeros_like(lattice.emissions), np.zeros_like(lattice.nulls)
+    counts = Factors(*(np.zeros(factor.shape, np.int64) for factor in factors))
+    if not has_jumps:
         found = chain.model1(lattice, hard, links, unlinked)
-    assert found / UNIT == pytest.approx(likelihood, abs=1e-5)
-    assert links == pytest.approx(np.concatenate(wanted_links), abs=1e-12)
-    assert unlinked == pytest.approx(np.concatenate(wanted_unlinked), abs=1e-12)
-    assert counts / UNIT == pytest.approx(wanted_jumps, abs=1e-5)
+    elif hard:
+        found = chain.viterbi(lattice, factors, links, unlinked, counts)
+    else:
+        work = np.full_like(chain.scratch_for(lattice), np.nan)
+        found = chain.forward_backward(lattice, factors, links, unlinked, counts, work)
+    assert found / UNIT == pytest.approx(likelihood, abs=1e-4)
+    assert links == pytest.approx(np.concatenate(wanted_links), abs=1e-5)
+    assert unlinked == pytest.approx(np.concatenate(wanted_unlinked), abs=1e-5)
+    for own, other_axis in zip(counts, (1, 0, 2), strict=True):
+        assert own / UNIT == pytest.approx(wanted_jumps.sum(axis=other_axis), abs=1e-4)
+
+
+def test_the_jumps_sum_to_one_and_their_table_factorises():
+    table = Jumps((3, 4), 0.0)
+    flat = table.probabilities(np.random.default_rng(0).normal(0, 1, table.weight_shape))
+    whole = np.einsum("sb,pb,sp->spb", *Factors.of(flat, table.shape))
+    assert whole.sum(axis=2) == pytest.approx(1)
+    assert np.einsum("sb,pb,sp->spb", *Factors.of(factorised(whole, table.shape), table.shape)) == pytest.approx(whole)
 
 
 def test_growing_adds_neighbours_then_links_between_free_words():

@@ -40,7 +40,7 @@ def test_the_page_works_in_a_browser(tab, pairs, tmp_path):
     odd = [
         ([SCRIPT, *source], ["<b>", *(word.translate(HEBREW) for word in target)]) for source, target, _ in pairs[:60]
     ]
-    align(odd, tmp_path / "run", config="fast")
+    align(odd, tmp_path / "run", settings={"train.rounds": 8})
     tab.open(Path(report(tmp_path / "run")).as_uri())
     assert tab.driver.title == "run: word alignments" and not tab.each("main b")
     assert tab.each("#links figure:first-child p", "node.dir") == ["ltr", "rtl"]

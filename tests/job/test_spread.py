@@ -20,7 +20,9 @@ def facts(tmp_path_factory):
 
 def plan(facts, tokens):
     count = tokens // 1_800_000
-    shards = [Shard(Location(f"/{n}"), 90_000, 1_800_000, facts[n % 97] | {"pairs": 550_000}) for n in range(count)]
+    shards = [
+        Shard(Location(f"/{n}"), 90_000, 1_800_000, facts[n % 97] | {"pairs": 550_000}, None) for n in range(count)
+    ]
     return Sharded([], shards, 0, None, None), _even_cuts(shards, 8 << 20)
 
 

@@ -1,6 +1,7 @@
 """Sentence pairs as ids, in batches whose cells fit in the cache."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,9 +9,26 @@ import numpy as np
 
 from distcat.alignment.bitext import Bitext
 from distcat.arrays import Int32s, Int64s, offsets_of
+from distcat.store.location import Location
 from distcat.text.sentences import Sentences
+from distcat.text.shards import read_shard
 
 _CELLS = 1 << 16
+
+
+@dataclass(frozen=True)
+class Text:
+    """Reads shards. A rerun leaves out the start of one, which the last version has learnt from."""
+
+    partly_known: Location | None = None
+    known: int = 0  # its pairs
+
+    def read(self, shard: Location) -> Bitext:
+        source, target = read_shard(shard).values()
+        if shard != self.partly_known:
+            return source, target
+        rows = np.arange(self.known, len(source))
+        return source.take(rows).compacted(), target.take(rows).compacted()
 
 
 class Batch(NamedTuple):

@@ -11,28 +11,27 @@ the cells. Jumps that leave the sentence are lost, not renormalised, which keeps
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from distcat.arrays import Float64s, Int32s, Int64s
+from distcat.alignment.model.jumps import BUCKETS, EDGE, FAR_AHEAD, FAR_BACK, NEAR, REACH, Factors
+from distcat.arrays import Float32s, Int32s, Int64s
 from distcat.compiled import kernel
 from distcat.learn.model import UNIT
+from distcat.simd import VECTOR_SIZE, load, load_one, spread, store, total
 
-REACH = 7
-NEAR = 2 * REACH + 1
-FAR_BACK, FAR_AHEAD = NEAR, NEAR + 1
-BUCKETS = NEAR + 2
 DECAY = 0.9
-EDGE = 0  # the jump context of the place before a sentence, and of the step after its last word
+_LEAST = np.float32(1e-18)  # of any jump and any emission, so that no sentence is too long for float32
+_DECAY, _ONE, _ZERO = np.float32(DECAY), np.float32(1), np.float32(0)
+_ROWS = 3 * BUCKETS + 7  # of scratch, besides four for each step
 
 
 class Lattice(NamedTuple):
     """A batch, as one direction sees it. No sentence is empty."""
 
-    emissions: Float64s  # for each cell, including the probability of not choosing the null word
-    nulls: Float64s  # for each generated word, including the probability of choosing it
+    emissions: Float32s  # for each cell
+    nulls: Float32s  # for each generated word, including the odds of choosing the null word
     given_offsets: Int64s
     generated_offsets: Int64s
-    given_contexts: Int32s  # for each word, its row of the jump table
+    given_contexts: Int32s  # for each word, its row of the jumps' factors
     generated_contexts: Int32s
     is_reverse: bool  # the given words are the target's
 
@@ -47,138 +46,194 @@ def _measure(lattice: Lattice, pair: int) -> tuple[int, int, int, int, int]:
 
 
 @kernel
-def _place_contexts(lattice: Lattice, pair: int) -> NDArray[np.uint32]:
-    start = lattice.given_offsets[pair]
-    contexts = np.full(lattice.given_offsets[pair + 1] - start + 1, EDGE, np.uint32)
-    for place in range(1, len(contexts)):
-        contexts[place] = lattice.given_contexts[start + place - 1]
-    return contexts
-
-
-@kernel
-def model1(lattice: Lattice, hard: bool, links: Float64s, unlinked: Float64s) -> int:
+def model1(lattice: Lattice, hard: bool, links: Float32s, unlinked: Float32s) -> int:
     """Fill in the posteriors of each cell and of each word's null link. Returns the log-likelihood in UNITs."""
-    emissions, start, total = lattice.emissions, 0, 0
+    emissions, start, sum_of_logs = lattice.emissions, 0, 0
     for pair in range(len(lattice.given_offsets) - 1):
         given, generated, first, given_step, generated_step = _measure(lattice, pair)
         likelihood = 0.0
         for j in range(generated):
-            row, null = start + j * generated_step, lattice.nulls[first + j] * given
-            mass, most, best = null, null, -1
+            row, null = start + j * generated_step, np.float64(lattice.nulls[first + j] + _LEAST) * given
+            mass, best = null, -1
             for i in range(given):
-                emission = emissions[row + i * given_step]
-                mass += emission
-                if emission > most:
-                    most, best = emission, i
+                emission = emissions[np.uint64(row + i * given_step)]
+                if not hard:
+                    mass += emission
+                elif emission > mass:
+                    mass, best = emission, i
+            scale = np.float32(1 / mass)
             for i in range(given):
-                links[row + i * given_step] = 1.0 * (i == best) if hard else emissions[row + i * given_step] / mass
+                cell = np.uint64(row + i * given_step)
+                links[cell] = np.float32(i == best) if hard else emissions[cell] * scale
             unlinked[first + j] = 1.0 * (best < 0) if hard else null / mass
-            likelihood += np.log((most if hard else mass) / given)
-        total += round(likelihood * UNIT)
+            likelihood += np.log(mass / given)
+        sum_of_logs += round(likelihood * UNIT)
         start += given * generated
-    return total
+    return sum_of_logs
+
+
+def scratch_for(lattice: Lattice) -> Float32s:
+    given, generated = np.diff(lattice.given_offsets), np.diff(lattice.generated_offsets)
+    return np.empty(((given + 3 * VECTOR_SIZE) * (_ROWS + 4 * (generated + 2))).max(), np.float32)
 
 
 @kernel
 def forward_backward(
-    lattice: Lattice, jumps: Float64s, links: Float64s, unlinked: Float64s, jump_counts: Int64s
+    lattice: Lattice, jumps: Factors, links: Float32s, unlinked: Float32s, counts: Factors, work: Float32s
 ) -> int:
-    """As `model1`, and add the expected jumps in UNITs to `jump_counts`, unless it is empty.
+    """As `model1`, and add the expected uses of the jumps' factors to `counts`, in UNITs, unless they are empty.
 
-    `jumps` is indexed by the context of the word to generate, that of the given word to leave, and the bucket.
+    `work` is cut into rows with a number for each place, and with zeros between them for the jumps that miss.
     """
-    emissions, start, total = lattice.emissions, 0, 0
+    start, sum_of_logs, is_counted, by_step = 0, 0, len(counts.steps) > 0, jumps.steps
     for pair in range(len(lattice.given_offsets) - 1):
         given, generated, first, given_step, generated_step = _measure(lattice, pair)
-        contexts = _place_contexts(lattice, pair)
-        states = np.zeros((generated + 1, given + 1))  # before each word
-        arrivals = np.zeros((generated + 1, given + 2 + 2 * REACH))  # place k is at k + REACH
-        scales = np.empty(generated + 1)
-
-        states[0, 0], likelihood = 1.0, 0.0
+        contexts = lattice.given_contexts[lattice.given_offsets[pair] :]
+        width = (given + 1 + VECTOR_SIZE) // VECTOR_SIZE * VECTOR_SIZE
+        size = width + VECTOR_SIZE
+        moving = VECTOR_SIZE
+        future, landing, from_left, from_right = moving + size, moving + 2 * size, moving + 3 * size, moving + 4 * size
+        to_left, to_right, by_place = moving + 5 * size, moving + 6 * size, moving + 7 * size
+        place_uses, step_uses = by_place + BUCKETS * size, by_place + 2 * BUCKETS * size
+        states = by_place + 3 * BUCKETS * size  # each step has its states, arrivals, emissions and normalisers
+        for k in range(states + 4 * size * (generated + 1)):
+            work[np.uint64(k)] = 0
+        for i in range(given + 1):
+            context = contexts[i - 1] if i else EDGE
+            for bucket in range(BUCKETS):
+                work[np.uint64(by_place + bucket * size + i)] = jumps.places[np.uint64(context), np.uint64(bucket)]
         for j in range(generated + 1):
-            table = jumps[lattice.generated_contexts[first + j] if j < generated else EDGE]
-            state, arrival = states[j], arrivals[j]
-            for i in range(given + 1):
-                weight, context = state[i], contexts[i]
-                for bucket in range(NEAR):
-                    arrival[np.uint64(i + bucket)] += weight * table[context, bucket]
-            ahead = back = 0.0
-            for i in range(given + 1 - REACH):
-                ahead = ahead * DECAY + state[i] * table[contexts[i], FAR_AHEAD]
-                arrival[i + NEAR] += (1 - DECAY) * ahead
-                back = back * DECAY + state[given - i] * table[contexts[given - i], FAR_BACK]
-                arrival[given - i - 1] += (1 - DECAY) * back
-            if j == generated:
-                scales[j] = arrival[given + 1 + REACH]
-            else:
-                row, null, after = start + j * generated_step, lattice.nulls[first + j], states[j + 1]
-                mass = after[0] = state[0] * null
-                for i in range(given):
-                    after[i + 1] = state[i + 1] * null + arrival[i + 1 + REACH] * emissions[row + i * given_step]
-                    mass += after[i + 1]
-                for i in range(given + 1):
-                    after[i] /= mass
-                scales[j] = mass
-            likelihood += np.log(scales[j])
+            step = np.uint64(lattice.generated_contexts[first + j] if j < generated else EDGE)
+            emitted, normalisers = states + (4 * j + 2) * size, states + (4 * j + 3) * size
+            work[normalisers] = jumps.normalisers[step, EDGE]
+            for i in range(given):
+                work[np.uint64(normalisers + 1 + i)] = jumps.normalisers[step, np.uint64(contexts[i])]
+            for i in range(given if j < generated else 0):
+                cell = np.uint64(start + j * generated_step + i * given_step)
+                work[np.uint64(emitted + 1 + i)] = lattice.emissions[cell] + _LEAST
+        work[states], work[states + (4 * generated + 2) * size + given + 1] = 1, 1
 
-        future = np.zeros(given + 1)  # the scaled probability of all that follows each state
-        landing = np.zeros(given + 2 + 2 * REACH)  # the same for a jump that lands at each place
-        far_ahead, far_back = np.zeros(given + 1), np.zeros(given + 1)
-        for j in range(generated, -1, -1):
-            step_context = lattice.generated_contexts[first + j] if j < generated else EDGE
-            table, state, null = jumps[step_context], states[j], 0.0
-            landing[given + 1 + REACH] = 1 / scales[j] if j == generated else 0.0
-            if j < generated:
-                row, null, stayed = start + j * generated_step, lattice.nulls[first + j] / scales[j], 0.0
-                for i in range(given):
-                    landing[i + 1 + REACH] = emissions[row + i * given_step] * future[i + 1] / scales[j]
-                    links[row + i * given_step] = arrivals[j, i + 1 + REACH] * landing[i + 1 + REACH]
-                for i in range(given + 1):
-                    stayed += state[i] * future[i]
-                unlinked[first + j] = stayed * null
-            ahead = back = 0.0
+        likelihood = 0.0
+        for j in range(generated + 1):
+            factors = BUCKETS * (lattice.generated_contexts[first + j] if j < generated else EDGE)
+            state, null = states + 4 * j * size, lattice.nulls[first + j] + _LEAST if j < generated else _ZERO
+            for k in range(0, width, VECTOR_SIZE):
+                store(work, moving + k, load(work, state + k) * load(work, state + 3 * size + k))
+            ahead = back = _ZERO
             for i in range(given + 1 - REACH):
-                ahead = ahead * DECAY + (1 - DECAY) * landing[given + 1 - i + REACH]
-                far_ahead[given - i - REACH] = ahead
-                back = back * DECAY + (1 - DECAY) * landing[i + REACH - 1]
-                far_back[i + REACH] = back
-            for i in range(given + 1):
-                context = contexts[i]
-                ahead, back = table[context, FAR_AHEAD] * far_ahead[i], table[context, FAR_BACK] * far_back[i]
-                leaving = ahead + back
+                left, right = np.uint64(moving + i), np.uint64(moving + given - i)
+                ahead = ahead * _DECAY + work[left] * work[np.uint64(by_place + FAR_AHEAD * size + i)]
+                back = back * _DECAY + work[right] * work[np.uint64(by_place + FAR_BACK * size + given - i)]
+                work[np.uint64(from_left + i + REACH + 1)] = ahead * (_ONE - _DECAY)
+                work[np.uint64(from_right + given - i - REACH - 1)] = back * (_ONE - _DECAY)
+            mass = spread(_ZERO)
+            for k in range(0, width, VECTOR_SIZE):
+                arrival = spread(_LEAST)
                 for bucket in range(NEAR):
-                    leaving += table[context, bucket] * landing[np.uint64(i + bucket)]
-                future[i] = future[i] * null + leaving
-                weight = state[i] * UNIT
-                if len(jump_counts) and weight * leaving >= 0.5:  # below that, all would round to zero
-                    jump_counts[step_context, context, FAR_AHEAD] += int(weight * ahead + 0.5)
-                    jump_counts[step_context, context, FAR_BACK] += int(weight * back + 0.5)
-                    for bucket in range(NEAR):
-                        jumped = weight * table[context, bucket] * landing[np.uint64(i + bucket)]
-                        jump_counts[step_context, context, bucket] += int(jumped + 0.5)
-        total += round(likelihood * UNIT)
+                    origin = k + REACH - bucket
+                    jumped = load(work, by_place + bucket * size + origin) * load_one(by_step, factors + bucket)
+                    arrival = arrival + load(work, moving + origin) * jumped
+                arrival = arrival + load(work, from_left + k) * load_one(by_step, factors + FAR_AHEAD)
+                arrival = arrival + load(work, from_right + k) * load_one(by_step, factors + FAR_BACK)
+                after = load(work, state + k) * spread(null) + arrival * load(work, state + 2 * size + k)
+                store(work, state + size + k, arrival)
+                store(work, state + 4 * size + k, after)
+                mass = mass + after
+            scale = _ONE / total(mass)
+            for k in range(0, width, VECTOR_SIZE):
+                store(work, state + 4 * size + k, load(work, state + 4 * size + k) * spread(scale))
+            work[state + size + width] = scale  # nothing reads the space after the arrivals
+            likelihood -= np.log(np.float64(scale))
+
+        work[future + given + 1] = 1  # the scaled probability of all that follows each state
+        for j in range(generated, -1, -1):
+            step = np.uint64(lattice.generated_contexts[first + j] if j < generated else EDGE)
+            state, factors = (
+                states + 4 * j * size,
+                BUCKETS * (lattice.generated_contexts[first + j] if j < generated else EDGE),
+            )
+            scale = work[state + size + width]
+            null = (lattice.nulls[first + j] + _LEAST) * scale if j < generated else _ZERO
+            stayed = landed = spread(_ZERO)
+            for k in range(0, width, VECTOR_SIZE):
+                onward = load(work, state + 2 * size + k) * spread(scale) * load(work, future + k)
+                store(work, landing + k, onward)
+                store(work, state + size + k, onward * load(work, state + size + k))  # now the links' posteriors
+                stayed, landed = stayed + load(work, state + k) * load(work, future + k), landed + onward
+            if j < generated:
+                unlinked[first + j] = total(stayed) * null
+            ahead = back = _ZERO
+            for i in range(given + 1 - REACH):
+                ahead = ahead * _DECAY + work[np.uint64(landing + given + 1 - i)]
+                back = back * _DECAY + work[np.uint64(landing + i - 1)]
+                work[np.uint64(to_right + given - i - REACH)] = ahead * (_ONE - _DECAY)
+                work[np.uint64(to_left + i + REACH)] = back * (_ONE - _DECAY)
+            least = spread(total(landed) * _LEAST)
+            for k in range(0, width, VECTOR_SIZE):
+                normaliser, leaving = load(work, state + 3 * size + k), spread(_ZERO)
+                weight = load(work, state + k) * normaliser
+                for bucket in range(BUCKETS):
+                    ends = landing + bucket - REACH if bucket < NEAR else to_left if bucket == FAR_BACK else to_right
+                    row = bucket * size + k
+                    jumped = load(work, by_place + row) * load_one(by_step, factors + bucket) * load(work, ends + k)
+                    leaving = leaving + jumped
+                    if is_counted:
+                        used, tally = weight * jumped, step_uses + bucket * size
+                        store(work, place_uses + row, load(work, place_uses + row) + used)
+                        store(work, tally, load(work, tally) + used if k else used)
+                store(work, future + k, load(work, future + k) * spread(null) + leaving * normaliser + least)
+                store(work, state + 3 * size + k, weight * leaving)  # now the normalisers' uses
+            for bucket in range(BUCKETS if is_counted else 0):
+                counts.steps[step, np.uint64(bucket)] += _in_units(total(load(work, step_uses + bucket * size)))
+
+        for j in range(generated):
+            for i in range(given):
+                cell = np.uint64(start + j * generated_step + i * given_step)
+                links[cell] = work[np.uint64(states + (4 * j + 1) * size + 1 + i)]
+        for j in range(generated + 1 if is_counted else 0):
+            step = np.uint64(lattice.generated_contexts[first + j] if j < generated else EDGE)
+            uses = states + (4 * j + 3) * size
+            counts.normalisers[step, EDGE] += _in_units(work[uses])
+            for i in range(given):
+                counts.normalisers[step, np.uint64(contexts[i])] += _in_units(work[np.uint64(uses + 1 + i)])
+        for i in range(given + 1 if is_counted else 0):
+            place = np.uint64(contexts[i - 1] if i else EDGE)
+            for bucket in range(BUCKETS):
+                counts.places[place, np.uint64(bucket)] += _in_units(work[np.uint64(place_uses + bucket * size + i)])
+        sum_of_logs += round(likelihood * UNIT)
         start += given * generated
-    return total
+    return sum_of_logs
 
 
 @kernel
-def viterbi(lattice: Lattice, jumps: Float64s, links: Float64s, unlinked: Float64s, jump_counts: Int64s) -> int:
+def _in_units(amount: np.float32) -> int:
+    return int(amount * np.float32(UNIT) + np.float32(0.5))
+
+
+@kernel
+def _jump(jumps: Factors, step: int, place: int, bucket: int) -> float:
+    return np.float64(jumps.steps[step, bucket]) * jumps.places[place, bucket] * jumps.normalisers[step, place]
+
+
+@kernel
+def viterbi(lattice: Lattice, jumps: Factors, links: Float32s, unlinked: Float32s, counts: Factors) -> int:
     """As `forward_backward`, for the best alignment alone. It always counts, and its outputs must start at zero."""
-    emissions, start, total = lattice.emissions, 0, 0
+    emissions, start, sum_of_logs = lattice.emissions, 0, 0
     for pair in range(len(lattice.given_offsets) - 1):
         given, generated, first, given_step, generated_step = _measure(lattice, pair)
-        contexts = _place_contexts(lattice, pair)
+        contexts = np.full(given + 1, EDGE)
+        for i in range(given):
+            contexts[i + 1] = lattice.given_contexts[lattice.given_offsets[pair] + i]
         origins = np.zeros((generated + 1, given + 2), np.int64)  # of the best jump to each place; -1 for a null link
         state, arrival = np.zeros(given + 2), np.zeros(given + 2)
 
         state[0], likelihood = 1.0, 0.0
         for j in range(generated + 1):
-            table = jumps[lattice.generated_contexts[first + j] if j < generated else EDGE]
+            step = lattice.generated_contexts[first + j] if j < generated else EDGE
             for place in range(given + 2):
                 arrival[place] = 0.0
                 for i in range(max(0, place - REACH), min(given, place + REACH) + 1):
-                    score = state[i] * table[contexts[i], place - i + REACH]
+                    score = state[i] * _jump(jumps, step, contexts[i], place - i + REACH)
                     if score > arrival[place]:
                         arrival[place], origins[j, place] = score, i
             for bucket in range(FAR_BACK, BUCKETS):
@@ -186,7 +241,7 @@ def viterbi(lattice: Lattice, jumps: Float64s, links: Float64s, unlinked: Float6
                 for k in range(given + 1 - REACH):
                     i, place = (k, k + REACH + 1) if bucket == FAR_AHEAD else (given - k, given - k - REACH - 1)
                     best *= DECAY
-                    score = state[i] * table[contexts[i], bucket] * (1 - DECAY)
+                    score = state[i] * _jump(jumps, step, contexts[i], bucket) * (1 - DECAY)
                     if score > best:
                         best, origin = score, i
                     if place > 0 and best > arrival[place]:
@@ -194,8 +249,9 @@ def viterbi(lattice: Lattice, jumps: Float64s, links: Float64s, unlinked: Float6
             most = arrival[given + 1] if j == generated else 0.0
             if j < generated:
                 for i in range(given + 1):
-                    linked = arrival[i] * emissions[start + j * generated_step + (i - 1) * given_step] if i else 0.0
-                    state[i] *= lattice.nulls[first + j]
+                    cell = start + j * generated_step + (i - 1) * given_step
+                    linked = arrival[i] * (emissions[cell] + _LEAST) if i else 0.0
+                    state[i] *= lattice.nulls[first + j] + _LEAST
                     if linked > state[i]:
                         state[i] = linked
                     else:
@@ -215,9 +271,11 @@ def viterbi(lattice: Lattice, jumps: Float64s, links: Float64s, unlinked: Float6
                 links[start + j * generated_step + (place - 1) * given_step] = 1.0
             width = place - origin
             bucket = width + REACH if abs(width) <= REACH else FAR_AHEAD if width > 0 else FAR_BACK
-            step_context = lattice.generated_contexts[first + j] if j < generated else EDGE
-            jump_counts[step_context, contexts[origin], bucket] += UNIT
+            step = lattice.generated_contexts[first + j] if j < generated else EDGE
+            counts.steps[step, bucket] += UNIT
+            counts.places[contexts[origin], bucket] += UNIT
+            counts.normalisers[step, contexts[origin]] += UNIT
             place = origin
-        total += round(likelihood * UNIT)
+        sum_of_logs += round(likelihood * UNIT)
         start += given * generated
-    return total
+    return sum_of_logs

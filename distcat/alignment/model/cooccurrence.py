@@ -1,72 +1,132 @@
-"""The tasks that find the vocabularies and the co-occurring pairs, shard by shard and partition by partition."""
+"""Where learning starts: the vocabularies, and the stems that go together in a sample of the text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
-import scipy.sparse as sp
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from distcat.alignment.model.support import Vocabulary
-from distcat.arrays import Float64s, Int32s, rows_of
+from distcat.alignment.bitext import Bitext
+from distcat.alignment.model.batches import Text
+from distcat.alignment.model.support import Vocabularies, Vocabulary, keys_of, pairs_of
+from distcat.arrays import Float32s, Int32s, Int64s, offsets_of, rows_of
+from distcat.compiled import kernel
 from distcat.store.location import Location
-from distcat.text.bigrams import Counts, add_counts
-from distcat.text.shards import read_shard
+from distcat.text.sentences import Sentences, numbers
+from distcat.text.spelling import prefixes
+from distcat.text.strings import hash_sentences
 
-Vocabularies = tuple[Vocabulary, Vocabulary]
-ScoredPairs = tuple[Int32s, Float64s]  # as in Support.pairs, and how strongly each is associated
-
-
-def count_words(shard: Location) -> Counts:
-    """A column for each side."""
-    sides = zip(read_shard(shard).values(), ((1, 0), (0, 1)), strict=True)
-    parts = [(side.words, np.outer(np.bincount(side.ids), column)) for side, column in sides]
-    return add_counts(Counts(words, None, sp.csr_array(counts)) for words, counts in parts)
+_STEM_LETTERS, _FREQUENT = 4, 50
+_LEAST_SHARE, _LEAST_SCORE, _MOST_PARTNERS = 0.02, 2.0, 50
+_COMMON_WEIGHT = 0.1
+_WORDS_AT_ONCE = 500_000
 
 
-def vocabularies_of(parts: Iterable[Counts]) -> Vocabularies:
-    total = add_counts(parts)
-    source, target = (Vocabulary(total.rows.filter(side > 0), side[side > 0]) for side in total.matrix.toarray().T)
-    return source, target
+class Survey(NamedTuple):
+    vocabularies: Vocabularies
+    marks: Int32s
+    sample: Bitext
 
 
-def split_pairs(vocabularies: Vocabularies, partitions: int, shard: Location) -> list[sp.csr_array]:
-    """In how many sentence pairs each two words meet. Source words are dealt out to the partitions in turn."""
-    incidence = []
-    for vocabulary, side in zip(vocabularies, read_shard(shard).values(), strict=True):
-        places = rows_of(side.offsets).astype(np.int32), vocabulary.ids_of(side.words)[side.ids]
-        has = sp.csr_array((np.ones(len(side.ids), bool), places), (len(side), vocabulary.size))
-        incidence.append(has.astype(np.int64))
-    sentences_of_source = incidence[0].T.tocsr()
-    return [sentences_of_source[partition::partitions] @ incidence[1] for partition in range(partitions)]
+def marks_of(block: Bitext) -> Int32s:
+    """A hash of each sentence pair."""
+    return ((hash_sentences(block[0]) * np.uint64(3) + hash_sentences(block[1])) >> np.uint64(32)).astype(np.int32)
 
 
-def merge_pairs(
-    vocabularies: Vocabularies, partitions: int, most: int, partition: int, pieces: Iterable[sp.csr_array]
-) -> ScoredPairs:
-    remaining = iter(pieces)
-    meetings = sum(remaining, next(remaining))
-    pairs = np.stack([rows_of(meetings.indptr) * partitions + partition, meetings.indices], dtype=np.int32)
-    # The Dice coefficient alone would rank two words that met once above most true pairs.
-    counts = vocabularies[0].counts[pairs[0]] + vocabularies[1].counts[pairs[1]]
-    return _strongest([(pairs, meetings.data.astype(np.float64) ** 2 / counts)], most)
+def survey(text: Text, share: float, shard: Location) -> Survey:
+    """The sample has about this share of the pairs. Their own words decide, so that no cut of the text does."""
+    source, target = block = text.read(shard)
+    marks = marks_of(block)
+    rows = np.flatnonzero((source.lengths > 0) & (marks.view(np.uint32) / 2**32 < share))
+    sample = source.take(rows).compacted(), target.take(rows).compacted()
+    return Survey((Vocabulary.counted(source), Vocabulary.counted(target)), marks[source.lengths > 0], sample)
 
 
-def strongest_pairs(parts: Iterable[ScoredPairs], most: int) -> Int32s:
-    """Sorted by source, then target. The choice does not depend on how the pairs were partitioned."""
-    held: list[ScoredPairs] = []
+def add_surveys(parts: Iterable[Survey]) -> Survey:
+    """A few at a time, so that memory follows the vocabulary and not the number of shards."""
+    held: list[list[Vocabulary]] = [[], []]
+    marks, samples = [], []
     for part in parts:
-        held.append(part)
-        if sum(len(scores) for _, scores in held) > 2 * most:
-            held = [_strongest(held, most)]
-    pairs = _strongest(held, most)[0]
-    keys = np.sort(pairs[0].astype(np.int64) << 32 | pairs[1])
-    return np.stack([keys >> 32, keys & 0xFFFFFFFF], dtype=np.int32)
+        marks.append(part.marks)
+        samples.append(part.sample)
+        for side, vocabulary in zip(held, part.vocabularies, strict=True):
+            side.append(vocabulary)
+            if sum(one.size for one in side[1:]) > max(_WORDS_AT_ONCE, side[0].size):
+                side[:] = [Vocabulary.sum(side)]
+    source, target = map(Sentences.join, zip(*samples, strict=True))
+    return Survey((Vocabulary.sum(held[0]), Vocabulary.sum(held[1])), np.sort(np.concatenate(marks)), (source, target))
 
 
-def _strongest(parts: list[ScoredPairs], most: int) -> ScoredPairs:
-    pairs, scores = (np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True))
-    if len(scores) <= most:
-        return pairs, scores
-    least = np.partition(scores, -most)[-most]
-    above, tied = np.flatnonzero(scores > least), np.flatnonzero(scores == least)
-    kept = np.concatenate([above, tied[np.lexsort(pairs[:, tied])][: most - len(above)]])
-    return pairs[:, kept], scores[kept]
+def stems_of(vocabulary: Vocabulary) -> pa.Array:
+    """Each word's first letters, which rare words share. A frequent word speaks for itself."""
+    words = vocabulary.words
+    return pc.if_else(vocabulary.counts >= _FREQUENT, words, pc.utf8_lower(prefixes(words, _STEM_LETTERS)))
+
+
+def stemmed(side: Sentences, vocabulary: Vocabulary) -> Sentences:
+    stems = stems_of(vocabulary).take(vocabulary.ids_of(side.words)).dictionary_encode()
+    return Sentences(stems.dictionary, numbers(stems.indices)[side.ids], side.offsets).sorted()
+
+
+def associated_pairs(sample: Sequence[Sentences]) -> Int32s:
+    """Each source word's partners that it meets more often than by chance, in order. No other pair is ever held."""
+    source, target = sample
+    holders, sentences = _distinct(source.ids, rows_of(source.offsets), len(source.words))
+    offsets, targets = _distinct(rows_of(target.offsets), target.ids, len(target))
+    counts = np.bincount(targets, minlength=len(target.words))
+    found = np.empty(np.count_nonzero(np.diff(holders) > 1) * _MOST_PARTNERS, np.int64)
+    meetings, met = np.zeros((2, len(counts) + 1), np.int32)
+    count = _associate(
+        holders, sentences, offsets, targets, counts, meetings, met, np.empty(len(met), np.float32), found
+    )
+    return pairs_of(np.sort(found[:count]))
+
+
+def _distinct(rows: Int32s | Int64s, columns: Int32s | Int64s, count: int) -> tuple[Int64s, Int32s]:
+    keys = np.sort(keys_of(rows, columns))
+    rows, columns = pairs_of(keys[np.diff(keys, prepend=-1) > 0])
+    return offsets_of(np.bincount(rows, minlength=count)), columns
+
+
+@kernel
+def _associate(
+    holders: Int64s,
+    sentences: Int32s,
+    offsets: Int64s,
+    targets: Int32s,
+    counts: Int64s,
+    meetings: Int32s,
+    met: Int32s,
+    scores: Float32s,
+    found: Int64s,
+) -> int:
+    """The score is the log-likelihood ratio of the meetings, as Poisson counts."""
+    done = 0
+    for source in range(len(holders) - 1):
+        own, partners, cells, kept = holders[source + 1] - holders[source], 0, 0, 0
+        for sentence in sentences[holders[source] : holders[source + 1] if own > 1 else 0]:
+            cells += offsets[sentence + 1] - offsets[sentence]
+            for target in targets[offsets[sentence] : offsets[sentence + 1]]:
+                met[np.uint64(partners)] = target
+                partners += meetings[np.uint64(target)] == 0
+                meetings[np.uint64(target)] += 1
+        for k in range(partners):
+            target = met[k]
+            together, meetings[target] = meetings[target], 0
+            if together > max(1, _LEAST_SHARE * min(own, counts[target])):
+                expected = cells * counts[target] / len(targets)
+                score = together * np.log(together / expected) - together + expected if together > expected else 0.0
+                # Words that are in nearly every pair, as full stops are, cannot meet more often than by chance.
+                met[kept], scores[kept] = target, max(score, together**3 / (own * counts[target]) * _COMMON_WEIGHT)
+                kept += 1
+        least, above = _LEAST_SCORE / 1.1, _MOST_PARTNERS + 1
+        while above > _MOST_PARTNERS:
+            least, above = 1.1 * least, 0
+            for k in range(kept):
+                above += scores[k] > least
+        for k in range(kept):
+            if scores[k] > least:
+                found[done] = source << 32 | met[k]
+                done += 1
+    return done

@@ -1,4 +1,7 @@
-"""Features of word pairs. Most join a view of the source word, such as its prefix, with a view of the target word."""
+"""Features of word pairs, for directions that are trained apart.
+
+Most join a view of the source word, such as its prefix, with a view of the target word.
+"""
 
 from functools import cache
 
@@ -18,7 +21,7 @@ from distcat.text.sentences import Sentences
 from distcat.text.spelling import prefixes
 
 # For each template, its views of the given word and of the generated word.
-_VIEWS = {
+VIEWS = {
     "stem": [("stem", "word")],
     "prefix": [("prefix", "word")],
     "character": [("word", "characters")],
@@ -30,17 +33,20 @@ _MOST_CHARACTERS = 6
 _LEAST_TENTHS_ALIKE = 3
 
 
+def table_features(support: Support, settings: AlignmentSettings, in_dictionary: Bools) -> sp.csr_array:
+    """For each row of the translation table. The directions share none, and the rows of unlisted pairs have none."""
+    own = zip(pair_features(support, settings, in_dictionary), support.sizes, strict=True)
+    return sp.block_diag([sp.vstack([pairs, sp.csr_array((words, pairs.shape[1]))]) for pairs, words in own], "csr")
+
+
 def pair_features(support: Support, settings: AlignmentSettings, in_dictionary: Bools) -> list[sp.csr_array]:
     """For each direction, a matrix of pair by feature."""
     languages = settings.source_language, settings.target_language
-    spellings = [pc.utf8_lower(prefixes(side.words, _LONGEST_SPELLING)) for side in support.vocabularies]
+    spellings = [_spellings(side.words) for side in support.vocabularies]
 
     @cache
     def view(side: int, name: str) -> Sentences:
-        words = support.vocabularies[side].words
-        if name == "word":
-            return Sentences(words, np.arange(len(words)), np.arange(len(words) + 1))
-        return Sentences.of(_view(spellings[side].to_pylist(), name, languages[side]))
+        return view_of(support.vocabularies[side].words, name, languages[side])
 
     @cache
     def joined(source_view: str, target_view: str) -> tuple[sp.csr_array, Float64s | Int64s]:
@@ -51,8 +57,8 @@ def pair_features(support: Support, settings: AlignmentSettings, in_dictionary: 
         common.append(sp.csr_array(in_dictionary[:, None].astype(np.float64)))
     matrices = []
     for direction, language in enumerate(languages):
-        templates = [name for name in _VIEWS if name in settings.templates and (language or name != "stem")]
-        blocks = [joined(*(views[::-1] if direction else views)) for name in templates for views in _VIEWS[name]]
+        templates = [name for name in VIEWS if name in settings.templates and (language or name != "stem")]
+        blocks = [joined(*(views[::-1] if direction else views)) for name in templates for views in VIEWS[name]]
         # Under an L2 penalty, all the features that only one pair has act as one, whose value is their length.
         own = np.sqrt(sum((alone for _, alone in blocks), np.ones(support.pairs.shape[1])))
         identity = sp.csr_array((own, np.arange(len(own)), np.arange(len(own) + 1)), (len(own), len(own)))
@@ -60,7 +66,18 @@ def pair_features(support: Support, settings: AlignmentSettings, in_dictionary: 
     return matrices
 
 
-def _view(words: list[str], name: str, language: str | None) -> list[list[str]]:
+def _spellings(words: pa.Array) -> pa.Array:
+    return pc.utf8_lower(prefixes(words, _LONGEST_SPELLING))
+
+
+def view_of(words: pa.Array, name: str, language: str | None) -> Sentences:
+    """Each word's parts."""
+    if name == "word":
+        return Sentences(words, np.arange(len(words)), np.arange(len(words) + 1))
+    return Sentences.of(_parts(_spellings(words).to_pylist(), name, language))
+
+
+def _parts(words: list[str], name: str, language: str | None) -> list[list[str]]:
     if name == "stem":
         return [[stem] for stem in Stemmer.Stemmer(language).stemWords(words)]
     if name == "prefix":

@@ -3,8 +3,10 @@
 import numpy as np
 
 from distcat.alignment.model.batches import Batch
-from distcat.alignment.model.inference import Inference, Tables
-from distcat.arrays import Bools, Float64s, Int64s
+from distcat.alignment.model.decoder import Side, candidates
+from distcat.alignment.model.inference import Posterior
+from distcat.alignment.model.stored import Trained
+from distcat.arrays import Bools, Float32s, Int32s, Int64s, Ints
 from distcat.compiled import kernel
 
 MODES = ("posterior", "forward", "reverse", "intersection", "union", "grow-diag-final-and")
@@ -14,23 +16,52 @@ _BENEFIT_OF_DOUBT = 0.05  # what is left of a link that the other direction rule
 _NEIGHBOURS = np.array([(-1, 0), (0, -1), (1, 0), (0, 1), (-1, -1), (-1, 1), (1, -1), (1, 1)])
 
 
-def linked_cells(inference: Inference, tables: Tables, batch: Batch, emissions: Float64s, mode: str) -> Bools:
-    """Whether each cell is a link."""
-    first = [inference.posterior(batch, direction, emissions[direction], tables) for direction in (0, 1)]
+def _posteriors(model: Trained, batch: Batch, emissions: Float32s) -> list[Posterior]:
+    return [model.inference.posterior(batch, direction, emissions[direction], model.tables) for direction in (0, 1)]
+
+
+def _advised(model: Trained, batch: Batch, emissions: Float32s, first: list[Posterior]) -> list[Posterior]:
+    """Each direction looks again, now favouring the links that the other one found."""
+    return _posteriors(model, batch, emissions * (np.stack([first[1].links, first[0].links]) + _BENEFIT_OF_DOUBT))
+
+
+def described_cells(model: Trained, batch: Batch, emissions: Float32s) -> tuple[Int32s, Float32s]:
+    """Those that might be links, and their cues."""
+    assert model.decoder
+    second = _advised(model, batch, emissions, first := _posteriors(model, batch, emissions))
+    source, target = (
+        Side(
+            batch.offsets[side],
+            traits.take(batch.ids[side], axis=0),
+            first[1 - side].unlinked,
+            first[1 - side].links,
+            second[1 - side].links,
+            emissions[1 - side],
+        )
+        for side, traits in enumerate(model.decoder.traits)
+    )
+    return candidates(source, target)
+
+
+def linked_cells(model: Trained, batch: Batch, emissions: Float32s, mode: str) -> Ints:
+    """In order."""
+    if mode == "posterior" and model.decoder:
+        cells, cues = described_cells(model, batch, emissions)
+        return cells[model.decoder.network.log_odds(cues) > 0]
+    first = _posteriors(model, batch, emissions)
     if mode == "posterior":
-        # Each direction looks again, now favouring the links that the other one found.
-        advised = [emissions[direction] * (first[1 - direction].links + _BENEFIT_OF_DOUBT) for direction in (0, 1)]
-        second = [inference.posterior(batch, d, advised[d], tables).links for d in (0, 1)]
-        return second[0] + second[1] > 2 * _THRESHOLD
+        second = _advised(model, batch, emissions, first)
+        return np.flatnonzero(second[0].links + second[1].links > 2 * _THRESHOLD)
     forward, reverse = (_likeliest(own.links, own.unlinked, *batch.offsets, bool(d)) for d, own in enumerate(first))
     if mode == "grow-diag-final-and":
-        return grow_diag_final_and(forward, reverse, *batch.offsets)
-    return {"forward": forward, "reverse": reverse, "intersection": forward & reverse, "union": forward | reverse}[mode]
+        return np.flatnonzero(grow_diag_final_and(forward, reverse, *batch.offsets))
+    masks = {"forward": forward, "reverse": reverse, "intersection": forward & reverse, "union": forward | reverse}
+    return np.flatnonzero(masks[mode])
 
 
 @kernel
 def _likeliest(
-    links: Float64s, unlinked: Float64s, source_offsets: Int64s, target_offsets: Int64s, is_reverse: bool
+    links: Float32s, unlinked: Float32s, source_offsets: Int64s, target_offsets: Int64s, is_reverse: bool
 ) -> Bools:
     """Each generated word's most probable link, unless the null word is more probable still."""
     chosen, start = np.zeros(len(links), np.bool_), 0

@@ -1,18 +1,25 @@
 """The two vocabularies, and the word pairs that have probabilities of their own."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from distcat.arrays import Bools, Float64s, Floats, Int32s, Int64s, Ints, offsets_of
-from distcat.compiled import kernel
-from distcat.text.sentences import places_among
+from distcat.alignment.bitext import SIDES
+from distcat.alignment.model.jumps import OTHER
+from distcat.arrays import Array, Bools, Float32s, Int32s, Int64s, Ints
+from distcat.text.sentences import Sentences, in_order, numbers, places_among, unified
+from distcat.text.spelling import suffixes
 
 DIRECTIONS = ("forward", "reverse")  # direction d is given side d, and generates side 1 - d
+
+
+def are_symbols(words: pa.Array) -> Bools:
+    return ~numbers(pc.match_substring_regex(words, r"[\pL\pN]"))
 
 
 @dataclass(frozen=True)
@@ -21,130 +28,130 @@ class Vocabulary:
 
     words: pa.Array
     counts: Int64s
+    edges: Int64s  # (2, words): how often each comes first and last between punctuation
 
     @classmethod
     def of(cls, arrays: Mapping[str, Any], side: str) -> "Vocabulary":
-        return cls(arrays[f"{side}.words"], arrays[f"{side}.counts"])
+        counts = arrays[f"{side}.counts"]
+        return cls(arrays[f"{side}.words"], counts, arrays.get(f"{side}.edges", np.zeros((2, len(counts)), np.int64)))
 
     def to_arrays(self, side: str) -> dict[str, Any]:
-        return {f"{side}.words": self.words, f"{side}.counts": self.counts}
+        return {f"{side}.words": self.words, f"{side}.counts": self.counts, f"{side}.edges": self.edges}
+
+    @classmethod
+    def counted(cls, text: Sentences) -> "Vocabulary":
+        """The text's dictionary must be sorted."""
+        is_symbol = are_symbols(text.words)[text.ids]
+        opens, closes = np.append(True, is_symbol), np.append(is_symbol, True)[1:]
+        opens[text.offsets], closes[text.offsets[text.offsets > 0] - 1] = True, True
+        counts, *edges = (np.bincount(text.ids[own], minlength=len(text.words)) for own in (..., opens[:-1], closes))
+        return cls(text.words, counts, np.stack(edges))
+
+    @classmethod
+    def sum(cls, parts: Sequence["Vocabulary"]) -> "Vocabulary":
+        words, places = unified([part.words for part in parts])
+        words, rank = in_order(words)
+        tallies = np.zeros((3, len(words)), np.int64)
+        for part, ids in zip(parts, places, strict=True):
+            tallies[:, rank[ids]] += np.vstack([part.counts, part.edges])
+        return cls(words, tallies[0], tallies[1:])
 
     @property
     def size(self) -> int:
         return len(self.words) + 1
 
     @cached_property
-    def shares(self) -> Float64s:
-        return np.append(self.counts, 1) / (self.counts.sum() + 1)
+    def seen(self) -> Float32s:
+        """Each id's count. An unknown word is like one that was seen once."""
+        return np.append(self.counts, 1).astype(np.float32)
+
+    def shares(self, power: float = 1.0) -> Float32s:
+        weights = self.seen.astype(np.float64) ** power
+        return (weights / weights.sum()).astype(np.float32)
 
     def ids_of(self, words: pa.Array) -> Int32s:
         return places_among(words, self.words, missing=len(self.words))
 
-    def contexts(self, frequent: int) -> Int32s:
-        """Each id's jump context: 1, or from 2 on for the most frequent words."""
-        contexts = np.ones(self.size, np.int32)
-        top = np.argsort(-self.counts, kind="stable")[:frequent]
-        contexts[top] = np.arange(len(top)) + 2
-        return contexts
+
+Vocabularies = tuple[Vocabulary, Vocabulary]
 
 
-class Layout(NamedTuple):
-    """One direction's translation table. Each given word's rows are one for all its unlisted pairs, then its pairs."""
+class Contexts(NamedTuple):
+    """What jumps depend on, on one side: a frequent word, or else a word's ending, which hints at its category."""
 
-    groups: Int64s
-    rows: Int32s  # of each pair
+    words: pa.Array
+    endings: pa.Array
 
-    def table(self, of_pairs: Floats | Ints, of_unlisted: Floats | float) -> Float64s:
-        table = np.empty(self.groups[-1])
-        table[self.rows], table[self.groups[:-1]] = of_pairs, of_unlisted
-        return table
+    @classmethod
+    def of(cls, vocabulary: Vocabulary, words: int, endings: int) -> "Contexts":
+        top, others = np.argsort(-vocabulary.counts, kind="stable")[:words], vocabulary.counts.copy()
+        others[top] = 0
+        ends = _endings(vocabulary.words[: len(others) if endings else 0]).dictionary_encode()
+        uses = np.bincount(numbers(ends.indices), others[: len(ends)])
+        return cls(vocabulary.words.take(top), ends.dictionary.take(np.argsort(-uses, kind="stable")[:endings]))
+
+    @property
+    def size(self) -> int:
+        return OTHER + 1 + len(self.words) + len(self.endings)
+
+    def numbers(self, vocabulary: Vocabulary) -> Int32s:
+        """Each id's context."""
+        found = places_among(vocabulary.words, self.words)
+        if len(self.endings):
+            by_ending = places_among(_endings(vocabulary.words), self.endings)
+            found = np.where((found < 0) & (by_ending >= 0), by_ending + len(self.words), found)
+        return np.append(found + OTHER + 1, OTHER).astype(np.int32)
 
 
-class PairIndex(NamedTuple):
-    """A small open-addressed hash table for each source word, so that those of frequent words stay in the cache."""
+def _endings(words: pa.Array) -> pa.Array:
+    last = suffixes(words, 1)
+    return pc.if_else(pc.match_substring_regex(last, r"\p{Han}"), last, suffixes(words, 2))
 
-    regions: Int64s
-    slots: Int32s  # (slots, 3): target word (-1 if free), forward row, reverse row
-    forward_groups: Int64s
-    reverse_groups: Int64s
-    source_shares: Float64s
-    target_shares: Float64s
+
+def keys_of(sources: Ints, targets: Ints) -> Int64s:
+    return sources.astype(np.int64) << 32 | targets
+
+
+def pairs_of(keys: Int64s) -> Int32s:
+    return np.stack([(keys >> 32).astype(np.int32), keys.astype(np.int32)])
 
 
 @dataclass(frozen=True)
 class Support:
-    vocabularies: tuple[Vocabulary, Vocabulary]
+    """The translation table is flat. For each direction in turn it has a row for each pair, and then one for each
+    given word, which all its unlisted pairs share. The null table has the source words, and then the target words.
+    """
+
+    vocabularies: Vocabularies
     pairs: Int32s  # (2, pairs): source ids, then target ids
 
-    def find(self, sources: pa.Array, targets: pa.Array) -> Bools:
-        """For each pair, whether it is among those given."""
-        source, target = self.vocabularies
-        wanted = source.ids_of(sources).astype(np.int64) * target.size + target.ids_of(targets)
-        return np.isin(self.pairs[0].astype(np.int64) * target.size + self.pairs[1], wanted)
+    @classmethod
+    def of(cls, arrays: Mapping[str, Any]) -> "Support":
+        source, target = (Vocabulary.of(arrays, side) for side in SIDES)
+        return cls((source, target), arrays["pairs"])
 
-    def keep(self, kept: Bools) -> "Support":
-        return Support(self.vocabularies, self.pairs.compress(kept, axis=1))
+    def to_arrays(self) -> dict[str, Any]:
+        source, target = (one.to_arrays(side) for one, side in zip(self.vocabularies, SIDES, strict=True))
+        return source | target | {"pairs": self.pairs}
 
-    @cached_property
-    def layouts(self) -> list[Layout]:
-        layouts = []
-        for given, vocabulary in zip(self.pairs, self.vocabularies, strict=True):
-            groups = offsets_of(np.bincount(given, minlength=vocabulary.size) + 1)
-            layouts.append(Layout(groups, _number_rows(given, groups)))
-        return layouts
+    def __len__(self) -> int:
+        return self.pairs.shape[1]
 
-    @cached_property
-    def index(self) -> PairIndex:
-        forward, reverse = self.layouts
-        regions = offsets_of(2 * np.diff(forward.groups))
-        slots = np.full((regions[-1], 3), -1, np.int32)
-        _fill_slots(self.pairs, forward.rows, reverse.rows, regions, slots)
-        return PairIndex(regions, slots, forward.groups, reverse.groups, *(side.shares for side in self.vocabularies))
+    @property
+    def sizes(self) -> tuple[int, int]:
+        return self.vocabularies[0].size, self.vocabularies[1].size
+
+    @property
+    def rows(self) -> int:
+        return 2 * len(self) + sum(self.sizes)
 
 
-@kernel
-def _number_rows(given: Int32s, groups: Int64s) -> Int32s:
-    last, rows = groups.copy(), np.empty(len(given), np.int32)
-    for pair in range(len(given)):
-        last[given[pair]] += 1
-        rows[pair] = last[given[pair]]
-    return rows
+def halves(table: Array, sizes: tuple[int, int]) -> list[tuple[Array, Array]]:
+    """Views of a translation table: each direction's listed pairs, and its given words."""
+    pairs = (len(table) - sum(sizes)) // 2
+    return [(half[:pairs], half[pairs:]) for half in (table[: pairs + sizes[0]], table[pairs + sizes[0] :])]
 
 
-@kernel
-def _find_slot(slots: Int32s, first: int, end: int, target: int) -> int:
-    slot = first + (((target * 0x9E3779B1) & 0xFFFFFFFF) * (end - first) >> 32)
-    while slots[slot, 0] != target and slots[slot, 0] >= 0:
-        slot = slot + 1 if slot + 1 < end else first
-    return slot
-
-
-@kernel
-def _fill_slots(pairs: Int32s, forward_rows: Int32s, reverse_rows: Int32s, regions: Int64s, slots: Int32s) -> None:
-    for pair in range(pairs.shape[1]):
-        source, target = pairs[0, pair], pairs[1, pair]
-        slot = _find_slot(slots, regions[source], regions[source + 1], target)
-        slots[slot, 0], slots[slot, 1], slots[slot, 2] = target, forward_rows[pair], reverse_rows[pair]
-
-
-@kernel
-def look_up(
-    index: PairIndex, sources: Int32s, source_offsets: Int64s, targets: Int32s, target_offsets: Int64s, cells: int
-) -> tuple[Int32s, Float64s]:
-    """The table's row and the cell's share of it, both (2 directions, cells). Unlisted words share by frequency."""
-    rows, shares = np.empty((2, cells), np.int32), np.ones((2, cells))
-    slots, cell = index.slots, 0
-    for pair in range(len(source_offsets) - 1):
-        for i in range(source_offsets[pair], source_offsets[pair + 1]):
-            source = sources[i]
-            first, end = index.regions[source], index.regions[source + 1]
-            for j in range(target_offsets[pair], target_offsets[pair + 1]):
-                target = targets[j]
-                slot = _find_slot(slots, first, end, target)
-                if slots[slot, 0] == target:
-                    rows[0, cell], rows[1, cell] = slots[slot, 1], slots[slot, 2]
-                else:
-                    rows[0, cell], rows[1, cell] = index.forward_groups[source], index.reverse_groups[target]
-                    shares[0, cell], shares[1, cell] = index.target_shares[target], index.source_shares[source]
-                cell += 1
-    return rows, shares
+def by_side(table: Array, sizes: tuple[int, int]) -> tuple[Array, Array]:
+    """Views of a null table."""
+    return table[: sizes[0]], table[sizes[0] :]

@@ -1,101 +1,93 @@
 """Model 1 and the HMM aligner as models for the shared trainers. One model holds both directions."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import ClassVar
 
 import numpy as np
-import scipy.sparse as sp
 
-from distcat.alignment.model.chain import BUCKETS, NEAR, REACH
-from distcat.alignment.model.features import pair_features
 from distcat.alignment.model.inference import Inference, Tables
-from distcat.alignment.model.support import DIRECTIONS, Layout, Support
+from distcat.alignment.model.jumps import OTHER, Jumps
+from distcat.alignment.model.support import DIRECTIONS, Contexts, Support, halves
+from distcat.alignment.model.translations import POWER, Nulls, Translations
 from distcat.alignment.settings import AlignmentSettings
-from distcat.arrays import Bools, Float64s, offsets_of
-from distcat.learn.distribution import Distribution
-from distcat.learn.model import Model
+from distcat.arrays import Bools, Float64s
+from distcat.learn.distribution import Distribution, Scattered
+from distcat.learn.model import Model, Table
+
+JUMPS = [f"{name}.jumps" for name in DIRECTIONS]
 
 _SMOOTHING = 0.01
 _FIRST_FIT_STEPS = 8
-# Before any evidence, the likeliest jump is one word on.
-_JUMP_PRIOR = np.append(-0.4 * np.abs(np.arange(NEAR) - REACH - 1.0), (-1.5, -1.5))
-_SHARED_JUMP_VALUE = 3.0  # above 1, so that the penalty falls mostly on what one word does differently
+_FIRST_GUESS = 0.05  # the probability of a pair of stems that go together
 
 
-def warm_up_model(support: Support, settings: AlignmentSettings) -> Model:
-    """Plain Model 1, from a uniform start."""
-    tables, start = _null_tables(support), {}
-    for direction, (name, layout) in enumerate(zip(DIRECTIONS, support.layouts, strict=True)):
-        size = support.vocabularies[1 - direction].size
-        tables[f"{name}.words"] = Distribution(layout.groups)
-        start[f"{name}.words"] = layout.table(np.zeros(1), np.log(size + 1 - np.diff(layout.groups)))
-        start[f"{name}.null"] = np.zeros(size)
-    return Model(tables, start, Inference.of(support, settings.null, agreement=settings.agreement))
+@dataclass(frozen=True)
+class Agreeing(Model):
+    """Directions that are trained to agree. That gives up EM's rising likelihood, so it takes a fixed few rounds."""
+
+    converges: ClassVar[bool] = False
+    earlier: Tables = field(default_factory=dict)  # the counts of text that a rerun does not read
+
+    def adjust(self, counts: dict[str, Float64s]) -> dict[str, Float64s]:
+        for name, table in self.earlier.items():
+            counts[name] += table
+        return counts
 
 
-def final_tables(
-    support: Support, settings: AlignmentSettings, in_dictionary: Bools
-) -> tuple[dict[str, Distribution], Inference]:
-    train = settings.train
-    # The product of two posteriors is no gradient, and that of two best alignments leaves too little to learn from.
-    agreement = settings.agreement and train.trainer == "em"
-    inference = Inference.of(support, settings.null, settings.jump_contexts, agreement)
-    penalty = train.penalty(int(support.vocabularies[0].counts.sum()))
-    features = pair_features(support, settings, in_dictionary) if train.features else None
-    tables = _null_tables(support)
-    for direction, (name, layout) in enumerate(zip(DIRECTIONS, support.layouts, strict=True)):
-        if features:
-            # With no weights a word translates as any other, by frequency: rare words cannot soak up links.
-            shares = support.vocabularies[1 - direction].shares[support.pairs[1 - direction]]
-            base = layout.table(np.log(shares), 0.0)
-            rows = _in_rows(features[direction], layout)
-            tables[f"{name}.words"] = Distribution(layout.groups, rows, penalty, base=base)
-        else:
-            tables[f"{name}.words"] = Distribution(layout.groups)
-        if settings.model == "hmm":
-            tables[f"{name}.jumps"] = _jump_table(inference.jump_shape(direction), penalty if features else None)
-    return tables, inference
+def contexts_of(support: Support, words: int = 0) -> list[Contexts]:
+    return [Contexts.of(side, words, words) for side in support.vocabularies]
 
 
-def fit_start(tables: Mapping[str, Distribution], counts: Tables) -> dict[str, Float64s]:
-    """Weights that fit another model's expected counts. A table that it lacks starts from its prior."""
-    start = {name: np.zeros(table.weight_shape) for name, table in tables.items()}
-    return start | {name: tables[name].maximise(start[name], counts[name], _FIRST_FIT_STEPS) for name in counts}
+def warm_up_model(support: Support, null: float) -> Model:
+    """Model 1 without features. It starts as if every listed pair had the same share of its words' links."""
+    words, nulls = Translations(support), Nulls(support)
+    start = np.zeros(words.weight_shape)
+    seen = [side.seen[ids] for side, ids in zip(support.vocabularies, support.pairs, strict=True)]
+    start[: len(support)] = _FIRST_GUESS * np.minimum(*seen)
+    inference = replace(Inference.of(support, contexts_of(support), null, POWER), agreement=True)
+    first_nulls = null * np.concatenate([side.seen for side in support.vocabularies])
+    return Agreeing({"words": words, "null": nulls}, {"words": start, "null": first_nulls}, inference)
 
 
-def pair_counts(support: Support, counts: Tables) -> Float64s:
-    """Expected links, (2 directions, pairs)."""
-    layouts = zip(DIRECTIONS, support.layouts, strict=True)
-    return np.stack([counts[f"{name}.words"][layout.rows] for name, layout in layouts])
+def first_jumps() -> dict[str, Float64s]:
+    """Those of the prior, which depend on no word."""
+    jumps = Jumps((OTHER + 1, OTHER + 1), 0.0)
+    return dict.fromkeys(JUMPS, jumps.probabilities(np.zeros(jumps.weight_shape)))
 
 
-def counts_after_pruning(support: Support, pruned: Support, kept: Bools, counts: Tables) -> dict[str, Float64s]:
-    """The counts of dropped pairs go to the row of their word's unlisted pairs."""
-    moved, links = dict(counts), pair_counts(support, counts)
-    for direction, name in enumerate(DIRECTIONS):
-        unlisted = counts[f"{name}.words"][support.layouts[direction].groups[:-1]]
-        dropped = np.bincount(support.pairs[direction][~kept], links[direction][~kept], len(unlisted))
-        moved[f"{name}.words"] = pruned.layouts[direction].table(links[direction][kept], unlisted + dropped)
-    return moved
+def jump_tables(inference: Inference, counts: Tables, penalty: float) -> tuple[dict[str, Table], dict[str, Float64s]]:
+    """With their start. `counts` are of jumps that depend on no word, and Model 1 has none."""
+    plain, tables, start = Jumps((OTHER + 1, OTHER + 1), penalty), dict[str, Table](), {}
+    for direction, name in enumerate(JUMPS):
+        if name in counts:
+            tables[name] = table = Jumps(inference.jump_shape(direction), penalty)
+            start[name] = np.zeros(table.weight_shape)
+            start[name][0] = plain.maximise(
+                np.zeros(plain.weight_shape), counts[name].astype(np.float64), _FIRST_FIT_STEPS
+            )[0]
+    return tables, start
 
 
-def _null_tables(support: Support) -> dict[str, Distribution]:
-    generated = zip(DIRECTIONS, support.vocabularies[::-1], strict=True)
-    return {f"{name}.null": Distribution(np.array([0, side.size]), smoothing=_SMOOTHING) for name, side in generated}
+def tables_apart(support: Support, settings: AlignmentSettings, in_dictionary: Bools) -> dict[str, Distribution]:
+    """For directions that are trained apart, in which every pair has a weight of its own."""
+    sizes, pairs = support.sizes, support.pairs
+    owners = np.concatenate([pairs[0], np.arange(sizes[0]), sizes[0] + pairs[1], sizes[0] + np.arange(sizes[1])])
+    words = Scattered.of(owners)
+    if settings.train.features:
+        from distcat.alignment.model.features import table_features
+
+        # With no weights a word translates as any other, by frequency: rare words cannot soak up links.
+        base = np.zeros(support.rows)
+        for direction, (listed, _) in enumerate(halves(base, sizes)):
+            listed[:] = np.log(support.vocabularies[1 - direction].shares()[pairs[1 - direction]])
+        words = Scattered.of(owners, table_features(support, settings, in_dictionary), settings.train.kappa, base)
+    return {"words": words, "null": Distribution(np.cumsum([0, *sizes]), smoothing=_SMOOTHING)}
 
 
-def _in_rows(features: sp.csr_array, layout: Layout) -> sp.csr_array:
-    """The pairs' features in the table's order. The rows of unlisted pairs have none."""
-    ordered = features[np.argsort(layout.rows)]
-    offsets = offsets_of(layout.table(np.diff(features.indptr), 0)).astype(np.int64)
-    return sp.csr_array((ordered.data, ordered.indices, offsets), (layout.groups[-1], features.shape[1]))
-
-
-def _jump_table(shape: tuple[int, int, int], penalty: float | None) -> Distribution:
-    """Its features are the bucket alone, with the word to generate, and with the word to leave."""
-    generated, given, bucket = np.indices(shape).reshape(3, -1)
-    groups, base = np.arange(0, len(bucket) + 1, BUCKETS), _JUMP_PRIOR[bucket]
-    if penalty is None:
-        return Distribution(groups, base=base, smoothing=_SMOOTHING)
-    columns = np.stack([0 * given, 1 + generated, 1 + shape[0] + given], axis=1) * BUCKETS + bucket[:, None]
-    content = np.tile((_SHARED_JUMP_VALUE, 1, 1), len(bucket)), columns.ravel(), 3 * np.arange(len(bucket) + 1)
-    return Distribution(groups, sp.csr_array(content), penalty, base=base)
+def start_apart(support: Support, tables: Mapping[str, Distribution], counts: Tables) -> dict[str, Float64s]:
+    """Weights that fit the counts of agreed links."""
+    own = {name: counts[name].astype(np.float64) for name in tables}
+    (links, _), (squares, _) = halves(own["words"], support.sizes)
+    squares[:] = links
+    return {name: one.maximise(np.zeros(one.weight_shape), own[name], _FIRST_FIT_STEPS) for name, one in tables.items()}

@@ -6,9 +6,9 @@ Tables are flat, in rows of `width`: the number of states, padded with zeros to 
 import numpy as np
 
 from distcat.arrays import Float32s, Float64s, Int32s, Int64s
-from distcat.categories.hmm.simd import VECTOR_SIZE, larger, load, load_one, spread, store, total
 from distcat.compiled import kernel
 from distcat.learn.model import UNIT
+from distcat.simd import VECTOR_SIZE, larger, load, load_one, spread, store, total
 
 _TILE = 6  # rows of a product that fit in the registers at once
 _SENTENCES_AT_ONCE = 4 * _TILE

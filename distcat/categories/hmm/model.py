@@ -27,6 +27,7 @@ _TRANSITION_PENALTY = 1.0
 
 @dataclass(frozen=True)
 class Hmm(Model):
+    distributions: Mapping[str, Distribution]
     expectation: HmmExpectation
     sharpen: float
     ambiguous: list[int]  # items that are not sharpened
