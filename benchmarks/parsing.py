@@ -1,4 +1,4 @@
-"""Directed accuracy of induced grammars on sentences of at most 10 words, and the speed of parsing."""
+"""Directed accuracy on sentences of at most 10 words, and the speed of parsing. grammars.py has all lengths."""
 
 import argparse
 import statistics
@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from common import print_header, print_row, unpacked, word_count_seconds
+from common import print_header, print_row, unpacked
 
 import distcat
 
@@ -17,11 +17,10 @@ PLAIN_EM = {"train.trainer": "em", "train.features": False}
 SYSTEMS: dict[str, tuple[str, dict[str, Any]]] = {
     "plain EM, no biases": ("berg-kirkpatrick", PLAIN_EM | {"column": "upos"}),
     "features, no biases": ("berg-kirkpatrick", {"column": "upos"}),
-    "default": ("default", {}),
-    "default with `--no-features --trainer em`": ("default", PLAIN_EM),
-    "default with `--trainer em`": ("default", {"train.trainer": "em"}),
-    "default with `--trainer hard-em`": ("default", {"train.trainer": "hard-em"}),
-    "`--config fast`": ("fast", {}),
+    "`--config plain`": ("plain", {}),
+    "that with `--no-features --trainer em`": ("plain", PLAIN_EM),
+    "that with `--trainer em`": ("plain", {"train.trainer": "em"}),
+    "that with `--trainer hard-em`": ("plain", {"train.trainer": "hard-em"}),
 }
 ONE_THREAD = distcat.Execution(workers=1)
 
@@ -37,12 +36,6 @@ def scores(treebank: Path, **request: Any) -> dict[str, Any]:
         return distcat.evaluate(run, treebank)
 
 
-def scores_from_raw_words(treebank: Path) -> dict[str, Any]:
-    with TemporaryDirectory() as run:
-        distcat.induce(treebank, run, execution=ONE_THREAD)
-        return scores(treebank, categories=run)
-
-
 def published_model(treebank: Path) -> None:
     print_header("wsj-sample, Penn tags", "directed", "undirected")
     for name, config, settings in (
@@ -54,44 +47,40 @@ def published_model(treebank: Path) -> None:
         print_row(name, found["directed"], found["undirected"])
 
 
-def accuracy(treebanks: list[Path], with_categories: bool) -> None:
+def accuracy(treebanks: list[Path]) -> None:
     print_header("directed, universal tags", *TREEBANKS, "mean")
     for name, (config, settings) in SYSTEMS.items():
         found = [scores(treebank, config=config, settings=settings) for treebank in treebanks]
         print_with_mean(name, (one["directed"] for one in found))
     neighbours = (max(one["next_word_directed"], one["previous_word_directed"]) for one in found)
     print_with_mean("better adjacent-word baseline", neighbours)
-    if with_categories:
-        print_with_mean("no tags: 45 induced categories", (scores_from_raw_words(t)["directed"] for t in treebanks))
 
 
 def speed(treebank: Path) -> None:
-    """Beside a Python loop that only counts the words of the same file."""
+    """Beside the grammar on its own, which is that of release 0.2."""
+    print_header(f"{treebank.name.split('.')[0]}, CPU seconds", "learning", "parsing, posterior", "parsing, viterbi")
     with TemporaryDirectory() as scratch:
         treebank = unpacked(treebank, Path(scratch))
-        baseline, start = word_count_seconds(treebank), time.process_time()
-        parser = distcat.parse(treebank, Path(scratch, "run"), execution=ONE_THREAD)
-        seconds = {"learning": time.process_time() - start}
-        for decode in ("posterior", "viterbi"):
+        distcat.parse([[("a", "DET"), ("b", "NOUN")]])  # loads the kernels
+        for config in ("plain", "default"):
             start = time.process_time()
-            sum(map(len, parser.parse_files(treebank, settings={"decode": decode}, workers=1)))
-            seconds[f"parsing every sentence, {decode}"] = time.process_time() - start
-    print_header(
-        f"udt-de, {parser.version.manifest.facts['tokens']:,} tokens", "CPU seconds", "times a Python word count"
-    )
-    for name, taken in seconds.items():
-        print_row(name, f"{taken:.2f}", taken / baseline)
+            parser = distcat.parse(treebank, config=config, execution=ONE_THREAD)
+            seconds = [time.process_time() - start]
+            for decode in ("posterior", "viterbi"):
+                start = time.process_time()
+                sum(map(len, parser.parse_files(treebank, settings={"decode": decode}, workers=1)))
+                seconds.append(time.process_time() - start)
+            print_row(config, *(f"{taken:.2f}" for taken in seconds))
 
 
 def main() -> None:
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("data", type=Path, help="the folder that holds NAME.conllu.gz for each treebank")
-    arguments.add_argument("--no-categories", action="store_true", help="leave out the slow row that induces tags")
     given = arguments.parse_args()
     treebanks = [given.data / f"{name}.conllu.gz" for name in TREEBANKS]
     published_model(treebanks[0])
-    accuracy(treebanks, not given.no_categories)
-    speed(given.data / "udt-de.conllu.gz")
+    accuracy(treebanks)
+    speed(given.data / "ud-en-ewt.conllu.gz")
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ _MODIFIERS = {"nsubj": 0.8, "amod": 0.5, "det": 0.6, "nummod": 0.7, "advmod": 0.
 _BOUND = {"ADP": 0.25, "AUX": 0.25, "DET": 0.3, "PART": 0.2, "PRON": 0.2, "SCONJ": 0.15, "CCONJ": 0.08}
 
 
-def _sides(rng: random.Random) -> dict[str, bool]:
+def sides_of(rng: random.Random) -> dict[str, bool]:
     """Whether each relation's dependent comes before its head. Most follow the language's one direction."""
     is_head_final = rng.random() < 0.5
     odds = dict.fromkeys(_COMPLEMENTS, 0.9 if is_head_final else 0.07)
@@ -33,7 +33,7 @@ def _sides(rng: random.Random) -> dict[str, bool]:
     return {relation: rng.random() < own for relation, own in odds.items() if rng.random() < 0.85}
 
 
-def _reordered(words: list[Word], sides: dict[str, bool], freedom: float, rng: random.Random) -> list[int]:
+def reordered(words: list[Word], sides: dict[str, bool], freedom: float, rng: random.Random) -> list[int]:
     dependents: list[list[int]] = [[] for _ in range(len(words) + 1)]
     for index, word in enumerate(words):
         dependents[word.head].append(index)
@@ -62,7 +62,7 @@ def _in_characters(form: str) -> str:
 def invent(treebank: Treebank, seed: int, tokens: int) -> list[list[tuple[str, str]]]:
     """Up to about so many forms and tags, of a language that the seed picks."""
     rng = random.Random(seed)
-    sides, freedom = _sides(rng) if rng.random() < 0.65 else {}, rng.choice((0, 0.05, 0.3))
+    sides, freedom = sides_of(rng) if rng.random() < 0.65 else {}, rng.choice((0, 0.05, 0.3))
     bound = {tag: rng.choice(("suffix", "suffix", "prefix", "")) for tag, odds in _BOUND.items() if rng.random() < odds}
     isolating, backwards, caseless, unpunctuated, logographic = (
         rng.random() < odds for odds in (0.25, 0.15, 0.4, 0.1, 0.1)
@@ -81,7 +81,7 @@ def invent(treebank: Treebank, seed: int, tokens: int) -> list[list[tuple[str, s
             elif unpunctuated and word.tag == "PUNCT":
                 gone.add(index)
         sentence = []
-        for index in _reordered(words, sides, freedom, rng) if sides else range(len(words)):
+        for index in reordered(words, sides, freedom, rng) if sides else range(len(words)):
             if index not in gone:
                 form = forms[index]
                 is_capital = not caseless and (form[0].isupper() or not sentence)

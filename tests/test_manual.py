@@ -15,7 +15,7 @@ from tests.toy import WORDS, toy_conllu, toy_sentences, toy_text
 
 # The pages of the lexicon and of alignment have tests of their own, which check the results too.
 TOPICS = ("python", "categories", "settings", "reruns", "published-methods", "migrating", "parsing", "segmentation")
-TOPICS += ("results", "by-column", "universal-tags", "teaching", "review", "morphs")
+TOPICS += ("results", "by-column", "universal-tags", "teaching", "review", "grammar", "morphs")
 PAGES = [
     "README.md",
     "docs/quality.md",

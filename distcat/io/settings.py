@@ -34,6 +34,10 @@ class ReadingSettings(Section):
 
     input: InputSettings = InputSettings()
 
+    def insisted(self) -> list[str]:
+        """The settings that were named with their default value, where that changes the model."""
+        return []
+
 
 class LearntInput(InputSettings):
     """How a model's input is read: from the column it was learnt from, if that is there and none is named."""

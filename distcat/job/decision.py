@@ -18,7 +18,6 @@ from distcat.job.guards import check_corpus, lost_rows
 from distcat.job.migration import stored_other_inputs, stored_settings, stored_text
 from distcat.job.sharding import Sharded
 from distcat.progress import warn
-from distcat.settings import Section
 from distcat.store.ledger import Ledger, damaged_work
 from distcat.store.run import Version
 from distcat.store.work import Step, digest
@@ -36,11 +35,12 @@ class Decision:
     damaged: set[Step]
 
 
-def request_of(settings: Section, text: int, other: str) -> str:
+def request_of(settings: ReadingSettings, text: int, other: str) -> str:
     # Without the defaults, so that a release with a new setting undoes no rollback.
     unshaping: Any = {"input": True, "max_drift": True, "induce": True, "symbols": {"table"}, "cluster": {"vectors"}}
     unshaping["words"] = {"list"}
-    return BY_CONTENT + digest(settings.model_dump(mode="json", exclude=unshaping, exclude_defaults=True), text, other)
+    changed = settings.model_dump(mode="json", exclude=unshaping, exclude_defaults=True)
+    return BY_CONTENT + digest(changed, text, other, *settings.insisted())
 
 
 def decide(
@@ -53,7 +53,8 @@ def decide(
     force: bool,
 ) -> Decision:
     """`steps` are those of the shards. `read` gives the corpus, and reads again for the damaged steps it is given."""
-    stamps, ledger = digest(settings, other, steps), Ledger.of(parent.run.folder, parent.number) if parent else None
+    stamps = digest(settings, other, steps, *settings.insisted())
+    ledger = Ledger.of(parent.run.folder, parent.number) if parent else None
     damaged = damaged_work(parent, ledger, force) if parent else set()
     can_stand = parent is not None and not anew and _is_whole(parent)
     if can_stand and ledger and ledger.stamps == stamps and not damaged:
@@ -83,7 +84,9 @@ def _is_whole(version: Version) -> bool:
     return True
 
 
-def _requests(version: Version, settings: Section, corpus: Sharded, other: str) -> tuple[str | None, str | None]:
+def _requests(
+    version: Version, settings: ReadingSettings, corpus: Sharded, other: str
+) -> tuple[str | None, str | None]:
     """The version's own, and the one that it undid. Those of release 0.2 are worked out from what it stored."""
 
     def migrated(old: Version, text: int | None, others: str | None) -> str | None:

@@ -26,6 +26,15 @@ _OLD_DEFAULTS: dict[str, list[tuple[str, str, object]]] = {
         ("", "templates", ["distance", "dictionary", "stem", "parts"]),
         ("train", "rounds", 5),
     ],
+    "dependency": [
+        ("", "max_words", 10),
+        *(("bias", name, 0.05) for name in ("function_head", "adposition")),
+        ("bias", "modifier_head", 0.3),
+        ("bias", "length", 0.1),
+        ("bias", "verb_root", 5),
+        ("train", "trainer", "gradient"),
+        ("train", "rounds", 100),
+    ],
 }
 _NEVER_PLAIN = re.compile(r"(?i)\.(conllu?|jsonl?|ndjson|csv|tsv|xml|eaf|tar|tgz|zip)(\.\w+)?$")
 
@@ -71,6 +80,11 @@ def stored_settings(version: Version) -> dict[str, Any]:
         fast = tomllib.loads((files("distcat") / "alignment/presets/fast.toml").read_text("utf-8"))
         train = {key: value for key, value in settings["train"].items() if (key, value) != ("rounds", 3)}
         settings = fast | settings | {"train": fast["train"] | train}
+    if version.manifest.kind == "dependency":
+        if (settings.get("max_words"), settings["train"].get("rounds")) == (8, 30):  # `fast`
+            del settings["train"]["rounds"]
+        if len(settings["bias"]) == 5 and settings["bias"]["length"] == 0:  # `berg-kirkpatrick`
+            settings["scorer"] = {"use": "never"}
     return settings
 
 

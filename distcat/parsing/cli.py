@@ -18,6 +18,7 @@ def parse(
     classes: Annotated[int | None, Option("--classes", help="Categories to induce, if any; default: 45.")] = None,
     format: Annotated[str | None, Option("--format", help="conllu (default), brackets or chunks.")] = None,
     labels: Annotated[bool, Option("--labels", help="Name each phrase in brackets: S, NP, PP, ...")] = False,
+    use_trees: Annotated[bool, Option("--use-trees", help="Learn from the input's own trees, and keep them.")] = False,
     *,
     mode: options.Mode,
     learning: options.Learning,
@@ -34,6 +35,7 @@ def parse(
         learning.settings()
         | reading.settings()
         | options.given({"text.tokenizer": tokenizer, "text.language": language, "induce.classes": classes})
+        | options.given({"use_trees": use_trees})
     )
     mode.check(settings, learning, engines, format, ("decode", "text."), column=column, categories=categories)
     if column and categories:

@@ -23,11 +23,15 @@ from distcat.job.model import TrainingText
 from distcat.job.running import LearningOptions, run_job
 from distcat.job.sharding import Sharded
 from distcat.learn.model import Model, total
+from distcat.learn.trainers import Training
 from distcat.parsing import given
+from distcat.parsing.corrected import read_trees
 from distcat.parsing.describing import described
+from distcat.parsing.guiding import train_guided
 from distcat.parsing.inventory import take_inventory
 from distcat.parsing.model.features import distributions
 from distcat.parsing.model.grammar import Biases, Grammar, Inventory
+from distcat.parsing.model.guided import GuidedGrammar
 from distcat.parsing.model.training import TreeExpectation, start_weights
 from distcat.parsing.parser import GRAMMAR, Parser
 from distcat.parsing.reading import TagReader, WordShards, words_and_tags
@@ -81,7 +85,7 @@ def parse(
     `text` is any corpus that `induce` takes. Its tags are used if it has some: in CoNLL-U, as lists of (word, tag), or
     in a table's column `upos`. Otherwise categories are induced from it, in the folder `categories` within `out`.
     `categories`, a tagger or its path, gives the tags in place of either; with `by`, it may be a tagger for each value.
-    The other arguments are those of `induce`.
+    With the setting `use_trees`, it also learns from any trees in CoNLL-U. The other arguments are those of `induce`.
     """
     settings = dict(settings or {})
     if segmenter := named_segmenter(settings.get("text.tokenizer")):
@@ -107,7 +111,7 @@ def parse(
     inputs = open_corpus(text, out, chosen.input, columns, as_tables, by=by).beside(config)
     if has_tags:
         inputs.sources = TagReader(chosen.column, chosen.groups, chosen.text).check(inputs.sources, chosen.input)
-    elif has_tags is None and not any(source.is_pipe for source in inputs.sources):
+    elif has_tags is None and not chosen.use_trees and not any(source.is_pipe for source in inputs.sources):
         has_tags = given.in_files(inputs.sources, chosen.input, chosen.column)
     pipes = {source.label for source in inputs.sources if source.is_pipe}
     steps = partial(_learn, taggers, has_tags, pipes, chosen, induction_request(chosen, segmenter))
@@ -132,8 +136,9 @@ def _learn(
     job: Job,
 ) -> None:
     job.sources = [given.as_it_reads(one, job.reading) if one.label in pipes else one for one in job.sources]
+    job.settings, corrected = settings, read_trees(job, settings.column) if settings.use_trees else None
     if has_tags is None:
-        has_tags = given.in_files(job.sources, job.reading, settings.column)
+        has_tags = corrected.is_all_tagged if corrected else given.in_files(job.sources, job.reading, settings.column)
     if isinstance(tagger := taggers, Models):
         if (value := value_in(job.run.folder.name)) not in tagger:
             raise UserError(f"the categories have no model for {shown(tagger.column, value)}")
@@ -144,20 +149,24 @@ def _learn(
             tagger = induced(job, request)
     # Without the user's templates, which the parser would not have when it is applied.
     tagger = tagger and Tagger(tagger.version).with_answers(tagger.overlay)
+    tagger = corrected.teach(tagger) if tagger and corrected else tagger
     reader = TagReader(settings.column, settings.groups, settings.text, tagger)
-    corpus = job.read(WordShards(reader), reader.checksums)
+    corpus = job.read(WordShards(reader), reader.checksums + ([corrected.identity] if corrected else []))
     with job.phase("groups"):
-        inventory = take_inventory(job, corpus, reader, settings)
+        inventory, settings = take_inventory(job, corpus, reader, settings)
     with job.phase("train"):
-        grammar, facts = _train(job, corpus, reader, inventory, settings)
+        train = _train_alone if settings.scorer.use == "never" else partial(train_guided, corrected=corrected)
+        grammar, training = train(job, corpus, reader, inventory, settings)
+    job.settings = settings  # the version records the defaults that were in force
+    facts = _Facts(tags=len(inventory), training={"objectives": training.objectives, "ending": training.ending})
     if tagger:
         facts.tagger, facts.induced = manifest_of(tagger), induces
     job.publish(described(job, corpus, lambda folder: _write(folder, grammar, tagger), facts), facts)
 
 
-def _train(
+def _train_alone(
     job: Job, corpus: Sharded, reader: TagReader, inventory: Inventory, settings: DependencySettings
-) -> tuple[Grammar, _Facts]:
+) -> tuple[Grammar, Training]:
     biases = Biases.of(inventory, settings.bias)
     expectation = TreeExpectation(inventory, biases, settings.max_words, reader.of_shard)
     tables = distributions(inventory, settings.train.features, settings.train.penalty(sum(inventory.counts)))
@@ -172,11 +181,10 @@ def _train(
 
     model = Model(tables, step.arrays(start, "start"), expectation)
     training = job.train(step, model, corpus.locations, settings.train)
-    facts = _Facts(tags=len(inventory), training={"objectives": training.objectives, "ending": training.ending})
-    return Grammar(inventory, biases, model.probabilities(training.weights)), facts
+    return Grammar(inventory, biases, model.probabilities(training.weights)), training
 
 
-def _write(folder: Location, grammar: Grammar, tagger: Tagger | None) -> None:
+def _write(folder: Location, grammar: Grammar | GuidedGrammar, tagger: Tagger | None) -> None:
     write_arrays(folder / GRAMMAR, grammar.to_arrays())
     write_table(folder / LEXICON, grammar.lexicon())
     # The tagger is copied, so that the parser outlives any change to the categories' run.

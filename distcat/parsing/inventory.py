@@ -11,7 +11,7 @@ from distcat.errors import UserError
 from distcat.job.job import Job
 from distcat.job.sharding import Sharded
 from distcat.parsing.model.grammar import LEFT, RIGHT, Inventory
-from distcat.parsing.model.tagsets import GROUPS, Groups, recognise, with_given
+from distcat.parsing.model.tagsets import GROUPS, Groups, is_universal, recognise, with_given
 from distcat.parsing.reading import NO_TAG, TagReader, categories_called
 from distcat.parsing.settings import DependencySettings, GroupSettings
 from distcat.progress import notice, warn
@@ -19,13 +19,21 @@ from distcat.store.location import Location
 from distcat.text.sentences import Sentences
 
 
-def take_inventory(job: Job, corpus: Sharded, reader: TagReader, settings: DependencySettings) -> Inventory:
+def take_inventory(
+    job: Job, corpus: Sharded, reader: TagReader, settings: DependencySettings
+) -> tuple[Inventory, DependencySettings]:
+    """The tag set also decides whether the scorer is used, and with that some defaults."""
+    alone = settings.without_scorer()
+    limits = [settings.max_words, alone.max_words]
+
     def count() -> list[Counter[str]]:
-        parts = job.engines.tables.map(partial(_tag_counts, reader, settings.max_words), corpus.locations)
+        parts = job.engines.tables.map(partial(_tag_counts, reader, limits), corpus.locations)
         return [sum(own, Counter()) for own in zip(*parts, strict=True)]
 
-    step = job.step("groups", corpus.steps, reader.identity, settings.max_words)
-    every, short, first, last = map(Counter[str], step.result(count))
+    every, *by_limit = map(Counter[str], job.step("groups", corpus.steps, reader.identity, limits).result(count))
+    is_apt = reader.tagger or settings.use_trees or is_universal(every)
+    is_alone = settings.scorer.use == "never" or (settings.scorer.use == "auto" and not is_apt)
+    settings, (short, first, last) = (alone, by_limit[3:]) if is_alone else (settings, by_limit[:3])
     if every.keys() == {NO_TAG}:
         raise reader.no_tags("the corpus")
     if short.total() == first.total():
@@ -42,11 +50,11 @@ def take_inventory(job: Job, corpus: Sharded, reader: TagReader, settings: Depen
         warn(f"Of {len(short):,} tags, the {len(tags):,} commonest stand for all; see the setting max_tags.")
     # A preposition can start a sentence but hardly end one, and a postposition the reverse.
     side = RIGHT if sum(first[tag] - last[tag] for tag in groups["adposition"]) >= 0 else LEFT
-    return Inventory(tags, [short[tag] for tag in tags], groups, side)
+    return Inventory(tags, [short[tag] for tag in tags], groups, side), settings
 
 
-def _tag_counts(reader: TagReader, max_words: int, shard: Location) -> list[Counter[str]]:
-    """Among all tokens, among the words of short sentences, and at the start and at the end of those."""
+def _tag_counts(reader: TagReader, limits: list[int], shard: Location) -> list[Counter[str]]:
+    """Among all tokens; then for each limit, among the words of sentences within it, at their start and their end."""
 
     def counted(tags: Sentences, tokens: Ints | slice = slice(None)) -> Counter[str]:
         found, counts = np.unique(tags.ids[tokens], return_counts=True)
@@ -54,12 +62,11 @@ def _tag_counts(reader: TagReader, max_words: int, shard: Location) -> list[Coun
 
     tagged = reader.of_shard(shard)
     bare = tagged.tags.keep_tokens(~tagged.is_mark)
-    short = bare.take(np.flatnonzero((bare.lengths > 0) & (bare.lengths <= max_words)))
-    return [
-        counted(tagged.tags),
-        counted(short),
-        *(counted(short, at) for at in (short.offsets[:-1], short.offsets[1:] - 1)),
-    ]
+    found = [counted(tagged.tags)]
+    for limit in limits:
+        short = bare.take(np.flatnonzero((bare.lengths > 0) & (bare.lengths <= limit)))
+        found += [counted(short), counted(short, short.offsets[:-1]), counted(short, short.offsets[1:] - 1)]
+    return found
 
 
 def _tags_in_groups(reader: TagReader, present: Counter[str]) -> GroupSettings:

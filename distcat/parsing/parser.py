@@ -17,6 +17,8 @@ from distcat.parsing.analysis import Word, as_words
 from distcat.parsing.chunks.chunker import Chunker, Evidence
 from distcat.parsing.lexicon.order import WordOrder
 from distcat.parsing.model.grammar import LONGEST_SENTENCE, Grammar
+from distcat.parsing.model.guided import GuidedGrammar, grammar_from
+from distcat.parsing.model.relations import NO_RELATION, PUNCT, RELATIONS, ROOT
 from distcat.parsing.model.trees import NO_HEAD, Trees, with_punctuation
 from distcat.parsing.printing import Parsing, printed
 from distcat.parsing.reading import TagReader, words_and_tags
@@ -30,6 +32,7 @@ from distcat.text.sentences import STRING, grouped, text
 from distcat.text.tokenizers import tokenise
 
 GRAMMAR, CHUNKER, ORDER = "grammar.parquet", "chunker.parquet", "order.parquet"
+_RELATIONS = pa.array(RELATIONS, STRING)
 
 
 @checked
@@ -43,8 +46,8 @@ class Parser(TrainedModel):
         self._tagger = tagger_in(version)
 
     @cached_property
-    def grammar(self) -> Grammar:
-        return Grammar.from_arrays(read_arrays(self.version.verified(GRAMMAR)))
+    def grammar(self) -> Grammar | GuidedGrammar:
+        return grammar_from(read_arrays(self.version.verified(GRAMMAR)))
 
     @cached_property
     def chunker(self) -> Chunker:
@@ -116,13 +119,16 @@ class Parser(TrainedModel):
     def trees(self, block: Tagged, decode: str | None = None) -> Trees:
         # A sentence over the limit gets NO_HEAD.
         fits = np.repeat(block.words.lengths <= LONGEST_SENTENCE, block.words.lengths)
-        is_mark, tags = block.is_mark, block.tags.keep_tokens(fits)
-        by_posterior = (decode or self._settings.decode) == "posterior"
-        of_words = self.grammar.heads(tags.keep_tokens(~is_mark[fits]), by_posterior)
-        heads = np.full(len(fits), NO_HEAD)
-        heads[fits] = with_punctuation(of_words, is_mark[fits], tags.offsets)
-        relations = np.select([heads == NO_HEAD, heads == 0, is_mark], [0, 1, 2], 3)
-        return Trees(heads, pa.array(["_", "root", "punct", "dep"], STRING).take(relations), is_mark)
+        parsed, is_mark = block if fits.all() else block.keep_tokens(fits), block.is_mark
+        heads, relations = np.full(len(fits), NO_HEAD), np.full(len(fits), PUNCT)
+        of_words, labels = self.grammar.arcs(parsed, (decode or self._settings.decode) == "posterior")
+        heads[fits] = with_punctuation(of_words, parsed.is_mark, parsed.words.offsets)
+        relations[fits & ~is_mark] = labels
+        if corrections := self.grammar.corrections:
+            heads = corrections.kept_heads(block.words, heads)
+        relations[heads == 0], relations[heads == NO_HEAD] = ROOT, NO_RELATION
+        trees = Trees(heads, _RELATIONS.take(relations), is_mark)
+        return corrections.with_relations(block.words, trees) if corrections else trees
 
     def chunks(self, block: Tagged) -> pa.Array:
         # Category numbers tell nothing of nouns.

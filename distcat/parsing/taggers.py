@@ -64,7 +64,8 @@ def tagger_in(version: Version) -> Tagger | None:
         return None
     files = {name.removeprefix(COPY): own for name, own in held(version).files.items() if name.startswith(COPY)}
     original = Version(Run(version.run.folder / INDUCED), Manifest.model_validate(facts.tagger))
-    if facts.induced and not version.run.folder.stat() and (original.file(CATEGORIES).stat() or original.is_pruned):
+    follows = facts.induced and not version.manifest.settings.get("use_trees")  # the trees' tags are only in the copy
+    if follows and not version.run.folder.stat() and (original.file(CATEGORIES).stat() or original.is_pruned):
         del files[ANSWERS]
     manifest = original.manifest.model_copy(update={"files": {name: own.checksum for name, own in files.items()}})
     return Tagger(HeldVersion(original.run, manifest, files))

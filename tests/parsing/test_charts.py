@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from distcat.learn.model import UNIT
-from distcat.parsing.model.charts import Factors, choose_heads, count_decisions
+from distcat.parsing.model.charts import Factors, arc_marginals, choose_heads, count_decisions
+from distcat.parsing.model.grammar import NO_PRIOR
 from tests.parsing.trees import is_projective_tree, projective_trees
 
 TAGS = 3
@@ -36,9 +37,15 @@ def generate(tags, heads, factors):
     return weight, np.concatenate([table.ravel() for table in counts])
 
 
-def counted(tags, factors, hard, repeats=1):
+def arcs_of(heads):
+    """The cells of a prior that a tree takes."""
+    return [(head - 1 if head else d) * len(heads) + d for d, head in enumerate(heads)]
+
+
+def counted(tags, factors, hard, repeats=1, prior=NO_PRIOR):
     counts = no_counts(np.int64)
-    likelihood = count_decisions(tags, np.array([0, len(tags)]), np.array([repeats]), factors, hard, tuple(counts))
+    sentence = tags, np.array([0, len(tags)]), np.array([repeats])
+    likelihood = count_decisions(*sentence, factors, prior, 1.0, hard, tuple(counts))
     return likelihood / UNIT, np.concatenate([table.ravel() for table in counts]) / UNIT
 
 
@@ -49,20 +56,36 @@ def test_charts_match_enumeration(length):
     for seed in range(4):
         tags, factors = random_case(length, seed)
         weights, decisions = map(np.array, zip(*(generate(tags, tree, factors) for tree in trees), strict=True))
+        prior = np.random.default_rng(seed).random(length**2, np.float32) if seed % 2 else NO_PRIOR
+        if len(prior):
+            weights *= prior[list(map(arcs_of, trees))].astype(float).prod(1)
         posterior = weights / weights.sum()
 
-        likelihood, counts = counted(tags, factors, hard=False)
+        likelihood, counts = counted(tags, factors, hard=False, prior=prior)
         assert likelihood == pytest.approx(np.log(weights.sum()), abs=1e-6)
         assert counts == pytest.approx(posterior @ decisions, abs=1e-5)
 
-        likelihood, counts = counted(tags, factors, hard=True)
+        likelihood, counts = counted(tags, factors, hard=True, prior=prior)
         assert likelihood == pytest.approx(np.log(weights.max()), abs=1e-6)
         assert (decisions[np.isclose(weights, weights.max(), atol=0)] == counts).all(axis=1).any()
 
         right = (np.array(trees)[:, None] == np.array(trees)).sum(axis=2) @ posterior
         for by_posterior, merits in ((False, weights), (True, right)):
-            chosen = choose_heads(tags, np.array([0, length]), factors, by_posterior)
+            chosen = choose_heads(tags, np.array([0, length]), factors, prior, by_posterior)
             assert merits[trees.index(tuple(chosen))] == pytest.approx(merits.max(), rel=1e-9, abs=0)
+
+
+def test_arc_marginals_match_enumeration():
+    priors = [np.random.default_rng(length).random(length**2, np.float32) for length in (4, 1, 0, 5)]
+    marginals, logarithm = arc_marginals(np.concatenate(priors), np.array([0, 4, 5, 5, 10]))
+    expected = []
+    for prior in filter(len, priors):
+        cells = np.array([arcs_of(tree) for tree in projective_trees(round(len(prior) ** 0.5))])
+        weights = prior[cells].astype(float).prod(1)
+        expected += list(np.bincount(cells.ravel(), np.repeat(weights, cells.shape[1])) / weights.sum())
+        logarithm -= np.log(weights.sum())
+    assert marginals == pytest.approx(expected, abs=1e-6)
+    assert logarithm == pytest.approx(0, abs=1e-9)
 
 
 def test_a_repeated_sentence_counts_exactly_as_its_copies():
@@ -79,4 +102,4 @@ def test_the_best_tree_stands_in_when_the_sum_underflows(scale):
     likelihood, counts = counted(tags, factors, hard=False)
     assert -1e5 < likelihood < -1000
     assert (counts == counted(tags, factors, hard=True)[1]).all()
-    assert is_projective_tree(choose_heads(tags, np.array([0, 12]), factors, True).tolist())
+    assert is_projective_tree(choose_heads(tags, np.array([0, 12]), factors, NO_PRIOR, True).tolist())

@@ -1,16 +1,28 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
 from distcat import Execution, UserError, evaluate, parse
 from distcat.engines.local import LocalEngine
+from distcat.job.decision import request_of
+from distcat.job.migration import stored_settings
 from distcat.learn.model import UNIT, Model
 from distcat.learn.trainers import marginal_loss
 from distcat.parsing.model.features import distributions
-from distcat.parsing.model.grammar import LEFT, RIGHT, shaped
+from distcat.parsing.model.grammar import LEFT, RIGHT
+from distcat.parsing.model.guided import GuidedExpectation
 from distcat.parsing.model.training import TreeExpectation
+from distcat.parsing.settings import DependencySettings
+from distcat.settings import load_settings
 from distcat.store.work import Checkpoints
 from tests.parsing.trees import rows_in, treebank, with_cells
+
+
+@pytest.fixture(scope="module")
+def plain(corpus):
+    return parse(corpus, config="plain")
 
 
 def learn(text, folder, settings=None, workers=1, **options):
@@ -30,8 +42,9 @@ def shards_of(parser):
 
 @pytest.mark.parametrize("features", [True, False])
 @pytest.mark.parametrize("trainer", ["em", "hard-em", "gradient"])
-def test_every_trainer_climbs_and_beats_the_neighbours(corpus, tmp_path, trainer, features):
-    parser = parse(corpus, tmp_path, settings={"train.trainer": trainer, "train.features": features})
+@pytest.mark.parametrize("config", ["default", "plain"])
+def test_every_trainer_climbs_and_beats_the_neighbours(corpus, tmp_path, config, trainer, features):
+    parser = parse(corpus, tmp_path, config=config, settings={"train.trainer": trainer, "train.features": features})
     objectives = parser.version.manifest.facts["training"]["objectives"]
     assert objectives[-1] > objectives[0]
     assert np.diff(objectives).min() > -1e-3
@@ -40,10 +53,17 @@ def test_every_trainer_climbs_and_beats_the_neighbours(corpus, tmp_path, trainer
 
 
 @pytest.mark.parametrize("features", [True, False])
-def test_gradient_matches_finite_differences(parser, features):
-    grammar, chance = parser.grammar, np.random.default_rng(0)
-    tables = distributions(grammar.inventory, features, penalty=2.0)
-    model = Model(tables, {}, TreeExpectation(grammar.inventory, grammar.biases, 10, parser.reader().of_shard))
+@pytest.mark.parametrize("has_scorer", [True, False])
+def test_gradient_matches_finite_differences(parser, plain, has_scorer, features):
+    read, chance, guide = parser.reader().of_shard, np.random.default_rng(0), parser.grammar.prior.guide
+    if has_scorer:
+        tables = distributions(guide.symbols, features, 2.0, guide.shares)
+        model = Model(
+            tables, {}, GuidedExpectation(parser.grammar.prior, lambda shard: (read(shard), np.ones(300, int)))
+        )
+    else:
+        tables = distributions(plain.grammar.inventory, features, penalty=2.0)
+        model = Model(tables, {}, TreeExpectation(plain.grammar.inventory, plain.grammar.biases, 10, read))
     position = chance.normal(0, 0.3, sum(table.weight_shape[0] for table in tables.values()))
     with LocalEngine(1).pool(model.expectation, shards_of(parser)) as pool:
         gradient = marginal_loss(model, pool, position).gradient
@@ -54,7 +74,7 @@ def test_gradient_matches_finite_differences(parser, features):
 
 def test_harmonic_counts_favour_near_heads(tmp_path):
     rows = (f"{n}\tw\t_\t{tag}\t_\t_\t_\t_\t_\t_\n" for n, tag in enumerate(("ADJ", "DET", "NOUN"), 1))
-    parser = learn("".join(rows), tmp_path)
+    parser = learn("".join(rows), tmp_path, config="plain")
     expectation = TreeExpectation(parser.grammar.inventory, parser.grammar.biases, 10, parser.reader().of_shard)
     counts = expectation.harmonic_counts(*shards_of(parser)).counts
     assert counts["root"] / UNIT == pytest.approx([1 / 3] * 3, abs=1e-6)
@@ -101,6 +121,21 @@ def test_until_and_reruns(parser, corpus, tmp_path):
         assert model_of(changed) != model_of(parser)
 
 
+def test_the_tag_set_chooses_the_defaults_that_the_user_has_not(parser, corpus, tmp_path):
+    def in_force(parser):
+        settings = parser.version.manifest.settings
+        return parser.version.number, settings["scorer"]["use"], settings["max_words"], settings["train"]["trainer"]
+
+    assert in_force(parser) == (1, "auto", 30, "em")
+    for change, expected in (
+        ({}, (1, "never", 10, "gradient")),
+        ({}, (1, "never", 10, "gradient")),
+        ({"train.trainer": "em"}, (2, "never", 10, "em")),
+        ({"scorer.use": "always"}, (3, "always", 30, "em")),
+    ):
+        assert in_force(parse(corpus, tmp_path, settings={"column": "xpos"} | change)) == expected
+
+
 def test_the_published_preset_has_fine_tags_and_no_biases(corpus, tmp_path):
     grammar = parse(corpus, tmp_path, config="berg-kirkpatrick").grammar
     assert sorted(grammar.inventory.tags) == ["DT", "IN", "JJ", "NN", "VBZ"]
@@ -108,13 +143,13 @@ def test_the_published_preset_has_fine_tags_and_no_biases(corpus, tmp_path):
     assert grammar.biases.length == 0
 
 
-def test_groups_for_an_unknown_tag_set(parser, corpus, tmp_path):
+def test_groups_for_an_unknown_tag_set(plain, corpus, tmp_path):
     text = corpus.read_text()
     for tag in ("NOUN", "VERB", "DET", "ADP", "ADJ", "PUNCT"):
         text = text.replace(f"\t{tag}\t", f"\t{tag.lower()}\t")
     assert not any(learn(text, tmp_path).grammar.inventory.groups.values())
     given = learn(text, tmp_path, {"groups": {"noun": "noun", "verb": ["verb"], "function": "det,adp"}})
-    assert (given.grammar.probabilities["attach"] == parser.grammar.probabilities["attach"]).all()
+    assert (given.grammar.probabilities["attach"] == plain.grammar.probabilities["attach"]).all()
 
 
 @pytest.mark.parametrize(
@@ -134,7 +169,9 @@ def test_lexicon(parser):
     rows = {row["word"]: row for row in pq.read_table(str(parser.version.run.folder / "lexicon.parquet")).to_pylist()}
     assert list(rows) == ["ADJ", "ADP", "DET", "NOUN", "VERB"]
     assert [row["group"] for row in rows.values()] == ["other", "function", "function", "noun", "verb"]
-    assert rows["VERB"]["root"] == pytest.approx(shaped(parser.grammar.probabilities)[0].max())
+    assert rows["VERB"]["root"] > 0.9
+    assert sum(row["root"] for row in rows.values()) == pytest.approx(1)
+    assert rows["NOUN"]["has_left"] > 0.8 > 0.1 > rows["DET"]["has_left"]
     assert rows["VERB"]["left_dependents"][0]["tag"] == "NOUN"
 
 
@@ -155,3 +192,22 @@ def test_the_published_model_on_the_wall_street_journal(data_folder, tmp_path):
         parse(text, tmp_path, config="berg-kirkpatrick", settings=settings)
         scores.append(evaluate(tmp_path, text)["directed"])
     assert scores[0] >= max(63, scores[1] + 10)
+
+
+@pytest.mark.parametrize(
+    ("config", "stored"),
+    [
+        ("default", {}),
+        ("fast", {"max_words": 8, "train.rounds": 30, "train.tolerance": 1e-5}),
+        (
+            "berg-kirkpatrick",
+            {"column": "xpos", "train.rounds": 200, "bias.length": 0, "bias.verb_root": 1}
+            | {f"bias.{name}": 1 for name in ("function_head", "modifier_head", "adposition")},
+        ),
+    ],
+)
+def test_a_preset_asks_for_what_it_did_in_release_0_2(config, stored):
+    old = load_settings(DependencySettings, "plain", stored).model_dump(exclude={"scorer", "use_trees"})
+    version = SimpleNamespace(manifest=SimpleNamespace(kind="dependency", settings=old))
+    migrated = DependencySettings.model_validate(stored_settings(version))
+    assert request_of(migrated, 0, "") == request_of(load_settings(DependencySettings, config, None), 0, "")

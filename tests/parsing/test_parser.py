@@ -58,7 +58,7 @@ def test_any_tags_give_one_projective_tree(parser, tmp_path, decode):
 def test_only_the_tree_columns_change(parser, tmp_path):
     output = parsed(parser, ANNOTATED, tmp_path)
     assert with_cells(output, "", 6, 7) == with_cells(ANNOTATED.replace("cat\t\t", "cat\tX\t"), "", 6, 7)
-    assert [row[7] for row in rows_in(output)[0]] == ["dep", "dep", "dep", "root", "punct", "dep", "dep"]
+    assert [row[7] for row in rows_in(output)[0]][:5] == ["nsubj", "aux", "advmod", "root", "punct"]
     assert parsed(parser, "\ufeff" + ANNOTATED.strip().replace("\n", "\r\n"), tmp_path) == output
     assert parsed(parser, "", tmp_path) == parsed(parser, "# nothing\n", tmp_path, "brackets") == ""
 

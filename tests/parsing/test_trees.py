@@ -1,9 +1,12 @@
 from itertools import product
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
-from distcat.parsing.model.trees import NO_HEAD, bracketed, with_punctuation, without_tokens
+from distcat.parsing.brackets import bracketed
+from distcat.parsing.model.trees import NO_HEAD, Trees, with_punctuation, without_tokens
+from distcat.parsing.tagged import Tagged
 from distcat.text.sentences import Sentences
 from tests.parsing.trees import ancestors, is_projective_tree, projective_trees
 
@@ -38,5 +41,6 @@ def test_a_cycle_of_dropped_tokens_ends():
 
 def test_brackets():
     words = Sentences.of([["the", "dog", "saw", "New York", ":)"], [], ["yes"], ["not", "parsed"]])
-    lines = bracketed(words, np.array([2, 3, 0, 3, 3, 0, NO_HEAD, NO_HEAD])).to_pylist()
+    trees = Trees(np.array([2, 3, 0, 3, 3, 0, NO_HEAD, NO_HEAD]), pa.array(["dep"] * 8), np.zeros(8, bool))
+    lines = bracketed(Tagged(words, words, np.eye(8, 17, dtype=np.float32), trees.is_mark), trees, False).to_pylist()
     assert lines == ["((the dog) saw New_York :-RRB-)", "", "(yes)", "not parsed"]

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from distcat.arrays import Float64s, Int32s, Int64s
+from distcat.arrays import Float32s, Float64s, Int32s, Int64s
 from distcat.compiled import kernel
 from distcat.learn.model import UNIT
 
@@ -32,8 +32,8 @@ class Factors(NamedTuple):
 
 
 @kernel
-def _lay_out(tags: Int32s, factors: Factors, arcs: Float64s, stops: Float64s) -> None:
-    """One sentence's factors, by position."""
+def _lay_out(tags: Int32s, factors: Factors, prior: Float32s, arcs: Float64s, stops: Float64s) -> None:
+    """One sentence's factors, by position. `prior`, unless it is empty, starts with one more for each of its arcs."""
     root, stop, arc, reach = factors
     for h in range(len(tags)):
         for valence in range(2):
@@ -42,6 +42,10 @@ def _lay_out(tags: Int32s, factors: Factors, arcs: Float64s, stops: Float64s) ->
             for side in range(2):
                 stops[side, valence, h] = stop[tags[h], side, valence]
         arcs[0, h, h] = root[tags[h]]
+        if len(prior):
+            for d in range(len(tags)):
+                arcs[0, h, d] *= prior[h * len(tags) + d]
+                arcs[1, h, d] *= prior[h * len(tags) + d]
 
 
 @kernel
@@ -182,10 +186,46 @@ def _workspace(offsets: Int64s) -> tuple[Float64s, Float64s, Float64s, Float64s]
 
 
 @kernel
+def _weigh(n: int, arcs: Float64s, stops: Float64s, chart: Float64s, used: Float64s, hard: bool) -> float:
+    """The logarithm of the sum over trees. The best tree stands in if `hard`, or if the sum underflows."""
+    total = 0.0 if hard else _all_trees(n, arcs, stops, chart, used)
+    if total > 0.0:
+        return np.log(total)
+    _take_logarithms(n, arcs, stops)
+    return _best_tree(n, arcs, stops, chart, used)
+
+
+@kernel
+def arc_marginals(prior: Float32s, offsets: Int64s) -> tuple[Float32s, float]:
+    """Each arc's probability when only `prior` scores trees, and the logarithm of the sum over them all."""
+    arcs, stops, chart, used = _workspace(offsets)
+    marginals, logarithm, at = np.empty_like(prior), 0.0, 0
+    for sentence in range(len(offsets) - 1):
+        n = offsets[sentence + 1] - offsets[sentence]
+        for h in range(n):
+            stops[0, 0, h] = stops[0, 1, h] = stops[1, 0, h] = stops[1, 1, h] = 1.0
+            for d in range(n):
+                arcs[0, h, d] = arcs[1, h, d] = prior[at + h * n + d]
+        logarithm += _weigh(n, arcs, stops, chart, used, n == 1) if n else 0.0
+        for h in range(n):
+            for d in range(n):
+                marginals[at + h * n + d] = used[0, h, d] + used[1, h, d]
+        at += n * n
+    return marginals, logarithm
+
+
+@kernel
 def count_decisions(
-    tags: Int32s, offsets: Int64s, repeats: Int64s, factors: Factors, hard: bool, counts: tuple[Int64s, Int64s, Int64s]
+    tags: Int32s,
+    offsets: Int64s,
+    repeats: Int64s,
+    factors: Factors,
+    prior: Float32s,
+    weight: float,
+    hard: bool,
+    counts: tuple[Int64s, Int64s, Int64s],
 ) -> int:
-    """Add expected counts, and return the log-likelihood, in UNITs. Each sentence is rounded by itself.
+    """Add expected counts, and return the log-likelihood over `weight`, in UNITs. Each sentence is rounded by itself.
 
     The counts are `stop_counts[head, side, valence, goes on]` and `attach_counts[head, side, dependent]`.
     """
@@ -195,14 +235,9 @@ def count_decisions(
     for sentence in range(len(repeats)):
         words, times = tags[offsets[sentence] : offsets[sentence + 1]], repeats[sentence]
         n = len(words)
-        _lay_out(words, factors, arcs, stops)
-        total = 0.0 if hard else _all_trees(n, arcs, stops, chart, used)
-        if total == 0.0:  # the best tree also stands in for a sum that has underflowed
-            _take_logarithms(n, arcs, stops)
-            score = _best_tree(n, arcs, stops, chart, used)
-        else:
-            score = np.log(total)
-        likelihood += times * int(np.rint(score * UNIT))
+        _lay_out(words, factors, prior, arcs, stops)
+        prior = prior[n * n :]
+        likelihood += times * int(np.rint(_weigh(n, arcs, stops, chart, used, hard) / weight * UNIT))
         for h in range(n):
             root_counts[words[h]] += times * int(used[0, h, h] * UNIT + 0.5)
             for side in range(2):
@@ -220,7 +255,7 @@ def count_decisions(
 
 
 @kernel
-def choose_heads(tags: Int32s, offsets: Int64s, factors: Factors, by_posterior: bool) -> Int64s:
+def choose_heads(tags: Int32s, offsets: Int64s, factors: Factors, prior: Float32s, by_posterior: bool) -> Int64s:
     """Each word's head, counted from 1 in its sentence, or 0 for the root.
 
     The tree is the most probable one or, `by_posterior`, the one with the most heads expected to be right.
@@ -229,9 +264,10 @@ def choose_heads(tags: Int32s, offsets: Int64s, factors: Factors, by_posterior: 
     heads = np.zeros(len(tags), np.int64)
     for sentence in range(len(offsets) - 1):
         start, n = offsets[sentence], offsets[sentence + 1] - offsets[sentence]
+        _lay_out(tags[start : start + n], factors, prior, arcs, stops)
+        prior = prior[n * n :]
         if n < 2:
             continue
-        _lay_out(tags[start : start + n], factors, arcs, stops)
         if by_posterior and n <= _LONGEST_SUM and _all_trees(n, arcs, stops, chart, used) > 0.0:
             for h in range(n):
                 stops[0, 0, h] = stops[0, 1, h] = stops[1, 0, h] = stops[1, 1, h] = 0.0

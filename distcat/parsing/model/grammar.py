@@ -10,12 +10,15 @@ from numpy.typing import NDArray
 
 from distcat.arrays import Bools, Float64s, Int32s, Int64s
 from distcat.parsing.model.charts import Factors, choose_heads
+from distcat.parsing.model.relations import DEP
 from distcat.parsing.model.tagsets import GROUPS, Groups
 from distcat.parsing.settings import BiasSettings
+from distcat.parsing.tagged import Tagged
 from distcat.text.sentences import Sentences
 
 LONGEST_SENTENCE = 1000  # tokens; time is cubic in this
 LEFT, RIGHT = 0, 1
+NO_PRIOR = np.zeros(0, np.float32)
 
 _DEPENDENTS_SHOWN = 5
 _SIDES = ("left", "right")
@@ -69,13 +72,18 @@ class Biases:
         decisions[inventory.is_in("adposition")] = one_object
         return cls(decisions, settings.length)
 
-    def factors(self, probabilities: Mapping[str, Float64s]) -> Factors:
-        root, stop, attach = shaped(probabilities)
+    def factors(self, probabilities: Mapping[str, Float64s], weight: float = 1.0) -> Factors:
+        """The probabilities count to the power `weight`."""
+        root, stop, attach = shaped({name: table**weight for name, table in probabilities.items()})
         stop, reach = stop * self.decisions, np.exp(-self.length * np.arange(LONGEST_SENTENCE))
         return Factors(root, stop[..., 0].copy(), stop[..., 1, None] * attach[:, :, None], reach)
 
 
 class Grammar:
+    """Over tags alone."""
+
+    corrections = None
+
     def __init__(self, inventory: Inventory, biases: Biases, probabilities: Mapping[str, Float64s]) -> None:
         self.inventory, self.biases, self.probabilities = inventory, biases, probabilities
         self._factors = biases.factors(probabilities)
@@ -88,9 +96,11 @@ class Grammar:
         probabilities = {name: arrays[name] for name in ("root", "stop", "attach")}
         return cls(Inventory(**arrays["inventory"]), Biases(arrays["decisions"], arrays["length"]), probabilities)
 
-    def heads(self, tags: Sentences, by_posterior: bool) -> Int64s:
-        """For sentences without punctuation, none longer than LONGEST_SENTENCE."""
-        return choose_heads(self.inventory.encode(tags), tags.offsets, self._factors, by_posterior)
+    def arcs(self, sentences: Tagged, by_posterior: bool) -> tuple[Int64s, Int64s]:
+        """Heads and relations, as if punctuation were not there. No sentence is longer than LONGEST_SENTENCE."""
+        tags = sentences.tags.keep_tokens(~sentences.is_mark)
+        heads = choose_heads(self.inventory.encode(tags), tags.offsets, self._factors, NO_PRIOR, by_posterior)
+        return heads, np.full(len(heads), DEP)
 
     def lexicon(self) -> pa.Table:
         """A row for each tag, for people to read."""

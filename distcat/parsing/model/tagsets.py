@@ -55,6 +55,11 @@ def recognise(counts: Mapping[str, int]) -> tuple[str, Groups] | None:
     return name, {group: _TAG_SETS[name][group].split() for group in GROUPS}
 
 
+def is_universal(counts: Mapping[str, int]) -> bool:
+    """Whether these are the tags of Universal Dependencies."""
+    return (recognise(counts) or ("",))[0] == next(iter(_TAG_SETS))
+
+
 def with_given(groups: Groups, given: GroupSettings) -> Groups:
     """A group that the user gives replaces the automatic one, and its tags leave the other automatic groups."""
     placed = {tag for group in GROUPS for tag in getattr(given, group)}

@@ -9,7 +9,7 @@ from distcat.arrays import Float64s, Int64s, offsets_of
 from distcat.learn.distribution import Distribution
 from distcat.learn.model import UNIT, Batch, Expected
 from distcat.parsing.model.charts import count_decisions
-from distcat.parsing.model.grammar import Biases, Inventory, shaped
+from distcat.parsing.model.grammar import NO_PRIOR, Biases, Inventory, shaped
 from distcat.parsing.tagged import Tagged
 from distcat.store.location import Location
 
@@ -39,7 +39,8 @@ class TreeExpectation:
     def expect(self, batch: Batch, probabilities: Mapping[str, Float64s], hard: bool, counts: dict[str, Int64s]) -> int:
         rows, repeats = batch
         offsets = offsets_of(np.full(len(rows), rows.shape[1]))
-        return count_decisions(rows.ravel(), offsets, repeats, self.biases.factors(probabilities), hard, shaped(counts))
+        factors = self.biases.factors(probabilities)
+        return count_decisions(rows.ravel(), offsets, repeats, factors, NO_PRIOR, 1.0, hard, shaped(counts))
 
     def harmonic_counts(self, shard: Location) -> Expected:
         """Counts as if any word were the root, and every other word chose its head in proportion to 1/distance."""

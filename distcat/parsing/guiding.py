@@ -1,0 +1,112 @@
+"""Learning a grammar with the scorer: describe the language from a sample, adapt to any trees, then train."""
+
+from dataclasses import asdict, replace
+from functools import partial, reduce
+
+import numpy as np
+
+from distcat.arrays import Int64s, UInt64s
+from distcat.job.job import Job
+from distcat.job.sharding import Sharded
+from distcat.learn.model import Model
+from distcat.learn.trainers import Training
+from distcat.parsing.corrected import Corrected
+from distcat.parsing.model.descent import adapted
+from distcat.parsing.model.features import distributions
+from distcat.parsing.model.grammar import Biases, Inventory
+from distcat.parsing.model.guide import WEIGHTS, Guide, read_weights
+from distcat.parsing.model.guided import GuidedExpectation, GuidedGrammar, Prior
+from distcat.parsing.model.scorer import Examples
+from distcat.parsing.reading import TagReader
+from distcat.parsing.settings import DependencySettings
+from distcat.parsing.tagged import Tagged
+from distcat.store.location import Location, checksum_of
+from distcat.store.tables import Arrays
+from distcat.text.sentences import Sentences
+from distcat.text.shards import Columns, read_shard
+from distcat.text.strings import hash_sentences
+
+_SAMPLE_TOKENS = 60_000  # no more than a treebank has, so the statistics of any corpus are like those of the fitting
+_LONGEST_SAMPLED, _LONGEST_ADAPTED = 1000, 100
+
+
+def train_guided(
+    job: Job,
+    corpus: Sharded,
+    reader: TagReader,
+    inventory: Inventory,
+    settings: DependencySettings,
+    corrected: Corrected | None,
+) -> tuple[GuidedGrammar, Training]:
+    def prepare() -> Arrays:
+        parts = job.engines.tables.map(_lowest_in, corpus.locations)
+        sample = reduce(lambda some, more: _lowest({n: Sentences.join([some[n], more[n]]) for n in some}), parts)
+        guide = Guide.of(reader.tagged(**sample), inventory, read_weights())
+        guide = _adapted(guide, reader, corrected) if corrected else guide
+        return guide.to_arrays() | {"sampled": int(_hashes(sample).max())}
+
+    inputs = corpus.steps, reader.identity, asdict(inventory), corrected and corrected.identity
+    stored = (first := job.step("scorer", *inputs, checksum_of([WEIGHTS.read_bytes()]))).arrays(prepare)
+    guide, corrections = Guide.from_arrays(stored), corrected.corrections() if corrected else None
+    prior = Prior(guide, Biases.of(guide.symbols, settings.bias), settings.scorer.grammar_weight, corrections)
+
+    share = min(settings.scorer.max_tokens / corpus.tokens, 1)
+    # Where a few sentences make up the corpus, a share of the hashes may hold none.
+    highest = max(share * 2.0**64, stored["sampled"] * min(settings.scorer.max_tokens / _SAMPLE_TOKENS, 1))
+    always = corrections.hashes if corrections else np.zeros(0, np.uint64)
+    expectation = GuidedExpectation(prior, partial(_training_text, reader, highest, always, settings.max_words))
+    penalty = settings.train.penalty(round(share * sum(inventory.counts)))
+    tables = distributions(guide.symbols, settings.train.features, penalty, guide.shares)
+    # With these weights all trees are alike to the grammar, so the first counts are those that the scorer expects.
+    start = {name: np.zeros(table.weight_shape) for name, table in tables.items()}
+    start["root"][: len(guide.tags)] = np.log(settings.bias.verb_root) * guide.symbols.is_in("verb")
+    model = _Model(tables, start, expectation)
+    step = job.step("grammar", first, settings.max_words, settings.scorer, settings.bias, settings.train)
+    training = job.train(step, model, corpus.locations, settings.train)
+    return GuidedGrammar(prior, model.probabilities(training.weights)), training
+
+
+class _Model(Model):
+    converges = False  # a few rounds give all that there is to gain
+
+
+def _hashes(columns: Columns) -> UInt64s:
+    """They tell apart sentences that differ only in their given tags."""
+    hashes = hash_sentences(columns["words"])
+    return hashes ^ hash_sentences(columns["tags"]) >> np.uint64(1) if "tags" in columns else hashes
+
+
+def _lowest(columns: Columns) -> Columns:
+    """The distinct sentences with the lowest hashes, which no way of cutting the corpus changes."""
+    rows, lengths = np.unique(_hashes(columns), return_index=True)[1], columns["words"].lengths
+    rows = rows[(lengths[rows] > 0) & (lengths[rows] <= _LONGEST_SAMPLED)]
+    rows = rows[: np.searchsorted(np.cumsum(lengths[rows]), _SAMPLE_TOKENS) + 1]
+    return {name: column.take(rows).sorted() for name, column in columns.items()}
+
+
+def _lowest_in(shard: Location) -> Columns:
+    return _lowest(read_shard(shard))
+
+
+def _training_text(
+    reader: TagReader, highest: float, always: UInt64s, max_words: int, shard: Location
+) -> tuple[Tagged, Int64s]:
+    """A sentence with a given tree counts whatever its hash, and at up to _LONGEST_ADAPTED words."""
+    columns = read_shard(shard)
+    hashes, rows, repeats = np.unique(_hashes(columns), return_index=True, return_counts=True)
+    is_given = np.isin(hash_sentences(columns["words"])[rows], always)
+    chosen = is_given | (hashes.astype(float) <= highest)
+    sentences = reader.tagged(**{name: column.take(rows[chosen]).compacted() for name, column in columns.items()})
+    lengths = sentences.words.keep_tokens(~sentences.is_mark).lengths
+    kept = np.flatnonzero((lengths > 0) & (lengths <= np.where(is_given[chosen], _LONGEST_ADAPTED, max_words)))
+    return sentences.take(kept), repeats[chosen][kept]
+
+
+def _adapted(guide: Guide, reader: TagReader, corrected: Corrected) -> Guide:
+    sentences = reader.tagged(corrected.column("words"), corrected.column("tags"))
+    lengths = sentences.words.keep_tokens(~sentences.is_mark).lengths
+    sentences = sentences.take(np.flatnonzero((lengths > 1) & (lengths <= _LONGEST_ADAPTED)))
+    if not len(sentences.words):
+        return guide
+    trees = Examples(*guide.describe(sentences), *corrected.corrections().of_words(sentences.words, sentences.is_mark))
+    return replace(guide, weights=adapted(guide.weights, guide.lexical_rows, trees))

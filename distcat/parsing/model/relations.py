@@ -1,0 +1,11 @@
+"""The universal relations of Universal Dependencies."""
+
+# The labeller chooses among the first. The last three follow from the tree.
+LABELS = (
+    *("acl", "advcl", "advmod", "amod", "appos", "aux", "case", "cc", "ccomp", "clf", "compound", "conj", "cop"),
+    *("csubj", "dep", "det", "discourse", "dislocated", "expl", "fixed", "flat", "iobj", "list", "mark", "nmod"),
+    *("nsubj", "nummod", "obj", "obl", "parataxis", "vocative", "xcomp"),
+)
+RELATIONS = (*LABELS, "root", "punct", "_")
+DEP, ROOT, PUNCT, NO_RELATION = map(RELATIONS.index, ("dep", "root", "punct", "_"))
+RIGHTWARD = ("appos", "conj", "fixed", "flat", "list")  # whose head always comes first
