@@ -52,6 +52,7 @@ def test_an_order_prevails_if_it_is_over_twice_as_frequent():
     assert found["adposition"] == ("after", 0, 20)
     assert found["adjective"] == ("unknown", 0, 0)
     assert [word_order(arcs)[1][f"{side}_examples"] for side in ("before", "after")] == [["mice see"], ["see birds"]]
+    assert orders(arcs_of(*analysed(*[VERB_SECOND.replace("nsubj", "nsubj:pass")] * 20)))["subject"][0] == "before"
     headed = "sleep/VERB/0/root in/ADP/1/dep beds/NOUN/2/dep"
     assert orders(arcs_of(*analysed(*[headed] * 20)))["adposition"] == ("before", 20, 0)
 
@@ -79,6 +80,14 @@ def test_the_sample_is_bounded_and_the_same_in_any_shards(corpus, tmp_path, monk
     )
     assert whole.version.manifest.files == cut.version.manifest.files
     assert 200 < Lexicon(tmp_path / "9000").sql("SELECT sum(count) FROM words")[0][0].as_py() < 700
+
+
+def test_a_corpus_of_long_sentences_has_an_empty_sample(tmp_path):
+    parser = parse([[("a", "DET"), ("dog", "NOUN"), ("runs", "VERB"), *[("!", "PUNCT")] * 50]], tmp_path, config="fast")
+    assert {row["order"] for row in parser.word_order()} == {"unknown"}
+    assert Lexicon(tmp_path).lookup("dog") == []
+    assert [word.chunk for word in parser.analyse_sentences([["a", "dog"]], [["DET", "NOUN"]])[0]] == ["B-NP", "I-NP"]
+    assert distcat.report(tmp_path)
 
 
 def test_arcs_are_drawn_above_those_within_them():

@@ -40,9 +40,10 @@ class WordOrder(TypedDict):
 
 
 def word_order(arcs: pa.Table) -> list[WordOrder]:
-    found = []
-    for (word, other), (relations, tags, others) in _PAIRS.items():
-        chosen = _among(arcs, relations, tags, others)
+    relations = pc.replace_substring_regex(arcs["relation"], ":.*", "")  # a corrected tree may have subtypes
+    arcs, found = arcs.drop_columns("relation").append_column("relation", relations), []
+    for (word, other), (kinds, tags, others) in _PAIRS.items():
+        chosen = _among(arcs, kinds, tags, others)
         # Some tag sets come with trees in which a noun hangs from its adposition.
         if is_reversed := word == "adposition" and _total(below := _among(arcs, [], others, tags)) > _total(chosen):
             chosen = below
