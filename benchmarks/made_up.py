@@ -170,7 +170,9 @@ class Language:
             )
         return self.roots[rank]
 
-    def _lexeme(self, kind: WordClass) -> list[str]:
+    def _lexeme(self, kind: WordClass, rank: int) -> list[str]:
+        if self.chance.happens(8 / (rank + 10)):  # the commonest are mostly bare roots
+            return [self._root()]
         morphs = self._with_affixes([self._root()], kind.deriving)
         while self.chance.happens(self.compounding * 0.5 ** (sum(map(len, morphs)) // 6)):
             other = self.classes()
@@ -181,7 +183,7 @@ class Language:
     def word(self) -> list[str]:
         chance, kind = self.chance, self.classes()
         if (rank := kind.ranks()) not in kind.lexemes:
-            kind.lexemes[rank] = self._lexeme(kind)
+            kind.lexemes[rank] = self._lexeme(kind, rank)
         *morphs, last = kind.lexemes[rank]
         if len(last) > 2 and chance.happens(0.05):  # the stem alternates
             sounds = self.sounds.vowel if last[-1] in VOWELS else self.sounds.consonant
@@ -241,13 +243,16 @@ def made_up(seed: int, size: int) -> list[tuple[list[str], int]]:
         Language(chance, size),
         {3: in_syllables, 7: without_vowels, 11: in_syllables}.get(seed % 16, list),
     )
-    is_text = seed % 3 == 0  # any other is a list without counts
-    particles = chance.zipf(language.sounds.root(1 + (rank > 15 and chance.happens(0.4))) for rank in range(size // 25))
-    for _ in range(8 * size):
-        morphs = written([particles()] if is_text and chance.happens(0.35) else language.word())
+    is_text = seed % 3 == 0  # any other is a list
+    particles = chance.zipf(language.sounds.root(1 + (rank > 15 and chance.happens(0.4))) for rank in range(size // 20))
+    for _ in range(10 * size):
+        morphs = written([particles()] if is_text and chance.happens(0.45) else language.word())
         if 0 < len(word := "".join(morphs)) <= 40:
             words.setdefault(word, morphs)
             counts[word] += 1
         if len(words) == size:
             break
-    return [(morphs, counts[word] if is_text else 1) for word, morphs in words.items()]
+    given = [counts[word] if is_text else 1 for word in words]
+    if seed % 6 == 1:  # counts that say nothing
+        given = [int(1 / (1 - chance.random())) for _ in words]
+    return list(zip(words.values(), given, strict=True))

@@ -55,20 +55,19 @@ def segment(
     out, named, shared = mode.out or "", list(map(Named, files)), learning.of(settings, engines)
     if mode.model is not None:
         _apply(mode, morphs, files, format or "text", settings, engines)
-    elif mode.by is not None and morphs:
-        show_models(
-            distcat.segment(named, out, morphs=True, examples=examples, until=learning.until, by=mode.by, **shared)
-        )
-    elif mode.by is not None:
-        show_models(distcat.segment(named, out, until=learning.until, by=mode.by, **shared))
-    else:
-        model = (
-            distcat.segment(named, out, morphs=True, examples=examples, until=learning.until, **shared)
-            if morphs
-            else distcat.segment(named, out, until=learning.until, **shared)
-        )
-        if model and not mode.quiet:
-            write_output(model.segment_files(format=format or "text"))
+        return
+    if morphs:
+        from distcat.segmentation.morphs.fit import find_morphs  # quicker to import than all of `segment`
+
+    learnt = (
+        find_morphs(named, out, examples, until=learning.until, by=mode.by, **shared)
+        if morphs
+        else distcat.segment(named, out, until=learning.until, by=mode.by, **shared)
+    )
+    if isinstance(learnt, distcat.Models):
+        show_models(learnt)
+    elif learnt and not mode.quiet:
+        write_output(learnt.segment_files(format=format or "text"))
 
 
 def _apply(

@@ -16,6 +16,7 @@ from distcat.segmentation.morphs.words import LONGEST_WORD, around_words, forms_
 
 Examples = PathLike | Sequence[str] | Sequence[Sequence[str]] | Mapping[str, Sequence[str]]
 _PLUS = re.compile(r"(?<!\\)\+")
+_FIRST_GAP = re.compile(r"[\s,;]+")
 _HEADER = re.compile(r"(?i)(word|form)s?\t(morph(eme)?s|segment(s|ation)|split|analysis)")
 
 
@@ -28,6 +29,8 @@ def split_words(source: Source, settings: InputSettings) -> Iterator[tuple[int, 
 
 def _in_lines(lines: list[str], label: str) -> Iterator[tuple[int, list[str]]]:
     """A line has a word, a tab and its morphs; or words with + between morphs; or, if none has a +, one word's."""
+    if all(_spelt_twice(line) for line in lines if line.strip()):  # as in Morfessor's annotations, or in CSV
+        lines = [_FIRST_GAP.sub("\t", line.strip(), count=1) for line in lines]
     has_marks = any("+" in line for line in lines)
     for number, line in enumerate(map(str.strip, lines), 1):
         word, tab, rest = line.partition("\t")
@@ -45,6 +48,11 @@ def _in_lines(lines: list[str], label: str) -> Iterator[tuple[int, list[str]]]:
             yield number, word.split()
 
 
+def _spelt_twice(line: str) -> bool:
+    word, *morphs = re.split(r"[\s,;+]+", line.strip())
+    return "+" not in line[: len(word) + 1] and word == "".join(morphs)
+
+
 def read_examples(given: Examples | None, reading: InputSettings, letters: LetterSettings) -> dict[str, list[str]]:
     """The morphs of each word, as the model spells them."""
     if given is None:
@@ -54,6 +62,8 @@ def read_examples(given: Examples | None, reading: InputSettings, letters: Lette
     else:
         sources = find_sources([given], InputSettings(format="text", encoding=reading.encoding))
         found = [(source.label, *row) for source in sources for row in split_words(source, reading)]
+    if all(len(morphs) == 1 for *_, morphs in found) and any("-" in morphs[0] for *_, morphs in found):
+        raise UserError("--examples marks no boundary; put + between morphs, since a hyphen parts two words")
     rows = [(label, line, own) for label, line, morphs in found for own in _by_word(morphs, letters)]
     forms = iter(forms_of((morph for *_, morphs in rows for morph in morphs), letters).to_pylist())
     symbols = symbols_of(["".join(morphs)[: LONGEST_WORD + 1] for *_, morphs in rows]).to_lists()

@@ -5,7 +5,6 @@ from typing import Any
 import pyarrow.compute as pc
 
 from distcat.cli.console import print_json, print_table
-from distcat.compiled import interpreted
 from distcat.io.source import PathLike
 from distcat.lexicons.rows import forms_of, plain_rows, rows_for
 from distcat.segmentation import queries
@@ -21,8 +20,7 @@ def lookup(version: Version, words: list[str], as_json: bool) -> None:
     from distcat.segmentation.morphs.morphology import Morphology
 
     forms = forms_of(version, words)
-    with interpreted():
-        splits = list(map(Morphology(version).analyse, forms))
+    splits = list(map(Morphology(version).analyse, forms))
     rows = plain_rows(rows_for(version.file(LEXICON), [*forms, *(morph for split in splits for morph, _ in split)]))
     known = {(row["morph"], row["kind"]): row for row in rows}
     found: list[dict[str, Any]] = [

@@ -23,8 +23,9 @@ from distcat.store.location import Location
 from distcat.text.sentences import STRING, as_lines, joined, split_on_spaces
 from distcat.text.shards import Columns
 
-_COUNTED = r'^\s*(?:"?(\d{1,12})"?[\s,;]+\S+|\S+?[\s,;]+"?(\d{1,12})"?)\s*$'
-_JUDGED_LINES = 200
+_COUNTED = r'^\s*(?:"?(\d{1,12})"?[\s,;]+(\S+)|(\S+?)[\s,;]+"?(\d{1,12})"?)\s*$'
+_HEADER = r"(?i)^(\W*\b(words?|forms?|tokens?|types?|counts?|freq|frequency|n)\b){2}\W*$"
+_JUDGED_LINES, _LONGEST_ENTRY = 200, 200
 
 
 class Lines(NamedTuple):
@@ -37,9 +38,9 @@ class Lines(NamedTuple):
 
 def _is_list(start: str, shape: str = _COUNTED) -> bool:
     """The first line may be a header, and a few entries may be phrases."""
-    lines = [line[:1000] for line in start.split("\n", _JUDGED_LINES)[:-1] if line.strip()]
+    lines = [line for line in start.split("\n", _JUDGED_LINES)[:-1] if line.strip()]
     lines = lines[len(lines) > 1 :]
-    return sum(bool(re.search(shape, line)) for line in lines) > 0.9 * len(lines)
+    return sum(len(line) < _LONGEST_ENTRY and bool(re.search(shape, line)) for line in lines) > 0.9 * len(lines)
 
 
 def _is_plain(reading: Reading) -> bool:
@@ -87,8 +88,8 @@ class WordFormat:
             counts = pa.nulls(len(texts), STRING)
             if lines.are_counted:
                 is_entry = pc.match_substring_regex(texts, _COUNTED)
-                counts = pc.if_else(is_entry, pc.replace_substring_regex(texts, _COUNTED, r"\1\2"), counts)
-                texts = pc.if_else(is_entry, texts, pa.scalar("", STRING))
+                counts = pc.if_else(is_entry, pc.replace_substring_regex(texts, _COUNTED, r"\1\4"), counts)
+                texts = pc.replace_substring_regex(pc.replace_substring_regex(texts, _HEADER, ""), _COUNTED, r"\2\3")
             words = folded(words_in(split_on_spaces(texts), self.letters), self.letters)
             rows = np.flatnonzero(words.lengths)
             yield {"words": words.take(rows), "counts": split_on_spaces(counts).take(rows)}

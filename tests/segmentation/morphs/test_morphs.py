@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from itertools import chain
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -88,6 +89,12 @@ def test_a_list_with_counts_is_the_same_as_running_text(write, name, header, sha
     assert printed(listed).replace("+", "") == text
 
 
+def test_a_line_without_a_count_counts_once(write):
+    text = "count\tword\n" + lines_of(f"7 {word}" for word in WORDS[:30]) + "xx xx\n"
+    rows = segment(write(text), morphs=True, examples=["xx"]).lexicon().to_pylist()
+    assert {row["morph"]: row["count"] for row in rows if row["count"] % 7} == {"xx": 2}
+
+
 def test_files_as_people_save_them_give_the_same_model(morphology, write):
     saved = "\ufeff" + unicodedata.normalize("NFD", lines_of(reversed(WORDS))).replace("\n", "\r\n")
     for file in (write(gzip.compress(saved.encode()), "a.txt.gz"), write(lines_of(WORDS), "a.csv")):
@@ -129,7 +136,8 @@ def test_examples_are_honoured_and_teach(morphology, write):
     for words in map(by_another_standard, (SPLIT[40:], UNSEEN)):
         assert f1_of(taught, words) > f1_of(morphology, words) + 3
     tabbed = write("word\tmorphs\n" + lines_of(f"{''.join(own)}\t{' '.join(own)}" for own in shown), "a.tsv")
-    for examples in (tabbed, shown, {"".join(own): own for own in shown}):
+    commas = write(lines_of(f"{''.join(own)},{' '.join(own)}" for own in shown), "a.csv")
+    for examples in (tabbed, commas, shown, {"".join(own): own for own in shown}):
         assert model_of(segment(WORDS, morphs=True, examples=examples)) == model_of(taught)
 
 
@@ -147,6 +155,7 @@ def test_a_rerun_learns_only_if_the_words_or_the_examples_changed(write, tmp_pat
         ("a+bc\nab+c\n", r"line 2: abc is split both as a\+bc and as ab\+c"),
         ("aq+\u0301b\n", "line 1: .* parts a letter from its marks"),
         ("a+" * 70, "line 1: a word is longer than the limit"),
+        ("walk-ed\nthing\n", "marks no boundary"),
         ("\n12\n", "has no words"),
     ],
 )
@@ -225,3 +234,23 @@ def test_real_words_are_split_as_well_as_the_manual_says(data_folder):
         with gzip.open(gold := data_folder / f"morph/{language}.tsv.gz", "rt", encoding="utf-8") as lines:
             scores.append(evaluate(segment([line.split()[0] for line in lines], morphs=True), gold)["boundary_f1"])
     assert sum(scores) / len(scores) > 69
+
+
+@pytest.mark.cluster
+def test_spark_and_ray_give_the_same_model_and_tokens(morphology, spark, ray_address, write, tmp_path, monkeypatch):
+    monkeypatch.setattr(training, "_SHARD_WORDS", 200)
+    file, cluster = write(lines_of(WORDS)), Execution(spark=spark, ray=ray_address)
+    there = segment(file, tmp_path / "run", morphs=True, settings={"input.shard_bytes": 2000}, execution=cluster)
+    assert model_of(there) == model_of(morphology)
+    tagger = distcat.induce(file, tmp_path / "tagger", tokenizer=there, classes=4, config="fast", execution=cluster)
+    distcat.tag_corpus(tagger, file, tmp_path / "table", execution=Execution(ray=ray_address))
+    assert pq.read_table(tmp_path / "table")["tokens"].to_pylist() == morphology.segment(WORDS)
+
+
+@pytest.mark.browser
+def test_the_report_finds_morphs(morph_run, tab, tmp_path):
+    tab.open(Path(distcat.report(morph_run, tmp_path / "report.html")).as_uri())
+    assert {*tab.each("#rows-0 td:first-child")[:2]} == {*PREFIXES}
+    tab.find("#search").send_keys("LAR")
+    tab.until(lambda: tab.each("#rows-2 td:first-child")[0] == "lar")
+    assert all("lar" in morph for morph in tab.each("td:first-child"))

@@ -38,7 +38,7 @@ Tables = Mapping[str, Float64s]
 _FIRST_MOVES = np.array([[0.2, 0.8, 0, 0], [0.02, 0.1, 0.6, 0.3], [0.02, 0.05, 0.4, 0.55], [0.3, 0.7, 0, 0]])
 _COMPOUND_NATS = 2.0
 _STEM_LENGTH, _STEM_SHAPE = 4.5, 8  # the mean and the shape of a gamma distribution
-_FIRST_AFFIX = 4  # symbols; EM starts with the words' beginnings and endings up to so long
+_FIRST_AFFIX = 4  # symbols; EM starts with the strings up to so long, and most with those at the words' edges
 _SMOOTHING, _LEAST_NEW = 5.0, 0.05
 
 
@@ -51,7 +51,7 @@ class Leaning(NamedTuple):
     least_share: float
 
 
-EAGER = Leaning(0.8, -0.5, -0.2, 0.001)  # EM joins morphs more readily than it parts them
+EAGER = Leaning(0.4, -0.3, -0.4, 0.001)  # EM joins morphs more readily than it parts them
 NEUTRAL = Leaning(0.0, -0.3, 0.0, 0.0003)
 
 
@@ -207,8 +207,9 @@ class ChainModel(Model):
 
 def guess_from_edges(substrings: Substrings, initial: Int32s, final: Int32s) -> Float64s:
     """Counts of MORPHS to start from, given how many words begin and end with each substring."""
-    is_short = np.append(substrings.lengths <= _FIRST_AFFIX, False)
-    return np.stack((initial, 0 * initial, final), 1) * is_short[:, None] / _FIRST_AFFIX
+    lengths = np.append(substrings.lengths, LONGEST)
+    inner = np.append(substrings.counts, 0) * (lengths < _FIRST_AFFIX) / 3
+    return np.stack((initial + inner, 0 * inner, final + inner), 1) * (lengths <= _FIRST_AFFIX)[:, None] / _FIRST_AFFIX
 
 
 def guess_from_cuts(substrings: Substrings, batches: list[Places], cuts: list[Bools]) -> Float64s:

@@ -143,7 +143,7 @@ class Statistics:
             yield as_word > 0
             yield np.log(np.maximum(as_word, 1)) / 2
         yield np.log(words.counts)[places.words] / 2
-        yield from (np.log(self.words / 3000) / 2, 3 * np.log(self.symbols / self.words / 9), self._entropy)
+        yield np.log(self.words / 3000) / 2
 
     def of_boundaries(self, words: Words, chances: Float32s, tallies: Tallies) -> Iterator[Array | float]:
         """From the last pass's probabilities, in this word and in the others."""
@@ -155,7 +155,6 @@ class Statistics:
 
         yield chances
         yield from (places.shifted(chances, step) for step in (-2, -1, 1, 2))
-        yield 4 * usual
         for length in range(1, CONTEXT + 1):
             yield elsewhere(tallies.short[0], ANYWHERE, places.grams[:, length])
             yield elsewhere(tallies.short[1], ANYWHERE, places.around(length, 0))
