@@ -1,4 +1,4 @@
-"""Alignment error rates and CPU times, beside eflomal; and what the features are worth.
+"""Alignment error rates and CPU times, beside eflomal; what the features are worth; and a large generated bitext.
 
 DATA/align holds X-Y.bitext.gz and X-Y.gold.gz, which labels the first lines of the bitext.
 """
@@ -11,16 +11,18 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from bitexts import generate
 from common import DISTCAT, Cost, measure, print_header, print_row, unpacked
 
 import distcat
 from distcat.alignment.gold import read_gold
 from distcat.alignment.model.links import grow_diag_final_and
+from distcat.alignment.model.stored import read_aligner
 from distcat.alignment.score import score_links
 from distcat.io.settings import InputSettings
 from distcat.io.sources import find_sources
 
-PAIRS = ("en-fr", "zh-en", "ja-en")
+PAIRS = ("en-fr", "zh-en", "ja-en", "ro-en", "en-hi", "en-et", "en-ru")
 HEURISTICS = ("intersection", "grow-diag-final-and")
 
 
@@ -92,11 +94,25 @@ def score_held_out(folder: Path, pairs: list[str], scratch: Path) -> None:
         print_row(pair, distcat.evaluate(scratch / pair, gold, text=bitext)["aer"])
 
 
+def measure_scale(lines: int, caps: list[int], scratch: Path) -> None:
+    """From two parallel files. A cap of 0 is the default one."""
+    source, target, gold = generate(scratch, lines)
+    print_header("lines", "max_pairs", "words", "listed pairs", "AER", "MB", "CPU seconds")
+    for cap in caps:
+        cost = train(source, run := scratch / f"cap-{cap}", str(target), *([f"--set=max_pairs={cap}"] if cap else []))
+        version = distcat.load(run).version
+        words = " + ".join(f"{side.size:,}" for side in read_aligner(version).support.vocabularies)
+        sizes = f"{lines:,}", f"{cap:,}" if cap else "default", words, f"{version.manifest.facts['pairs']:,}"
+        print_row(*sizes, f"{distcat.evaluate(run, gold)['aer']:.2f}", round(cost.megabytes), round(cost.cpu))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA")
-    parser.add_argument("--table", choices=("peers", "features", "held-out"), default="peers")
+    parser.add_argument("--table", choices=("peers", "features", "held-out", "scale"), default="peers")
     parser.add_argument("--pairs", nargs="+", default=PAIRS)
+    parser.add_argument("--lines", type=int, default=1_000_000, help="of the generated bitext")
+    parser.add_argument("--caps", type=int, nargs="+", default=[0], help="values of max_pairs to try on it")
     parser.add_argument("--eflomal", default=shutil.which("eflomal-align"), help="the path of eflomal-align")
     arguments = parser.parse_args()
     os.environ["OMP_NUM_THREADS"] = "1"  # eflomal's idle threads would add to its CPU time
@@ -106,6 +122,8 @@ def main() -> None:
             compare_peers(folder, arguments.pairs, arguments.eflomal, Path(scratch))
         elif arguments.table == "features":
             compare_features(folder, arguments.pairs, Path(scratch))
+        elif arguments.table == "scale":
+            measure_scale(arguments.lines, arguments.caps, Path(scratch))
         else:
             score_held_out(folder, arguments.pairs, Path(scratch))
 

@@ -17,7 +17,7 @@ from distcat.alignment.model.stored import Experience, Trained, named_after
 from distcat.alignment.model.support import Support, Vocabularies, Vocabulary, by_side, halves, keys_of, pairs_of
 from distcat.alignment.model.translations import POWER, Evidence, Nulls, Translations
 from distcat.alignment.model.unseen import ids_with_stand_ins
-from distcat.alignment.settings import AlignmentSettings
+from distcat.alignment.settings import LARGE, AlignmentSettings
 from distcat.arrays import Array, Bools, Floats, Int32s, Int64s
 from distcat.job.job import Job
 from distcat.job.sharding import Sharded
@@ -159,6 +159,8 @@ class Learning:
         self, step: Step, support: Support, counts: dict[str, Array], in_dictionary: Bools, marks: Int32s
     ) -> tuple[Trained, Floats]:
         settings, train, parent = self.settings, self.settings.train, self.parent
+        if self.corpus.sentences > LARGE:
+            train = train.model_copy(update={"rounds": min(train.rounds, train.large_rounds)})
         contexts = parent.contexts if parent else tables.contexts_of(support, settings.jump_contexts)
         fixed = parent.jumps if parent else {}
         inference = replace(

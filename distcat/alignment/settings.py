@@ -12,11 +12,13 @@ from distcat.settings import Section
 Template = Literal["distance", "dictionary", "stem", "prefix", "character", "parts", "grams"]
 BitextTokenizer = Literal["auto", "unicode", "spaced", "whitespace"]
 
+LARGE = 200_000
 _GRADIENT_ROUNDS = 40
 
 
 class AlignmentTraining(TrainingSettings):
     rounds: int = Field(4, ge=0, description=f"the cap on training rounds; {_GRADIENT_ROUNDS} for the gradient trainer")
+    large_rounds: int = Field(2, ge=0, description=f"the cap for directions that agree, past {LARGE:,} lines")
     kappa: float = Field(0.5, ge=0, description="the L2 penalty on weights")
 
     @model_validator(mode="before")

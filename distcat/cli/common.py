@@ -1,5 +1,6 @@
 """Commands for any kind of model: scoring it, and listing, restoring and removing its versions."""
 
+import os
 import sys
 from dataclasses import asdict
 from importlib.abc import MetaPathFinder
@@ -133,8 +134,12 @@ class _NoPandas(MetaPathFinder):
             raise ModuleNotFoundError(name)
 
 
-def spare_pandas() -> None:
-    """Where pandas is installed, Arrow imports it just to tell its columns from lists. That takes 0.25 s and 30 MB."""
+def start_arrow_lightly() -> None:
+    """Arrow's own allocator holds on to 40 MB that NumPy could use.
+
+    And where pandas is installed, Arrow imports it just to tell its columns from lists, for 0.25 s and 30 MB.
+    """
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     import pyarrow as pa
 
     sys.meta_path.insert(0, finder := _NoPandas())
