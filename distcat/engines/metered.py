@@ -17,7 +17,7 @@ import numpy as np
 
 from distcat.arrays import Float64s, Int64s
 from distcat.engines.base import BatchEngine, Item, Part, Result, TrainingEngine
-from distcat.learn.model import Batch, Expectation, Expected, ShardPool
+from distcat.learn.model import Batch, Expectation, Expected, ShardPool, Slices, sliced
 from distcat.store.location import Location
 from distcat.store.traffic import on_a_core, traffic
 
@@ -147,6 +147,11 @@ class _Reporting:
 
     expectation: Expectation
     preparing_ns: int = 0  # not yet reported
+
+    def sliced(self, shards: Sequence[Location]) -> tuple[Expectation, Slices]:
+        start = time.thread_time_ns()
+        own, slices = sliced(self.expectation, shards)
+        return _Reporting(own, self.preparing_ns + time.thread_time_ns() - start), slices
 
     def prepare(self, shard: Location) -> list[Batch]:
         start = time.thread_time_ns()

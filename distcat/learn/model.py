@@ -1,10 +1,12 @@
 """What a model gives the trainers: its distributions, a start, and an E-step."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
 
-from distcat.arrays import Array, Float64s, Int64s
+import numpy as np
+
+from distcat.arrays import Array, Bools, Float64s, Int64s
 from distcat.store.location import Location
 
 # Expected counts and log-likelihoods are whole numbers of 1/UNIT, so sums do not depend on their order.
@@ -47,15 +49,37 @@ class Expectation(Protocol):
         """
 
 
+Slices = Mapping[str, Bools]  # for some flat tables, which of their rows are meant
+
+
+def sliced(expectation: Expectation, shards: Sequence[Location]) -> tuple[Expectation, Slices]:
+    """For a worker with only these shards: an expectation that takes only these rows, and the same batches.
+
+    One whose tables are large says so with a method of this name.
+    """
+    return own(shards) if (own := getattr(expectation, "sliced", None)) else (expectation, {})
+
+
 class Expected(NamedTuple):
     counts: dict[str, Int64s]
     likelihood: int
+    slices: Slices = {}  # noqa: RUF012  (never changed)
 
 
 def total(parts: Iterable[Expected]) -> Expected:
-    first, *rest = parts
-    counts = {name: sum((part.counts[name] for part in rest), table) for name, table in first.counts.items()}
-    return Expected(counts, first.likelihood + sum(part.likelihood for part in rest))
+    counts: dict[str, Int64s] = {}
+    likelihood = 0
+    for part in parts:
+        likelihood += part.likelihood
+        for name, table in part.counts.items():
+            rows = part.slices.get(name)
+            if rows is None:
+                counts[name] = counts[name] + table if name in counts else table
+                continue
+            whole = np.zeros(len(rows), np.int64)
+            whole[rows] = table
+            counts[name] = np.add(whole, counts.get(name, 0), out=whole)
+    return Expected(counts, likelihood)
 
 
 class ShardPool(Protocol):

@@ -50,7 +50,7 @@ def _expect(model: Model, pool: ShardPool, weights: Weights, hard: bool) -> tupl
     priors = (table.log_prior(weights[name], probabilities[name]) for name, table in model.distributions.items())
     if not np.isfinite(prior := sum(priors) + sum(0 * table.sum() for table in probabilities.values())):
         raise DistcatError("training failed: a weight or a probability is not a number")
-    counts, likelihood = pool.expect(probabilities, hard)
+    counts, likelihood, _ = pool.expect(probabilities, hard)
     # A NaN in a kernel becomes the most negative integer.
     if any(table.min(initial=0) < 0 for table in counts.values()):
         raise DistcatError("training failed: an expected count is not a number")

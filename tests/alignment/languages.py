@@ -28,3 +28,10 @@ def bitext_lines(pairs):
 
 def link_lines(links):
     return "".join(" ".join(f"{i}-{j}" for i, j in line) + "\n" for line in links)
+
+
+def parallel(folder, pairs):
+    files = [folder / "source", folder / "target"]
+    for side, file in enumerate(files):
+        file.write_text("".join(" ".join(pair[side]) + "\n" for pair in pairs), "utf-8")
+    return files

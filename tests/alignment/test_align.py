@@ -12,7 +12,7 @@ from distcat import Execution, UserError, align, evaluate, load
 from distcat.alignment.bitext import LONGEST_SENTENCE
 from distcat.alignment.model.links import MODES
 from distcat.store.work import Checkpoints
-from tests.alignment.languages import WORDS, bitext_lines, link_lines, sentence_pairs
+from tests.alignment.languages import WORDS, bitext_lines, link_lines, parallel, sentence_pairs
 
 STORED = Path(__file__).parent.parent / "stored" / "alignment"
 
@@ -116,8 +116,10 @@ def test_ray_gives_the_same_model_and_links(aligner, bitext, tmp_path, ray_addre
 
 
 @pytest.mark.cluster
-def test_spark_gives_the_same_model(aligner, bitext, tmp_path, spark):
-    on_spark = align(bitext, tmp_path / "run", settings={"input.shard_bytes": 3000}, execution=Execution(spark=spark))
+def test_spark_gives_the_same_model(aligner, pairs, tmp_path, spark):
+    source, target = parallel(tmp_path, pairs)
+    settings = {"input.shard_bytes": 12_000}
+    on_spark = align(source, tmp_path / "run", target=target, settings=settings, execution=Execution(spark=spark))
     assert files_of(on_spark) == files_of(aligner)
 
 

@@ -19,7 +19,7 @@ from distcat.alignment.model.tables import JUMPS, contexts_of, tables_apart
 from distcat.alignment.model.translations import FEATURES, POWER, Evidence, Translations
 from distcat.alignment.settings import AlignmentSettings
 from distcat.engines.local import LocalEngine
-from distcat.learn.model import Model
+from distcat.learn.model import Model, total
 from distcat.learn.trainers import marginal_loss, train
 from distcat.store.location import Location
 from distcat.text.sentences import STRING, Sentences
@@ -68,6 +68,26 @@ def test_emissions_are_those_of_the_table(pairs):
     for d, (listed, unlisted) in enumerate(halves(table, support.sizes)):
         wanted = [listed[rows[c]] if c in rows else unlisted[c[d]] * inference.bases[1 - d][c[1 - d]] for c in cells]
         assert inference.emissions(batch, {"words": table}).values[d] == pytest.approx(wanted)
+
+
+def test_slices_of_the_table_give_the_counts_of_the_whole(pairs, tmp_path):
+    support, shards = support_of(pairs[:9]), [Location.of(tmp_path) / name for name in "ab"]
+    for shard, own in zip(shards, (pairs[:2], pairs[2:9]), strict=True):
+        write_shard(shard, dict(zip("st", block_of(own), strict=True)))
+    whole, chance = Inference.of(support, contexts_of(support), 0.1, POWER), np.random.default_rng(0)
+    tables = {"words": chance.random(support.rows), "null": chance.random(sum(support.sizes))}
+
+    def expected(inference, own, rows):
+        with LocalEngine(1).pool(inference, own) as pool:
+            return pool.expect(tables | {"words": tables["words"][rows]}, False)
+
+    slices = [whole.sliced([shard]) for shard in shards]
+    assert slices[0][1]["words"].mean() < 0.5
+    parts = [
+        expected(one, [shard], rows["words"])._replace(slices=rows)
+        for (one, rows), shard in zip(slices, shards, strict=True)
+    ]
+    np.testing.assert_equal(total(parts), expected(whole, shards, ...))
 
 
 def translations(support, counts, **settings):

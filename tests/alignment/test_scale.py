@@ -9,7 +9,7 @@ from distcat import Execution, UserError, align
 from distcat.alignment import learning
 from distcat.alignment.model.batches import Text
 from distcat.store.tables import read_table
-from tests.alignment.languages import WORDS, bitext_lines
+from tests.alignment.languages import WORDS, bitext_lines, parallel
 
 SMALL = {"input.shard_bytes": 4000}  # runs of 20 lines
 
@@ -21,13 +21,6 @@ def files_of(aligner):
 def lexicon_of(aligner):
     rows = read_table(aligner.version.verified("lexicon.parquet")).to_pylist()
     return {(row["word"], row["translation"]): row["count"] for row in rows}
-
-
-def parallel(folder, pairs):
-    files = [folder / "source", folder / "target"]
-    for side, file in enumerate(files):
-        file.write_text("".join(" ".join(pair[side]) + "\n" for pair in pairs), "utf-8")
-    return files
 
 
 def test_a_sample_and_a_cap_do_not_depend_on_the_shards_or_lose_a_rare_word(pairs, tmp_path, monkeypatch):

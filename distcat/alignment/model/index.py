@@ -22,6 +22,12 @@ class PairIndex(NamedTuple):
         _fill(index, pairs[0], pairs[1])
         return index
 
+    def pairs(self) -> Int32s:
+        taken = np.flatnonzero(self.slots[:, 0] >= 0)
+        pairs, (targets, rows) = np.empty((2, len(taken)), np.int32), self.slots[taken].T
+        pairs[0, rows], pairs[1, rows] = np.searchsorted(self.regions, taken, side="right") - 1, targets
+        return pairs
+
 
 @kernel
 def _bit(first: int, end: int, target: int) -> int:

@@ -1,7 +1,7 @@
 """Posteriors over links in both directions, and the E-step that counts them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from distcat.alignment.model.jumps import Factors, Shape
 from distcat.alignment.model.support import DIRECTIONS, Contexts, Support, Vocabularies, by_side, halves
 from distcat.arrays import Float32s, Floats, Int32s, Int64s, Ints
 from distcat.compiled import kernel
-from distcat.learn.model import UNIT
+from distcat.learn.model import UNIT, Slices
 from distcat.store.location import Location
 
 # "words", "null" and, in the HMM, "forward.jumps" and "reverse.jumps". Support says how the first two are laid out.
@@ -71,17 +71,21 @@ class Inference:
     def jump_shape(self, direction: int) -> Shape:
         return self.context_counts[1 - direction], self.context_counts[direction]
 
+    def _listed(self, batch: Batch) -> tuple[Int32s, Int32s]:
+        cells, rows = (np.empty(batch.cell_offsets[-1], np.int32) for _ in range(2))
+        count = look_up(self.index, *batch[1:], cells, rows)
+        return cells[:count], rows[:count]
+
     def emissions(self, batch: Batch, tables: Tables) -> Emissions:
         values = np.empty((2, batch.cell_offsets[-1]), np.float32)
-        cells, rows = (np.empty(values.shape[1], np.int32) for _ in range(2))
-        listed = look_up(self.index, *batch[1:], cells, rows)
-        places, pairs = cells[:listed].astype(np.intp), rows[:listed].astype(np.intp)
+        listed = self._listed(batch)
+        places, pairs = (own.astype(np.intp) for own in listed)
         for direction, (of_pairs, of_words) in enumerate(halves(tables["words"], self.sizes)):
             factors = [(of_words if side == direction else self.bases[side]).take(batch.ids[side]) for side in (0, 1)]
             sources, targets = (side.astype(np.float32, copy=False) for side in factors)
             outer(sources, batch.source_offsets, targets, batch.target_offsets, values[direction])
             values[direction][places] = of_pairs.take(pairs)
-        return Emissions(values, cells[:listed], rows[:listed])
+        return Emissions(values, *listed)
 
     def posterior(
         self,
@@ -117,6 +121,15 @@ class Inference:
         source, target = self.text.read(shard)
         ids = self.vocabularies[0].ids_of(source.words), self.vocabularies[1].ids_of(target.words)
         return (batch.renumbered(ids) for batch in batches_of((source, target)))
+
+    def sliced(self, shards: Sequence[Location]) -> tuple["Inference", Slices]:
+        """With only the pairs that meet in these shards."""
+        pairs = self.index.pairs()
+        is_used = np.zeros(pairs.shape[1], bool)
+        for batch in (batch for shard in shards for batch in self.batches(shard)):
+            is_used[self._listed(batch)[1]] = True
+        rows = np.concatenate([part for size in self.sizes for part in (is_used, np.ones(size, bool))])
+        return replace(self, index=PairIndex.of(pairs.compress(is_used, axis=1), self.sizes[0])), {"words": rows}
 
     def prepare(self, shard: Location) -> list[tuple[Ints, ...]]:
         return list(self.batches(shard))

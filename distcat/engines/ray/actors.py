@@ -13,7 +13,7 @@ from distcat.engines.cache import ShardCache
 from distcat.engines.ray.transport import fetch, last_line, pack, unpack
 from distcat.engines.remote import attempt, outcome, patience, waiting
 from distcat.errors import DistcatError, StorageError
-from distcat.learn.model import Expectation, Expected, total
+from distcat.learn.model import Expectation, Expected, Slices, sliced, total
 from distcat.progress import notice
 from distcat.store.location import Location
 
@@ -25,16 +25,32 @@ _MOST_STORE_FAILURES = 4  # in one round
 
 
 class ShardActor:
-    def __init__(self, cache: bytes) -> None:
-        self._cache = ShardCache(*unpack(cache))
+    """Of a table that can be sliced, it keeps only the rows that its shards use. The rest stay in Ray's store."""
+
+    def __init__(self, stored: list[ray.ObjectRef]) -> None:
+        self._stored, self._share = stored[0], range(0)
+        self._cache = ShardCache(*unpack(ray.get(self._stored)))
+        self._slices: Slices = {}
 
     def ready(self) -> None:
         pass
 
     def expect(self, shards: range, probabilities: Mapping[str, Float64s], hard: bool) -> Expected | DistcatError:
-        self._cache.keep_only(shards)
-        batches = chain.from_iterable(map(self._cache.batches, shards))
-        return attempt(self._cache.expect, batches, {name: table.copy() for name, table in probabilities.items()}, hard)
+        return attempt(self._expect, shards, probabilities, hard)
+
+    def _expect(self, shards: range, probabilities: Mapping[str, Float64s], hard: bool) -> Expected:
+        cache = self._cache
+        if shards != self._share:
+            cache.keep_only(shards)
+            whole = unpack(ray.get(self._stored))[0] if self._slices else cache.expectation
+            own = [cache.shards[index] for index in shards]
+            cache.expectation, self._slices = sliced(whole, own) if len(own) < len(cache.shards) else (whole, {})
+            self._share = shards
+        slices = self._slices
+        tables = {
+            name: table[slices[name]] if name in slices else table.copy() for name, table in probabilities.items()
+        }
+        return cache.expect(chain.from_iterable(map(cache.batches, shards)), tables, hard)._replace(slices=slices)
 
 
 def _add(*parts: Expected | DistcatError) -> Expected | DistcatError:
@@ -55,7 +71,7 @@ class ActorPool:
         ray.wait(list(self._starting), num_returns=size, timeout=_STRAGGLER_SECONDS)
 
     def _start(self) -> tuple[Any, Any]:
-        actor = ray.remote(num_cpus=1, scheduling_strategy="SPREAD")(ShardActor).remote(self._cache)
+        actor = ray.remote(num_cpus=1, scheduling_strategy="SPREAD")(ShardActor).remote([self._cache])
         return actor.ready.remote(), actor
 
     def _admit_started(self) -> None:
