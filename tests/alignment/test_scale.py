@@ -104,3 +104,9 @@ def test_a_pair_gets_the_same_links_among_new_pairs_and_among_learnt_ones(aligne
     new = [(source, target[::-1]) for source, target in learnt]
     mixed = aligner.align([pair for both in zip(learnt, new, strict=True) for pair in both])
     assert (mixed[::2], mixed[1::2]) == (aligner.align(learnt), aligner.align(new))
+
+
+def test_an_empty_sample_still_gives_a_start(pairs, monkeypatch):
+    monkeypatch.setattr(learning, "_SAMPLED_CELLS", 1e-6)
+    found = lexicon_of(align([pair[:2] for pair in pairs]))
+    assert max((count, target) for (source, target), count in found.items() if source == "dog")[1] == "inuko"
