@@ -19,6 +19,7 @@ from distcat.segmentation.morphs import training
 from distcat.segmentation.morphs.model import grams
 from distcat.segmentation.morphs.score import compare
 from tests.applying import command
+from tests.conftest import ROOT
 from tests.segmentation.language import model_of
 from tests.segmentation.morphs.language import CASES, NUMBERS, PREFIXES, SPLIT, UNSEEN, WORDS, lines_of, printed
 
@@ -191,6 +192,12 @@ def test_a_saved_or_pickled_model_splits_alike(morphology, tmp_path):
     words = list(map("".join, SPLIT + UNSEEN))
     for copy in (distcat.load(tmp_path / "saved.zip"), pickle.loads(pickle.dumps(morphology))):
         assert list(copy.pipe(words, batch_size=200)) == morphology.segment(words)
+
+
+def test_a_model_of_release_0_3_splits_seen_and_unseen_words_as_it_did():
+    stored = distcat.load(ROOT / "tests/stored/morphs.zip")
+    expected = (ROOT / "tests/stored/morphs.txt").read_text("utf-8").split()
+    assert ["+".join(stored(word.replace("+", ""))) for word in expected] == expected
 
 
 def test_each_value_of_a_column_gets_its_model(morphology, tmp_path, capfd):
