@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from traceback import walk_stack
 
 from distcat.errors import DistcatWarning, worded
+from distcat.notebook import bar
 
 Advance = Callable[[float], None]
 Display = Callable[[str, float | None, str], AbstractContextManager[Advance]]
@@ -19,13 +20,14 @@ QUIET_SECONDS = 30
 logger = logging.getLogger("distcat")
 
 
-def notice(message: str) -> None:
-    logger.info("%s", worded(message))
+def notice(message: str, **fields: object) -> None:
+    """The `fields` are for logs that programs read."""
+    logger.info("%s", worded(message), extra={"fields": fields})
 
 
 def warn(message: str) -> None:
     """A notice that the result may not be what the caller meant. It points at the caller's own line."""
-    notice(message)
+    notice(message, event="warning", level="warning")
     is_ours = (f"{frame.f_globals.get('__name__')}.".startswith("distcat.") for frame, _ in walk_stack(sys._getframe()))
     depth = max(depth for depth, ours in enumerate(is_ours, 1) if ours)
     warnings.warn(worded(message), DistcatWarning, stacklevel=depth + 1)
@@ -50,11 +52,21 @@ def waiting(what: Callable[[], str], seconds: float = QUIET_SECONDS) -> Iterator
 
 @contextmanager
 def _log_when_done(title: str, total: float | None, unit: str) -> Iterator[Advance]:
-    amounts: list[float] = []
-    start = time.perf_counter()
-    yield amounts.append
-    seconds, done = max(time.perf_counter() - start, 1e-6), sum(amounts)
-    notice(f"{title}: {done:,.0f} {unit} in {seconds:.1f} s ({done / seconds:,.0f}/s)")
+    done, start, draw, lock = 0.0, time.perf_counter(), bar(title, total, unit), threading.Lock()
+
+    def advance(amount: float) -> None:
+        nonlocal done
+        with lock:
+            done += float(amount)
+            if draw:
+                draw(done, False)
+
+    yield advance
+    if draw:
+        draw(done, True)
+    seconds = max(time.perf_counter() - start, 1e-6)
+    message = f"{title}: {done:,.0f} {unit} in {seconds:.1f} s ({done / seconds:,.0f}/s)"
+    notice(message, event="progress", step=title, done=round(done), unit=unit, seconds=round(seconds, 3))
 
 
 _display: Display = _log_when_done

@@ -16,6 +16,7 @@ from distcat.io.source import PathLike, Source
 from distcat.io.sources import find_sources
 from distcat.job.job import Job
 from distcat.job.migration import warn_of_new_formats
+from distcat.registry import module_of
 from distcat.store.archive import held, is_saved_model, open_model
 from distcat.store.location import Location
 from distcat.store.run import LEXICON, RunPath, Version, is_of_the_model
@@ -85,6 +86,9 @@ class TrainedModel:
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}, learnt from {self.version.facts.tokens:,} tokens>"
+
+    def _repr_html_(self) -> str:
+        return str(module_of(self.KIND, "notebook").model_html(self, repr(self).strip("<>")))
 
 
 class SegmentingModel(TrainedModel, ABC):

@@ -20,6 +20,7 @@ from distcat.parsing.model.grammar import LONGEST_SENTENCE, Grammar
 from distcat.parsing.model.guided import GuidedGrammar, grammar_from
 from distcat.parsing.model.relations import NO_RELATION, PUNCT, RELATIONS, ROOT
 from distcat.parsing.model.trees import NO_HEAD, Trees, with_punctuation
+from distcat.parsing.pages.notebook import Forest, Tree
 from distcat.parsing.printing import Parsing, printed
 from distcat.parsing.reading import TagReader, words_and_tags
 from distcat.parsing.settings import DependencySettings, ParsingSettings, SplittingSettings
@@ -100,7 +101,7 @@ class Parser(TrainedModel):
     ) -> list[list[Word]]:
         """As `parse_sentences`, but with each token's universal tag, relation and chunk beside its head."""
         trees = self.trees(tagged := self._tagged(sentences, tags))
-        return as_words(tagged, trees, self.chunks(tagged))
+        return Forest(map(Tree, as_words(tagged, trees, self.chunks(tagged))))
 
     def analyse(self, prose: str) -> list[list[Word]]:
         """The same for each sentence of raw text, if the parser learnt from categories."""

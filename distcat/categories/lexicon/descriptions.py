@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from distcat.arrays import Floats, Ints
-from distcat.categories.answers.overlay import overlay_of
+from distcat.categories.answers.overlay import Overlay, overlay_of
 from distcat.categories.answers.tables import taught_categories
 from distcat.categories.stored import CATEGORIES, TRANSITIONS, CategoryFacts
 from distcat.store.run import Version
@@ -26,9 +26,9 @@ _SHORTEST_STEM = 2
 _LEAST_WORDS, _LEAST_SHARE, _LEAST_LIFT = 5, 0.05, 2  # what makes a suffix telling
 
 
-def category_table(version: Version) -> pa.Table:
+def category_table(version: Version, overlay: Overlay | None = None) -> pa.Table:
     """The stored table, with the names and other answers. Release 0.2 stored no universal tags."""
-    table, overlay = read_table(version.file(CATEGORIES)), overlay_of(version)
+    table, overlay = read_table(version.file(CATEGORIES)), overlay or overlay_of(version)
     for name, kind in {"upos": pa.string(), "upos_share": pa.float64(), "why": pa.string()}.items():
         if name not in table.column_names:
             table = table.append_column(name, pa.nulls(len(table), kind))

@@ -18,6 +18,7 @@ from distcat.categories.lexicon.names import category_names, find_category, set_
 from distcat.categories.lexicon.results import Category, Description, Entry, Example, Neighbour
 from distcat.categories.lexicon.rows import most_frequent
 from distcat.categories.lexicon.vectors import nearest
+from distcat.categories.notebook import Categories
 from distcat.categories.stored import UNIVERSAL, lexicon_rows
 from distcat.compiled import interpreted
 from distcat.errors import UserError
@@ -64,7 +65,7 @@ class Lexicon:
 
     def classes(self) -> list[Category]:
         """Each category's number, name, tokens, words, path in the merge tree, most frequent words and guessed tag."""
-        return category_table(self._categories).to_pylist()
+        return Categories(category_table(self._categories).to_pylist())
 
     def describe(self, category: int | str, limit: int = 30) -> Description:
         """A row of `classes`, with the category's `frequent` and `typical` words, affixes and neighbours."""
