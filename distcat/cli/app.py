@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import is_dataclass
+from enum import StrEnum
 from functools import wraps
 from inspect import Parameter, signature
 from typing import Annotated
@@ -9,8 +10,21 @@ from typing import Annotated
 import typer
 
 import distcat
-from distcat.cli import common, queries
+from distcat.cli import common, json_lines, queries
 from distcat.registry import KINDS, module_of
+
+
+class _LogFormat(StrEnum):
+    text = "text"
+    json = "json"
+
+
+def _log_format(is_hidden: bool) -> object:
+    """It may come before or after the command. `main` has already read it, so this only checks it."""
+    about = "Notices, progress and errors as text, or as JSON lines."
+    return Annotated[
+        _LogFormat, typer.Option(json_lines.OPTION, envvar=json_lines.VARIABLE, help=about, hidden=is_hidden)
+    ]
 
 
 def _print_version(is_wanted: bool) -> None:
@@ -23,6 +37,7 @@ def _own_options(
     _: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the release.")
     ] = False,
+    log_format: _log_format(is_hidden=False) = _LogFormat.text,  # type: ignore[valid-type]
 ) -> None:
     """Typer reads the options that come before a command from this signature."""
 
@@ -49,12 +64,13 @@ def _with_groups_spread(command: Callable[..., None]) -> Callable[..., None]:
     groups = {name: signature(types[name]).parameters for name in own if is_dataclass(types[name])}
 
     @wraps(command)
-    def run(**given: object) -> None:
+    def run(log_format: _LogFormat, **given: object) -> None:
         for name, members in groups.items():
             given[name] = types[name](**{member: given.pop(member) for member in members})
         command(**given)
 
     spread = (member for name in own for member in groups.get(name, {name: own[name]}).values())
     flat = [parameter.replace(kind=Parameter.KEYWORD_ONLY) for parameter in spread]
+    flat.append(Parameter("log_format", Parameter.KEYWORD_ONLY, default=_LogFormat.text, annotation=_log_format(True)))
     run.__signature__ = signature(command).replace(parameters=flat)  # type: ignore[attr-defined]
     return run

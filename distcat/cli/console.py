@@ -13,6 +13,7 @@ from rich.progress import BarColumn, Progress, ProgressColumn, Task, TextColumn,
 from rich.table import Column, Table
 from rich.text import Text
 
+from distcat.cli import json_lines
 from distcat.errors import DistcatWarning
 from distcat.progress import Advance, logger, show_progress_on
 
@@ -26,7 +27,10 @@ def visible(value: object) -> str:
 
 
 def say(message: object) -> None:
-    _errors.print(visible(message))
+    if any(isinstance(handler, json_lines.Handler) for handler in logger.handlers):
+        json_lines.write("notice", str(message))
+    else:
+        _errors.print(visible(message))
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
@@ -84,10 +88,13 @@ class _NoticeHandler(logging.Handler):
 
 
 def show_notices() -> None:
-    """Bars on a terminal; plain lines in a log."""
     logger.handlers, logger.propagate = [_NoticeHandler()], False
     logger.setLevel(logging.INFO)
     warnings.simplefilter("ignore", DistcatWarning)  # each is a notice too
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")  # tasks pass only Arrow batches
+
+
+def show_bars() -> None:
+    """On a terminal. A log gets a notice as each step ends."""
     if sys.stderr.isatty():
         show_progress_on(_progress_bar)

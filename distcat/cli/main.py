@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import sys
+from contextlib import nullcontext
 from typing import NoReturn
 
 from distcat.errors import DistcatError, UserError, as_command
@@ -26,21 +27,27 @@ def main(arguments: list[str] | None = None) -> None:
     signal.signal(signal.SIGTERM, _terminate)
     if is_interruptible := signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _leave)
+    from distcat.cli import json_lines
     from distcat.cli.app import build_app
-    from distcat.cli.console import say, show_notices
+    from distcat.cli.console import say, show_bars, show_notices
     from distcat.cli.streams import prepare_streams
 
     prepare_streams()
     show_notices()
     app = build_app()
-    try:
-        if is_interruptible:
-            signal.signal(signal.SIGINT, signal.default_int_handler)
-        app(arguments, prog_name="distcat")
-    except KeyboardInterrupt:
-        sys.exit(128 + signal.SIGINT)
-    except BrokenPipeError:
-        sys.exit(1)
-    except (DistcatError, OSError, MemoryError) as error:
-        say(f"distcat: {'out of memory' if isinstance(error, MemoryError) else error}")
-        sys.exit(2 if isinstance(error, UserError) else 1)
+    if not (as_json := json_lines.is_wanted(sys.argv[1:] if arguments is None else arguments)):
+        show_bars()
+    with json_lines.logging_to_the_end() if as_json else nullcontext():
+        try:
+            if is_interruptible:
+                signal.signal(signal.SIGINT, signal.default_int_handler)
+            sys.exit(app(arguments, prog_name="distcat", standalone_mode=not as_json))
+        except KeyboardInterrupt:
+            sys.exit(128 + signal.SIGINT)
+        except BrokenPipeError:
+            sys.exit(1)
+        except (DistcatError, OSError, MemoryError) as error:
+            reason = "out of memory" if isinstance(error, MemoryError) else str(error)
+            if not as_json:
+                say(f"distcat: {reason}")
+            raise json_lines.Failure(2 if isinstance(error, UserError) else 1, reason) from None

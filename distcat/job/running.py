@@ -16,7 +16,7 @@ from distcat.io.sources import Inputs
 from distcat.io.streams import store_pipe
 from distcat.job.job import Job, StopError, UnchangedError
 from distcat.job.migration import warn_of_new_formats
-from distcat.progress import notice, warn
+from distcat.progress import logger, notice, warn
 from distcat.settings import Config, Overrides, check_choice
 from distcat.store.archive import held
 from distcat.store.leases import lease
@@ -155,5 +155,8 @@ def _summarised(job: Job, inputs: Inputs) -> Iterator[None]:
         summary.work = sorted(job.used)
         summary.seconds["total"] = round((datetime.now(UTC) - started).total_seconds(), 3)
         summary.usage["total"] = job.engines.meter.read(since=used)
+        fields = summary.model_dump(mode="json", include={"outcome", "version", "counts", "drift", "quality"})
+        fields |= {"event": "summary", "run": job.run.folder.url, "file": file.url}
+        logger.debug("Outcome: %s", summary.outcome, extra={"fields": fields})
         with suppress(*[DistcatError] * bool(summary.error)):  # the first error is the one to show
             file.write_json(summary.model_dump(exclude={"error", "refused"} if summary.error is None else None))
