@@ -6,6 +6,7 @@ from tests.conftest import ROOT
 
 MODELS = [package for package, _ in KINDS.values()]
 LAYERS = [
+    "integrations",
     *reversed(MODELS),
     "cli",
     "any_model",
@@ -52,10 +53,16 @@ def test_only_engines_import_the_clusters():
     assert {module.split(".")[1] for module in FILES if uses_one(module)} <= {"engines"}
 
 
+def test_only_integrations_import_their_libraries():
+    users = [m for m in FILES if any(name.split(".")[0] in ("spacy", "sklearn", "datasets") for name in imports(m))]
+    assert {module.split(".")[1] for module in users} == {"integrations"}
+
+
 def test_every_model_has_the_same_shape():
     for package, model in KINDS.values():
         assert {
-            f"distcat.{package}.{name}" for name in ("fit", model.lower(), "settings", "score", "cli", "queries")
+            f"distcat.{package}.{name}"
+            for name in ("fit", model.lower(), "settings", "score", "cli", "queries", "notebook")
         } <= set(FILES)
         folder = package.replace(".", "/")
         assert list(ROOT.glob(f"distcat/{folder}/presets/fast.toml"))

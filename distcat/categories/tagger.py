@@ -225,5 +225,10 @@ class Tagger(TrainedModel):
             file.location for file in (folder.files()[:1] if self._follows and folder.is_local else ())
         ]
 
+    def __getstate__(self) -> dict[str, object]:
+        # Caches key results by a pickle, so it has the answers of this moment, and no clock's time.
+        answers = self.overlay
+        return super().__getstate__() | {"_overlay": answers, "_looked": (0.0, 0)}
+
     def _more_files(self) -> dict[str, bytes]:
         return {ANSWERS: as_bytes(self.overlay.records)}

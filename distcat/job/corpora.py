@@ -18,8 +18,10 @@ from distcat.io.source import PathLike, Source
 from distcat.io.sources import Inputs, find_inputs
 from distcat.io.streams import store_tables
 from distcat.job.dataframes import DataFrame, store_dataframe
+from distcat.job.datasets import LABEL, Dataset, tables_of
 from distcat.store.location import Location
 from distcat.store.run import RunPath
+from distcat.store.work import Work
 
 _KINDS = "paths, lists of tokens, or an Arrow, pandas or Spark table"
 _LONGEST_NAME = 255
@@ -32,7 +34,7 @@ class ArrowTable(Protocol):
     def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
 
 
-Corpus = PathLike | Iterable[PathLike] | Iterable[Sequence[object]] | ArrowTable | DataFrame
+Corpus = PathLike | Iterable[PathLike] | Iterable[Sequence[object]] | ArrowTable | DataFrame | Dataset
 
 
 def open_corpus(
@@ -58,6 +60,14 @@ def open_corpus(
     if isinstance(corpus, DataFrame):
         spark = corpus.sparkSession
         return Inputs(store=lambda work: filtered(store_dataframe(corpus, work, columns(), keys)), spark=spark)
+    if isinstance(corpus, Dataset):
+        batches = tables_of(corpus)
+
+        def store(work: Work) -> list[Source]:
+            wanted = columns()
+            return filtered([store_tables((t for rows in batches for t in _selected(rows, keys, wanted)), LABEL, work)])
+
+        return Inputs(store=store)
     if isinstance(corpus, ArrowTable | pa.Array):
         tables = partial(_selected, corpus, keys)
         return Inputs(store=lambda work: filtered([store_tables(tables(columns()), "the table", work)]))

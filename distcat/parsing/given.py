@@ -17,6 +17,7 @@ from distcat.io.settings import InputSettings
 from distcat.io.source import Source
 from distcat.job.corpora import ArrowTable, Corpus
 from distcat.job.dataframes import DataFrame
+from distcat.job.datasets import Dataset, tables_of
 from distcat.parsing.reading import NO_TAG, tags_in
 from distcat.progress import warn
 
@@ -25,6 +26,8 @@ _FILES_OPENED = 4
 
 def in_python(corpus: Corpus, column: str) -> tuple[Corpus, bool | None]:
     """The corpus again, since a look may use some of it up, and whether it has tags. None stands for files."""
+    if isinstance(corpus, Dataset):  # a stream may not know its columns
+        return corpus, any(column in rows.column_names for rows in islice(tables_of(corpus), 1))
     if isinstance(corpus, DataFrame | ArrowTable | pa.Array):
         names = getattr(getattr(corpus, "schema", None), "names", None)
         return corpus, column in (names if isinstance(names, list) else getattr(corpus, "columns", ()))

@@ -9,13 +9,21 @@ import pyarrow.compute as pc
 from distcat.arrays import Float32s
 from distcat.store.run import VECTORS, Version
 from distcat.store.tables import read_batches
-from distcat.text.sentences import numbers
+from distcat.text.sentences import STRING, numbers
 
 
 def vector_batches(version: Version, columns: tuple[str, ...] = ("word", "vector")) -> Iterator[pa.RecordBatch]:
     """None, if the version has no vectors."""
     if VECTORS in version.manifest.files:
         yield from read_batches(version.file(VECTORS), columns, 20_000)
+
+
+def all_vectors(version: Version) -> tuple[pa.Array, Float32s] | None:
+    """The words and their vectors. None if the version has none, or they have gone with its folder."""
+    if VECTORS not in version.manifest.files or not version.file(VECTORS).stat():
+        return None
+    batches = list(vector_batches(version))
+    return pa.concat_arrays([rows["word"] for rows in batches]).cast(STRING), np.vstack(list(map(_matrix, batches)))
 
 
 def nearest(version: Version, word: str, limit: int) -> dict[str, float] | None:
