@@ -21,5 +21,5 @@ def table_html(rows: Sequence[Mapping[str, object]], title: str = "", note: str 
 
 def frequent_html(model: TrainedModel, title: str, columns: list[str], unit: str) -> str:
     rows = read_table(model.version.verified(LEXICON), columns)
-    first = rows.take(pc.select_k_unstable(rows, _FREQUENT, [("count", "descending"), ("word", "ascending")]))
+    first = rows.take(pc.select_k_unstable(rows, _FREQUENT, [("count", "descending"), (columns[0], "ascending")]))
     return table_html(first.to_pylist(), title, f"The most frequent of {len(rows):,} {unit}.")

@@ -4,6 +4,7 @@ import pytest
 
 import distcat
 from tests.conftest import ROOT
+from tests.toy import toy_sentences
 
 manager = pytest.importorskip("jupyter_client.manager")
 
@@ -65,8 +66,10 @@ def test_each_cell_that_learns_has_one_bar(cell):
 
 def test_every_model_displays(cell, small_runs):
     expected = {"categories": "the", "alignment": "THE", "segmentation": "count", "dependency": "word order"}
-    for kind, run in small_runs.items():
-        assert expected[kind] in shown(cell, f"distcat.load({str(run)!r})").texts
+    for kind, text in expected.items():
+        assert text in shown(cell, f"distcat.load({str(small_runs[kind])!r})").texts
+    morphs = distcat.segment(toy_sentences(40), morphs=True, config="fast")
+    assert "stem" in Parsed(morphs._repr_html_()).texts
 
 
 def test_names_and_words_stay_text(cell, run, small_runs):
