@@ -26,11 +26,11 @@ _FILES_OPENED = 4
 
 def in_python(corpus: Corpus, column: str) -> tuple[Corpus, bool | None]:
     """The corpus again, since a look may use some of it up, and whether it has tags. None stands for files."""
-    if isinstance(corpus, Dataset):  # a stream may not know its columns
-        return corpus, any(column in rows.column_names for rows in islice(tables_of(corpus), 1))
     if isinstance(corpus, DataFrame | ArrowTable | pa.Array):
         names = getattr(getattr(corpus, "schema", None), "names", None)
         return corpus, column in (names if isinstance(names, list) else getattr(corpus, "columns", ()))
+    if isinstance(corpus, Dataset):  # a stream may not know its columns
+        return corpus, any(column in rows.column_names for rows in islice(tables_of(corpus), 1))
     if isinstance(corpus, str | bytes) or not isinstance(corpus, Iterable):
         return corpus, None
     remaining: Iterator[object] = iter(corpus)
