@@ -1,27 +1,24 @@
 """Fit the networks that guide segmentation: python benchmarks/fit_segmentation.py DATA [--held-out]
 
-Each round's network is a semi-Markov CRF over the cues that the rounds before it leave. It is fitted on treebanks with
-their spaces removed, none of which has non-commercial terms, and on the Japanese side of the Kyoto Free Translation
+Each round's network is a semi-Markov CRF over the cues that the rounds before it leave. It is fitted on text with its
+spaces removed, none of which has non-commercial terms: treebanks, and the Japanese side of the Kyoto Free Translation
 Task. With --held-out nothing is written: each gold corpus is scored by networks that saw no language of its family.
 """
 
 import argparse
 import gzip
 import random
-import unicodedata
-from collections import Counter
-from collections.abc import Iterator
-from itertools import accumulate, chain
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
-import regex
 from common import print_header, print_row
 from fit_prior import read_treebank
-from synthetic import Word
+from talk import Line, spelt, talk
 from threadpoolctl import threadpool_limits
 from treebanks import treebanks
 
@@ -42,15 +39,14 @@ from distcat.store.location import Location
 from distcat.text.sentences import Sentences
 from distcat.text.shards import write_shard
 
-ROUNDS, UNITS, STEPS, RATE, DECAY, NOISE = 5, 64, 900, 1e-2, 0.05, 0.1
+ROUNDS, UNITS, STEPS, RATE, DECAY, NOISE = 4, 64, 1000, 8e-3, 0.15, 0.15
+LEANING = 0.3  # the spread of the nats that are added to all the words of a corpus before an E-step
 EXAMPLES, BATCH = 8000, 1000  # symbols: of a corpus of weight one, and of a step
 UNSPACED = {"zh-gsd": 4, "yue-hk": 1, "lzh-kyoto": 0.5, "ja-gsd": 3, "th-tud": 3, "vi-vtb": 2, "ko-kaist": 0.5}
 FOLDS = (
     {"Indo-European": ["br-phono"], "Japonic": ["ja-gsd"], "Niger-Congo": ["mboshi"]},
     {"Sino-Tibetan": ["zh-gsdsimp"], "Kra-Dai": ["th-tud"], "Turkic": ["tr-childes"]},
 )
-
-Line = list[tuple[str, ...]]  # the symbols of each word
 
 
 class Corpus(NamedTuple):
@@ -67,46 +63,13 @@ class Batch(NamedTuple):
     gold: np.ndarray
 
 
-def spelt(form: str) -> tuple[str, ...]:
-    return tuple(regex.findall(r"\X", unicodedata.normalize("NFC", "".join(form.split()))))
-
-
-def utterances(sentences: list[list[Word]], rng: random.Random) -> list[Line]:
-    """An imitation of transcribed talk: short phrases of common words, with no capitals or punctuation."""
-    phrases, pause, commonest = [[]], rng.uniform(0.25, 0.7), rng.choice([700, 1500, 3000, 6000])
-    for words in sentences:
-        firsts = list(range(len(words)))  # where each word's phrase starts
-        for index, word in enumerate(words):
-            while word.head >= 0:
-                firsts[word.head], word = min(firsts[word.head], index), words[word.head]
-        openings = {first for index, first in enumerate(firsts) if first < index or words[index].tag == "VERB"}
-        for index, word in enumerate(words):
-            is_spoken = regex.fullmatch(r"[\pL\pM]+", word.form)
-            if not (index and is_spoken) or (index in openings and rng.random() < pause):
-                phrases.append([])
-            phrases[-1] += [word.form.lower()] if is_spoken else []
-    known = dict(Counter(chain.from_iterable(phrases)).most_common(commonest))
-    return [list(map(spelt, phrase)) for phrase in phrases if phrase and all(word in known for word in phrase)]
-
-
-def slurred(lines: list[Line], rng: random.Random) -> list[Line]:
-    """As in a close transcription, a word is not always said the same way."""
-    symbols = sorted({symbol for line in lines for word in line for symbol in word})
-    usual = [symbol for line in lines[:100] for word in line for symbol in word]
-    alike = {symbol: rng.choice(usual) for symbol in symbols}
-
-    def said(word: tuple[str, ...]) -> tuple[str, ...]:
-        place, chance = rng.randrange(len(word)), rng.random()
-        if chance < 0.2:
-            return (*word[:place], alike[word[place]], *word[place + 1 :])
-        return word[:-1] if chance < 0.3 and len(word) > 2 else word
-
-    return [list(map(said, line)) for line in lines]
-
-
-def first_symbols(lines: list[Line], most: float) -> list[Line]:
-    totals = accumulate(sum(map(len, line)) for line in lines)
-    return [line for line, total in zip(lines, totals, strict=True) if total <= most]
+def first_symbols(lines: Iterable[Line], most: float) -> list[Line]:
+    taken = []
+    for line in lines:
+        if (most := most - sum(map(len, line))) < 0:
+            break
+        taken.append(line)
+    return taken
 
 
 def texts(data: Path) -> Iterator[tuple[str, list[Line], float]]:
@@ -121,10 +84,12 @@ def texts(data: Path) -> Iterator[tuple[str, list[Line], float]]:
             if bank.name in ("zh-gsd", "th-tud"):
                 yield bank.family, lines[: len(lines) // 5], 1
         elif number % 4:
-            talk = first_symbols(utterances(sentences, rng), 100_000)
-            yield bank.family, slurred(talk, rng) if number % 5 == 0 else talk, 1
+            yield bank.family, first_symbols(talk(sentences, rng, number % 4 > 1), 90_000), 1
         else:
             yield bank.family, first_symbols(lines, 70_000), 0.7
+    english = read_treebank(data / "ud-en-ewt.conllu.gz")[:6000]
+    for seed in range(4):
+        yield "Indo-European", first_symbols(talk(english, random.Random(seed), seed > 0), 90_000), 1
     with gzip.open(data / "align/ja-en.bitext.gz", "rt", encoding="utf-8") as pairs:
         lines = [list(map(spelt, pair.partition("|||")[0].split())) for pair in pairs]
     yield "Japonic", lines, 2
@@ -138,7 +103,7 @@ def prepare(family: str, lines: list[Line], weight: float) -> Corpus:
         substrings = find_substrings(engine, [shard], settings.words, is_sparing=True)
         kinds = Kinds.of(substrings, text)
         at_edges = count_at_edges(engine, [shard], substrings, kinds.is_mark)
-    evidence = Evidence(substrings, at_edges, classify(substrings, text, {}, settings), kinds.numbers)
+    evidence = Evidence(substrings, at_edges, classify(substrings, text, {}, settings), kinds.numbers, largest=np.inf)
     chosen = first_symbols(random.Random(0).sample(list(distinct.values()), len(distinct)), weight * EXAMPLES)
     ends_line = np.array([index == len(line) - 1 for line in chosen for index in range(len(line))])
     guide = Guide(evidence, np.zeros(len(substrings), bool))
@@ -227,8 +192,10 @@ def fit(corpora: list[Corpus]) -> Iterator[Scorer]:
     yield (scorer := train([examples_of(corpus, *own) for corpus, own in zip(corpora, unused, strict=True)], None))
     scores = [corpus.guide.first_scores(scorer) for corpus in corpora]
     shapes = [np.zeros(corpus.guide.shapes.distribution.weight_shape) for corpus in corpora]
+    rng = np.random.default_rng(0)
     for _ in range(ROUNDS):
-        states = zip(corpora, shapes, scores, strict=True)
+        # Words that are too short or too long breed more of the same, unless the next round has learnt to undo that.
+        states = zip(corpora, shapes, (own + rng.normal(0, LEANING) for own in scores), strict=True)
         learnt = [one.guide.learn(weights, expected_counts(one.lattice, own)) for one, weights, own in states]
         shapes, uses = [own[0] for own in learnt], [(one, own[1:]) for one, own in zip(corpora, learnt, strict=True)]
         yield (scorer := train([examples_of(corpus, *use) for corpus, use in uses], scorer))

@@ -25,7 +25,7 @@ from distcat.store.location import Location
 from distcat.store.work import Step
 from distcat.text.sentences import Sentences
 
-_LISTED_NATS = 2.0
+_LISTED_NATS, _CLINGING_NATS = 2.0, 3.0
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,7 @@ class Trainer:
         at_edges = count_at_edges(job.engines.tables, self.shards, substrings, kinds.is_mark)
         guide = Guide(Evidence(substrings, at_edges, self.symbols, kinds.numbers), self.is_listed)
         nats = self._bonuses - self.settings.words.vowel_penalty * kinds.lack_vowels(substrings, self.symbols.is_vowel)
+        nats -= _CLINGING_NATS * kinds.cling_to_marks(substrings)
         model = GuidedModel.of(guide, scorers, UnigramExpectation(substrings, np.exp(nats)))
         plan = TrainingSettings(rounds=min(self.settings.train.rounds, len(scorers) - 1), tolerance=0)
         step = job.step(

@@ -12,6 +12,8 @@ from distcat.segmentation.model.substrings import Substrings
 from distcat.segmentation.model.support import entropy
 
 SURE = 300  # a greater count tells no more, so that cues mean the same in a corpus of any size
+# In a larger text every set phrase looks like a word, so its counts are scaled down to those of so many symbols.
+_LARGEST = 500_000
 _PRIOR = 3  # occurrences that a shorter string's share of edges is worth
 
 
@@ -27,12 +29,17 @@ class _Side(NamedTuple):
 class Evidence:
     """What the text shows of each substring."""
 
-    def __init__(self, substrings: Substrings, at_edges: Int64s, symbols: SymbolClasses, kinds: Ints) -> None:
+    def __init__(
+        self, substrings: Substrings, at_edges: Array, symbols: SymbolClasses, kinds: Ints, largest: float = _LARGEST
+    ) -> None:
         """`at_edges` is from `count_at_edges`. `kinds` numbers each symbol's, and is 0 for a punctuation mark."""
         self.substrings, self.symbols, self.kinds = substrings, symbols, kinds
-        self.counts = np.maximum(at_edges[0], 1).astype(np.float32)
+        self.thinning = min(1.0, largest / int(at_edges[0, : len(kinds)].sum()))
+        self.occurrences = np.maximum(at_edges[0], 1).astype(np.float32)
+        at_edges = at_edges.astype(np.float32) * np.float32(self.thinning)
+        self.counts = np.maximum(at_edges[0], 1)  # as in a sample that happens to have the string
         self._seen, self._alphabet = at_edges[0], slice(len(substrings.alphabet))
-        self.total = float(self._seen[self._alphabet].sum())
+        self.total = float(self._seen[self._alphabet].sum(dtype=np.float64))
         self.heads = [substrings.prefixes(length).astype(np.int32) for length in (1, 2, 3)]
         self.tails = [substrings.suffixes(length).astype(np.int32) for length in (1, 2, 3)]
         self.information = substrings.accumulated(np.log(self.total / self.counts[self._alphabet]))
@@ -42,6 +49,7 @@ class Evidence:
         after = self._side(substrings.parents, substrings.shortened, self.tails, at_edges[2])
         before = self._side(substrings.shortened, substrings.parents, self.heads, at_edges[1])
         self.autonomy = after.rise + before.rise
+        self.closing, self.opening = after.edges, before.edges
         self.cues = stacked(self._cues(after, before, at_edges), len(substrings), TEXT_CUES)
 
     def _over_pairs(self, values: Array) -> Float32s:
@@ -50,7 +58,7 @@ class Evidence:
         _add_shorter(sums, self.substrings.parents)
         return sums
 
-    def _side(self, inner: Int32s, outer: Int32s, ends: list[Int32s], edges: Int64s) -> _Side:
+    def _side(self, inner: Int32s, outer: Int32s, ends: list[Int32s], edges: Float32s) -> _Side:
         """`inner` drops the symbol on this side and `outer` the one on the other; `ends` keep the nearest few."""
         counts, lengths, size = self.counts, self.substrings.lengths, len(self.substrings)
         longer = slice(self._alphabet.stop, size)
@@ -62,8 +70,8 @@ class Evidence:
         recurs = self._seen > 1
         usual = np.bincount(lengths, rise * recurs) / np.maximum(np.bincount(lengths, recurs), 1)
         rise = (rise - usual[lengths] * (recurs | (counts[inner] > 1))).astype(np.float32)
-        anywhere = edges[self._alphabet].sum() / self.total
-        shares = _backed_off(edges.astype(np.float32), counts, outer, anywhere)
+        anywhere = float(edges[self._alphabet].sum()) / self.total
+        shares = _backed_off(np.ascontiguousarray(edges, np.float32), counts, outer, anywhere)
         ratios = np.log(shares / np.float32(anywhere) + np.float32(0.02))
         same_kind = np.bincount(shorter, self._seen[longer] * (next_kinds[longer] == next_kinds[shorter]), size)
         of_kind = np.bincount(self.kinds, self._seen[self._alphabet]) / self.total
@@ -71,7 +79,6 @@ class Evidence:
             np.sqrt(np.bincount(shorter, onward * onward, size)) / counts,  # near 1 if one symbol nearly always comes
             np.log(counts) - branching < 0.01,
             same_kind / counts * (1 - of_kind[next_kinds]),
-            of_kind[next_kinds],
             self.symbols.is_vowel[ends[0]],
             next_kinds == 0,
             np.log1p(np.minimum(edges, SURE)),
@@ -81,7 +88,7 @@ class Evidence:
         ]
         return _Side(branching.astype(np.float32), rise, ratios, [values.astype(np.float32) for values in others])
 
-    def _cues(self, after: _Side, before: _Side, at_edges: Int64s) -> Iterator[Array | float]:
+    def _cues(self, after: _Side, before: _Side, at_edges: Float32s) -> Iterator[Array | float]:
         substrings, counts, lengths = self.substrings, self.counts, self.substrings.lengths
         nats, is_long, shares = entropy(self._seen[self._alphabet]), lengths > 1, np.log(counts / self.total)
         yield from (nats, np.log(at_edges[1, self._alphabet].sum() / self.total), bool(self.vowels.any()))
@@ -110,7 +117,7 @@ class Evidence:
         return np.minimum(self._over_pairs(np.clip(apart, 0, 4)[firsts, lasts]), 6)
 
 
-TEXT_CUES = 57
+TEXT_CUES = 55
 
 
 def stacked(cues: Iterator[Array | float], size: int, count: int) -> Float32s:

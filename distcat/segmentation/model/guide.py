@@ -95,7 +95,10 @@ class Guide:
 
     def learn(self, weights: Float64s, expected: Float64s) -> tuple[Float64s, Int64s, Float32s]:
         """The feature model's new weights, the substrings that are still candidates, and the cues of their use."""
-        rows = np.flatnonzero((expected >= _LEAST_COUNT) | (self.evidence.substrings.parents < 0) | self._is_listed)
+        evidence = self.evidence
+        is_live = expected / evidence.occurrences * evidence.counts >= _LEAST_COUNT
+        rows = np.flatnonzero(is_live | (evidence.substrings.parents < 0) | self._is_listed)
+        expected = expected * evidence.thinning
         weights, of_shapes = self.shapes.fit(weights, expected)
         cues = chain(usage_cues(self.evidence, expected, rows), (cue[self.shapes.rows[rows]] for cue in of_shapes))
         return weights, rows, stacked(cues, len(rows), USAGE_CUES + len(of_shapes))

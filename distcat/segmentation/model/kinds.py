@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from distcat.arrays import Bools, Int32s, Int64s
+from distcat.arrays import Bools, Floats, Int32s, Int64s
 from distcat.segmentation.model.substrings import Substrings
 from distcat.segmentation.model.support import entropy
 from distcat.text.sentences import Sentences
 
 MARK = "mark"
 MOST_LETTERS = 100  # as a perplexity: above it, symbols are syllables or morphemes
-_FEW_MARKS = 0.01  # of the symbols
-_RARE, _TOGETHER = 0.15, 0.35  # the share of all symbols, and of the kind's that another of it follows
+_FEW, _RARE = 0.01, 0.15  # shares of the text
+_APART, _TOGETHER = 0.25, 0.35  # how often a symbol is followed by one of its kind
 
 
 def kind_of(symbol: str) -> str:
@@ -32,7 +32,7 @@ class Kinds(NamedTuple):
 
     @classmethod
     def of(cls, substrings: Substrings, lines: Sentences) -> "Kinds":
-        """A transcription may spell sounds with the marks of ASCII, which are then letters like any other."""
+        """A transcription may spell sounds with marks, digits or another script, which then count as its letters."""
         alphabet, symbols = substrings.alphabet.to_pylist(), substrings.encode(lines)
         kinds = np.array(list(map(kind_of, alphabet)), object)
         is_doubtful = (kinds == MARK) & np.array(list(map(str.isascii, alphabet)))
@@ -42,7 +42,10 @@ class Kinds(NamedTuple):
         ):
             kinds[is_doubtful] = "latin"
         names = [MARK, *sorted(set(kinds) - {MARK})]
-        return cls(names, np.array(list(map(names.index, kinds))))
+        numbers = np.array(list(map(names.index, kinds)))
+        shares, stays = _habits(substrings, numbers)
+        is_borrowed = (shares > _FEW) & (stays < _APART) & (np.arange(len(shares)) > 0)
+        return cls(names, np.where(is_borrowed[numbers], np.argmax(np.append(0, shares[1:])), numbers))
 
     @property
     def is_mark(self) -> Bools:
@@ -54,14 +57,23 @@ class Kinds(NamedTuple):
         is_consonant = (self.numbers == weights.argmax()) & ~is_vowel & is_vowel.any()
         return substrings.accumulated((~is_consonant).astype(np.int32)) == 0
 
+    def cling_to_marks(self, substrings: Substrings) -> Bools:
+        """The substrings that start or end with a mark, and have something else too."""
+        is_outside = self.is_mark[substrings.prefixes(1)] | self.is_mark[substrings.lasts]
+        return is_outside & (substrings.accumulated((~self.is_mark).astype(np.int32)) > 0)
+
     def in_runs(self, substrings: Substrings) -> tuple[str, ...]:
         """The kinds that are rare in the text yet keep together, as digits and the letters of foreign names do."""
-        pairs, size = np.flatnonzero(substrings.lengths == 2), len(self.names)
-        firsts, lasts = self.numbers[substrings.parents[pairs]], self.numbers[substrings.lasts[pairs]]
-        totals = np.bincount(self.numbers, substrings.counts[: len(self.numbers)], size)
-        stays = np.bincount(firsts, substrings.counts[pairs] * (firsts == lasts), size)
-        is_run = (totals < _RARE * totals.sum()) & (stays > _TOGETHER * totals)
-        return tuple(name for name, runs in zip(self.names[1:], is_run[1:], strict=True) if runs)
+        shares, stays = _habits(substrings, self.numbers)
+        return tuple(self.names[kind] for kind in np.flatnonzero((shares < _RARE) & (stays > _TOGETHER)) if kind)
+
+
+def _habits(substrings: Substrings, kinds: Int64s) -> tuple[Floats, Floats]:
+    """Each kind's share of the text, and how often one of its symbols is followed by another."""
+    pairs, totals = np.flatnonzero(substrings.lengths == 2), np.bincount(kinds, substrings.counts[: len(kinds)])
+    firsts, lasts = kinds[substrings.parents[pairs]], kinds[substrings.lasts[pairs]]
+    stays = np.bincount(firsts, substrings.counts[pairs] * (firsts == lasts), len(totals))
+    return totals / totals.sum(), stays / np.maximum(totals, 1)
 
 
 def _are_sounds(is_mark: Bools, letters: Int64s, symbols: Int32s, lines: Int64s) -> bool:
@@ -70,7 +82,7 @@ def _are_sounds(is_mark: Bools, letters: Int64s, symbols: Int32s, lines: Int64s)
     `letters` numbers the alphabet's letters without regard to case, and is -1 for the rest.
     """
     marks, places = is_mark[symbols], np.flatnonzero(letters[symbols] >= 0)
-    if marks.mean() < _FEW_MARKS or marks[lines[1:] - 1].mean() > 0.5 or not len(places):
+    if marks.mean() < _FEW or marks[lines[1:] - 1].mean() > 0.5 or not len(places):
         return False
     text = letters[symbols[places]]
     if entropy(counts := np.bincount(text)) > np.log(MOST_LETTERS):

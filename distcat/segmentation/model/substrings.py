@@ -13,6 +13,7 @@ from distcat.compiled import kernel
 from distcat.text.sentences import Sentences, places_among
 
 UNKNOWN = -1
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Lattice(NamedTuple):
@@ -92,22 +93,15 @@ class Substrings:
         """The number of each of the text's symbols in the alphabet."""
         return places_among(lines.words, self.alphabet, UNKNOWN)[lines.ids]
 
-    def _longest(self, symbols: Int32s, lines: Int64s) -> tuple[Int32s, UInt8s]:
-        """The longest substring that starts at each symbol, and its length."""
-        return _match(symbols, lines, self._children, self.lasts, self.shortened)
-
     def lattice(self, lines: Sentences) -> Lattice:
-        longest, fans = self._longest(self.encode(lines), lines.offsets)
+        longest, fans = _match(self.encode(lines), lines.offsets, self._children, self.lasts, self.shortened)
         return Lattice(lines.offsets, fans, _edges(longest, fans, self.parents))
 
     def extensions(self, lines: Sentences, length: int) -> Int64s:
         """A key for each occurrence of `length` symbols whose shorter parts are all substrings."""
-        longest, fans = self._longest(symbols := self.encode(lines), lines.offsets)
-        is_full = fans == length - 1
-        goes_on = np.append(is_full[1:], False)
-        goes_on[lines.offsets[1:][lines.lengths > 0] - 1] = False
-        starts = np.flatnonzero(is_full & goes_on)
-        return longest[starts].astype(np.int64) * len(self.alphabet) + symbols[starts + length - 1]
+        rows = np.arange(*self._levels[length - 2 : length])
+        spellings = self.spellings(rows).ids.reshape(len(rows), length - 1)
+        return _extensions(self.encode(lines), lines.offsets, spellings, rows[0], len(self.alphabet))
 
     def extended(self, keys: Int64s, counts: Int64s) -> "Substrings":
         """With the longer substrings that these keys from `extensions` name."""
@@ -123,14 +117,11 @@ class Substrings:
 
 @kernel
 def _child(node: int, symbol: int, children: Int64s, lasts: Int32s) -> int:
-    low, high = children[node], children[node + 1]
-    while low < high:
-        middle = (low + high) >> 1
-        if lasts[middle] < symbol:
-            low = middle + 1
-        else:
-            high = middle
-    return low if low < children[node + 1] and lasts[low] == symbol else UNKNOWN
+    low, size = children[node], children[node + 1] - children[node]
+    while size > 1:  # with no branch to mispredict
+        half = size >> 1
+        low, size = low + half * (lasts[low + half] <= symbol), size - half
+    return low if size and lasts[low] == symbol else UNKNOWN
 
 
 @kernel
@@ -157,6 +148,41 @@ def _match(symbols: Int32s, lines: Int64s, children: Int64s, lasts: Int32s, shor
                 node, length = longer, length + 1
             longest[start], fans[start] = node, length
     return longest, fans
+
+
+@kernel
+def _extensions(symbols: Int32s, lines: Int64s, spellings: Int32s, first: int, alphabet: int) -> Int64s:
+    """A rolling hash finds the `spellings`, whose rows start at `first`, far faster than a walk down the trie."""
+    width, bits, leaving = spellings.shape[1], 4, np.uint64(1)
+    while 1 << bits < 4 * len(spellings):
+        bits += 1
+    shift, mask = np.uint64(64 - bits), (1 << bits) - 1
+    table, hashes = np.full(1 << bits, -1, np.int32), np.zeros(len(spellings), np.uint64)
+    for _ in range(width):
+        leaving *= _MULTIPLIER
+    for row in range(len(spellings)):
+        for symbol in spellings[row]:
+            hashes[row] = (hashes[row] + np.uint64(symbol)) * _MULTIPLIER
+        slot = np.int64(hashes[row] >> shift)
+        while table[slot] >= 0:
+            slot = (slot + 1) & mask
+        table[slot] = row
+    keys, used = np.empty(len(symbols), np.int64), 0
+    for line in range(len(lines) - 1):
+        state, before = np.uint64(0), -1
+        for end in range(lines[line], lines[line + 1]):
+            if end - width >= lines[line]:
+                state -= np.uint64(symbols[end - width]) * leaving
+            state = (state + np.uint64(symbols[end])) * _MULTIPLIER
+            if end + 1 - width < lines[line]:
+                continue
+            slot = np.int64(state >> shift)
+            while table[slot] >= 0 and hashes[table[slot]] != state:
+                slot = (slot + 1) & mask
+            if before >= 0 and table[slot] >= 0:
+                keys[used], used = (first + before) * alphabet + symbols[end], used + 1
+            before = table[slot]
+    return keys[:used]
 
 
 @kernel

@@ -6,9 +6,8 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
-from scipy.special import entr
 
-from distcat.arrays import Bools, Int32s, Int64s, Ints
+from distcat.arrays import Array, Bools, Int32s, Int64s
 from distcat.compiled import kernel
 from distcat.engines.base import BatchEngine
 from distcat.segmentation.model.substrings import Lattice, Substrings
@@ -55,8 +54,9 @@ def find_substrings(
     return substrings
 
 
-def entropy(counts: Ints) -> float:
-    return float(entr(counts / counts.sum()).sum())
+def entropy(counts: Array) -> float:
+    shares = counts[counts > 0] / counts.sum()
+    return float(-shares @ np.log(shares))
 
 
 def count_at_edges(engine: BatchEngine, shards: Sequence[Location], substrings: Substrings, is_mark: Bools) -> Int64s:

@@ -12,13 +12,14 @@ from distcat.arrays import Array, Float32s, Float64s, Int32s, Int64s
 from distcat.compiled import kernel
 from distcat.segmentation.model.cues import SURE, Evidence, best_splits
 
-USAGE_CUES = 31
+USAGE_CUES = 33
 _DISCOUNT = 0.3
 # The columns of the sums over words: those that start with a string, end with it, and hold it anywhere.
 _STARTS, _ENDS, _HOLDS = range(3)
 
 
 def usage_cues(evidence: Evidence, expected: Float64s, rows: Int64s) -> Iterator[Array | float]:
+    """`expected` has been thinned as the evidence was."""
     substrings, seen = evidence.substrings, evidence.counts
     counts = expected.astype(np.float32)
     kinds = np.minimum(counts, 1)  # how far each is in the lexicon
@@ -26,8 +27,9 @@ def usage_cues(evidence: Evidence, expected: Float64s, rows: Int64s) -> Iterator
     in_text, in_lexicon = (
         _sum_over_words(values, substrings.parents, substrings.shortened) for values in (counts, kinds)
     )
-    shares = counts / seen
-    own, kind, share, information = counts[rows], kinds[rows], shares[rows], evidence.information[rows]
+    shares = counts / (evidence.thinning * evidence.occurrences)
+    count, kind, share, information = counts[rows], kinds[rows], shares[rows], evidence.information[rows]
+    own = share * seen[rows]
     is_long = substrings.lengths[rows] > 1
 
     spelling = np.empty((2, len(rows)), np.float32)
@@ -35,7 +37,7 @@ def usage_cues(evidence: Evidence, expected: Float64s, rows: Int64s) -> Iterator
     variety = np.bincount(substrings.parents[short], np.minimum(in_lexicon[short, _HOLDS], 1), short.stop).astype(float)
     tails = evidence.tails
     _spell(rows, kinds, in_lexicon, variety, substrings.parents, substrings.lasts, tails[1], tails[2], types, spelling)
-    elsewhere = np.maximum(own - share - _DISCOUNT, 1e-30)
+    elsewhere = np.maximum(count - evidence.thinning * (share + _DISCOUNT), 1e-30)
     # As under a Pitman-Yor process, and against the chance of the symbols alone.
     likely = np.logaddexp(np.log(elsewhere), spelling[1] + np.float32(np.log(types / 2))) - np.log(tokens)
     yield from (np.log(evidence.total / tokens), likely + information, *(spelling + information))
@@ -45,11 +47,11 @@ def usage_cues(evidence: Evidence, expected: Float64s, rows: Int64s) -> Iterator
     for side, ends, inner in ((_STARTS, evidence.heads, substrings.parents), (_ENDS, tails, substrings.shortened)):
         affixed = np.maximum(in_lexicon[rows, side] - kind, 0)
         yield from (np.log(affixed / types + 1e-4), np.log1p(np.minimum(affixed, SURE)))
-        yield from ((in_text[rows, side] - own) / seen[rows], shares[inner[rows]] * is_long)
+        yield from ((in_text[rows, side] - count) / seen[rows], shares[inner[rows]] * is_long)
         for end in ends:
             at_side, anywhere = (np.maximum(in_lexicon[end[rows], column] - kind, 0) for column in (side, _HOLDS))
             yield np.log((at_side + 0.3) / (anywhere + 1))
-    yield (in_text[rows, _HOLDS] - own) / seen[rows]
+    yield (in_text[rows, _HOLDS] - count) / seen[rows]
 
     # The best two words, and the best word with a suffix or a prefix, that it could be instead.
     frequent = np.log((counts + np.float32(0.02)) / np.float32(tokens))
@@ -57,8 +59,18 @@ def usage_cues(evidence: Evidence, expected: Float64s, rows: Int64s) -> Iterator
     as_prefix, as_suffix = (np.log((in_lexicon[:, side] - kinds).clip(0.3) / types) for side in (_STARTS, _ENDS))
     closes, opens = (np.log((in_text[:, side] + np.float32(0.2)) / (seen + 1)) for side in (_ENDS, _STARTS))
     known = np.log(np.minimum(counts, 3) + np.float32(0.05))
-    lefts = np.stack((frequent, free, known, as_prefix, closes), 1, dtype=np.float32)
-    rights = np.stack((frequent, free, as_suffix, known, opens), 1, dtype=np.float32)
+    common = np.log(np.minimum(counts, 30) + np.float32(0.05))
+    closing, opening = (np.minimum(ratios, 0) for ratios in (evidence.closing, evidence.opening))
+    splits = [
+        (frequent, frequent),
+        (free, free),
+        (known, as_suffix),
+        (as_prefix, known),
+        (closes, opens),
+        (common, common + 2 * opening),
+        (common + 2 * closing, common),
+    ]
+    lefts, rights = (np.stack(side, 1, dtype=np.float32) for side in zip(*splits, strict=True))
     best = best_splits(substrings, rows, lefts, rights)
     yield from ((likely - best[0]).clip(-12, 12) * is_long, *best[1:])
     yield from ((np.log(seen[rows] / tokens) - best[0]) * is_long, substrings.lengths[rows] * tokens / evidence.total)
