@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from distcat import Execution, parse
+from distcat import Execution, evaluate, parse
 from distcat.categories.universal.tags import TAGS
 from distcat.parsing.model.cues import Bare
 from distcat.parsing.model.layers import FAR, score_arcs, transform
@@ -110,3 +110,8 @@ def test_samples_do_not_depend_on_shards_or_order(corpus, tmp_path, monkeypatch)
     assert 300 < whole.grammar.prior.guide.counts.sum() < 520
     found, gold = heads_in(b"".join(whole.parse_files(corpus)).decode()), heads_in(corpus.read_text())
     assert np.mean(np.concatenate(found) == np.concatenate(gold)) > 0.9
+
+
+def test_a_language_that_the_scorer_was_not_fitted_on(data_folder, tmp_path):
+    parse(file := data_folder / "ud-en-ewt.conllu.gz", tmp_path)
+    assert evaluate(tmp_path, file)["uas"] > 70
