@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from common import DISTCAT, measure, print_header, print_row, unpacked, word_count_seconds
+from common import DISTCAT, measure, print_header, print_row, unpacked
 
 import distcat
 from distcat.segmentation.morphs.score import compare
@@ -66,13 +66,13 @@ def teaching(data: Path, _: Path) -> None:
 
 def text(data: Path, scratch: Path) -> None:
     file = unpacked(data / "english-mix.txt.gz", scratch)
-    print_header("settings", "words learnt from", "boundary F1 on the English list", "word counts", "peak MB")
+    print_header("settings", "words learnt from", "boundary F1 on the English list", "CPU s", "peak MB")
     for config in ("default", "fast"):
         run = scratch / config
         cost = measure(*DISTCAT, "segment", file, "--morphs", "--config", config, "--out", run, "--workers", 1)
-        model, units = distcat.Morphology.load(run), cost.cpu / word_count_seconds(file)
+        model = distcat.Morphology.load(run)
         print_row(
-            config, f"{model.version.facts.words:,}", f1_of(model, gold_of(data, "en")), units, round(cost.megabytes)
+            config, f"{model.version.facts.words:,}", f1_of(model, gold_of(data, "en")), cost.cpu, round(cost.megabytes)
         )
 
 
