@@ -1,68 +1,69 @@
-"""Accuracy and memory of `distcat segment`, as Markdown tables."""
+"""Accuracy, speed and growth of `distcat segment`, as Markdown tables."""
 
 import argparse
-import gzip
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 
-from common import DISTCAT, Cost, measure, print_header, print_row
+from common import DISTCAT, Cost, measure, print_header, print_row, unpacked, word_count_seconds
 
 import distcat
 
-CORPORA = ("br-phono.txt", "br-surface.phones", "zh-gsdsimp.txt", "tr-childes.txt")
+CORPORA = ("br-phono", "br-surface", "zh-gsdsimp", "th-tud", "ja-gsd", "tr-childes", "mboshi")
 PLAIN_EM = ["--config", "berg-kirkpatrick", "--no-features", "--trainer", "em"]
-SYMBOLS = 200_000
 
 
 def learn(text: Path, run: Path, options: list[str]) -> Cost:
     return measure(*DISTCAT, "segment", text, "--out", run, "--workers", 1, *options)
 
 
-def accuracy(data: Path, scratch: Path) -> None:
-    folder = data / "segment"
-    table = ["--symbol-classes", str(folder / "br-phono.classes.tsv.gz")]
+def score(data: Path, scratch: Path, cases: list[tuple[str, str, list[str]]]) -> None:
+    unit = word_count_seconds(unpacked(data / "english-mix.txt.gz", scratch))
+    print_header("corpus", "settings", "token F1", "boundary F1", "lexicon F1", "CPU s", "word counts")
+    for name, title, options in cases:
+        (text,), run = (data / "segment").glob(f"{name}.[tp]*.gz"), Path(mkdtemp(dir=scratch))
+        seconds, scores = learn(text, run, options).cpu, distcat.evaluate(run, text)
+        f1 = (scores[f"{kind}_f1"] for kind in ("token", "boundary", "lexicon"))
+        print_row(name, title, *f1, seconds, seconds / unit)
+
+
+def defaults(data: Path, scratch: Path) -> None:
+    score(data, scratch, [(name, "defaults", []) for name in CORPORA])
+
+
+def presets(data: Path, scratch: Path) -> None:
+    table = ["--symbol-classes", str(data / "segment/br-phono.classes.tsv.gz")]
     cases = [
-        *((name, "defaults", []) for name in CORPORA),
-        (CORPORA[0], "defaults, class table", table),
-        (CORPORA[0], "`berg-kirkpatrick`, class table", ["--config", "berg-kirkpatrick", *table]),
-        (CORPORA[0], "`berg-kirkpatrick`, plain EM", PLAIN_EM),
-        *((name, "`fast`", ["--config", "fast"]) for name in CORPORA),
+        ("br-phono", "`berg-kirkpatrick`, class table", ["--config", "berg-kirkpatrick", *table]),
+        ("br-phono", "`berg-kirkpatrick`, plain EM", PLAIN_EM),
+        *((name, "`fast`", ["--config", "fast"]) for name in ("br-phono", "zh-gsdsimp", "th-tud")),
     ]
-    print_header("corpus", "settings", "length penalty", "token F1", "boundary F1", "lexicon F1", "CPU s")
-    for number, (name, title, options) in enumerate(cases):
-        text, run = folder / f"{name}.gz", scratch / f"accuracy-{number}"
-        seconds = learn(text, run, options).cpu
-        scores, facts = distcat.evaluate(run, text), distcat.load(run).version.manifest.facts
-        f1 = (scores[f"{unit}_f1"] for unit in ("token", "boundary", "lexicon"))
-        print_row(name.split(".")[0], title, f"{facts['length_penalty']:.2f}", *f1, seconds)
+    score(data, scratch, cases)
 
 
-def memory(data: Path, scratch: Path) -> None:
-    """On fresh text, since a repeated one adds no substrings. Twelve rounds fill the optimiser's history."""
-    print_header("symbols", "peak MB", "CPU s")
-    peaks = []
-    for symbols in (SYMBOLS, 10 * SYMBOLS):
-        text, run, left = scratch / f"{symbols}.txt", scratch / f"memory-{symbols}", symbols
-        with gzip.open(data / "english-mix.txt.gz", "rt", encoding="utf-8") as lines, text.open("wb") as file:
-            while left > 0:
-                file.write((line := next(lines)).encode())
-                left -= len("".join(line.split()))
-        seconds, _, peak = learn(text, run, ["--set", "train.rounds=12"])
-        print_row(f"{symbols:,}", round(peak), seconds)
-        peaks.append(peak)
-    print(f"\nTen times the text takes {peaks[1] / peaks[0]:.1f} times the memory.")
+def growth(data: Path, scratch: Path, texts: list[Path]) -> None:
+    """Each of the Japanese texts with ja-gsd added, and scored on that."""
+    gold = data / "segment/ja-gsd.txt.gz"
+    print_header("symbols", "token F1", "CPU s", "peak MB")
+    for text in texts:
+        run = Path(mkdtemp(dir=scratch))
+        seconds, _, peak = measure(*DISTCAT, "segment", text, gold, "--out", run, "--workers", 1)
+        symbols = distcat.load(run).version.facts.tokens
+        print_row(f"{symbols:,}", distcat.evaluate(run, gold)["token_f1"], seconds, round(peak))
 
 
 def main() -> None:
-    parts = {"accuracy": accuracy, "memory": memory}
+    parts = {"defaults": defaults, "presets": presets}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of gold corpora")
     parser.add_argument("--only", choices=parts)
+    parser.add_argument("--growth", type=Path, nargs="+", metavar="TEXT", help="instead, learn from Japanese texts")
     arguments = parser.parse_args()
     with TemporaryDirectory() as scratch:
+        if arguments.growth:
+            growth(arguments.data, Path(scratch), arguments.growth)
+            return
         for name in [arguments.only] if arguments.only else parts:
             parts[name](arguments.data, Path(scratch))
-            print()
 
 
 if __name__ == "__main__":
