@@ -1,7 +1,7 @@
 """`parse`: a dependency grammar from sentences that have no trees."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial, reduce
 from typing import Unpack, overload
 
@@ -36,7 +36,7 @@ from distcat.parsing.model.training import TreeExpectation, start_weights
 from distcat.parsing.parser import GRAMMAR, Parser
 from distcat.parsing.reading import TagReader, WordShards, words_and_tags
 from distcat.parsing.settings import DependencySettings
-from distcat.parsing.taggers import TaggerFacts, files_of, induced, induction_request, manifest_of
+from distcat.parsing.taggers import TaggerFacts, files_of, induced, induction_request, manifest_of, with_universal_tags
 from distcat.progress import notice
 from distcat.settings import Config, Overrides, load_settings
 from distcat.store.location import Location
@@ -98,8 +98,6 @@ def parse(
     if isinstance(taggers, Models) and by is None:
         raise UserError(f"the categories have a model for each value of {taggers.column}; name one, or give --by")
     each = list(taggers.values()) if isinstance(taggers, Models) else [taggers] if taggers else []
-    if len(each) == 1:
-        _ = each[0].universal  # refuses one of release 0.2, before any folder is made
     has_tags: bool | None = not each
     if has_tags and "column" not in chosen.model_fields_set:  # to name a column is to insist on its tags
         text, has_tags = given.in_python(text, chosen.column)
@@ -149,10 +147,12 @@ def _learn(
             tagger = induced(job, request)
     # Without the user's templates, which the parser would not have when it is applied.
     tagger = tagger and Tagger(tagger.version).with_answers(tagger.overlay)
-    tagger = corrected.teach(tagger) if tagger and corrected else tagger
     reader = TagReader(settings.column, settings.groups, settings.text, tagger)
     corpus = job.read(WordShards(reader), reader.checksums + ([corrected.identity] if corrected else []))
     with job.phase("groups"):
+        if tagger:
+            tagger = tagger if tagger.has_universal else with_universal_tags(job, corpus, reader.checksums, tagger)
+            reader = replace(reader, tagger=(tagger := corrected.teach(tagger) if corrected else tagger))
         inventory, settings = take_inventory(job, corpus, reader, settings)
     with job.phase("train"):
         train = _train_alone if settings.scorer.use == "never" else partial(train_guided, corrected=corrected)

@@ -1,7 +1,7 @@
 """Learning a grammar with the scorer: describe the language from a sample, adapt to any trees, then train."""
 
 from dataclasses import asdict, replace
-from functools import partial, reduce
+from functools import partial
 
 import numpy as np
 
@@ -18,16 +18,15 @@ from distcat.parsing.model.guide import WEIGHTS, Guide, read_weights
 from distcat.parsing.model.guided import GuidedExpectation, GuidedGrammar, Prior
 from distcat.parsing.model.scorer import Examples
 from distcat.parsing.reading import TagReader
+from distcat.parsing.sampling import SAMPLE_TOKENS, hashes_of, sample_of
 from distcat.parsing.settings import DependencySettings
 from distcat.parsing.tagged import Tagged
 from distcat.store.location import Location, checksum_of
 from distcat.store.tables import Arrays
-from distcat.text.sentences import Sentences
-from distcat.text.shards import Columns, read_shard
+from distcat.text.shards import read_shard
 from distcat.text.strings import hash_sentences
 
-_SAMPLE_TOKENS = 60_000  # no more than a treebank has, so the statistics of any corpus are like those of the fitting
-_LONGEST_SAMPLED, _LONGEST_ADAPTED = 1000, 100
+_LONGEST_ADAPTED = 100
 
 
 def train_guided(
@@ -39,11 +38,10 @@ def train_guided(
     corrected: Corrected | None,
 ) -> tuple[GuidedGrammar, Training]:
     def prepare() -> Arrays:
-        parts = job.engines.tables.map(_lowest_in, corpus.locations)
-        sample = reduce(lambda some, more: _lowest({n: Sentences.join([some[n], more[n]]) for n in some}), parts)
+        sample = sample_of(job, corpus)
         guide = Guide.of(reader.tagged(**sample), inventory, read_weights())
         guide = _adapted(guide, reader, corrected) if corrected else guide
-        return guide.to_arrays() | {"sampled": int(_hashes(sample).max())}
+        return guide.to_arrays() | {"sampled": int(hashes_of(sample).max())}
 
     inputs = corpus.steps, reader.identity, asdict(inventory), corrected and corrected.identity
     stored = (first := job.step("scorer", *inputs, checksum_of([WEIGHTS.read_bytes()]))).arrays(prepare)
@@ -52,7 +50,7 @@ def train_guided(
 
     share = min(settings.scorer.max_tokens / corpus.tokens, 1)
     # Where a few sentences make up the corpus, a share of the hashes may hold none.
-    highest = max(share * 2.0**64, stored["sampled"] * min(settings.scorer.max_tokens / _SAMPLE_TOKENS, 1))
+    highest = max(share * 2.0**64, stored["sampled"] * min(settings.scorer.max_tokens / SAMPLE_TOKENS, 1))
     always = corrections.hashes if corrections else np.zeros(0, np.uint64)
     expectation = GuidedExpectation(prior, partial(_training_text, reader, highest, always, settings.max_words))
     penalty = settings.train.penalty(round(share * sum(inventory.counts)))
@@ -70,30 +68,12 @@ class _Model(Model):
     converges = False  # a few rounds give all that there is to gain
 
 
-def _hashes(columns: Columns) -> UInt64s:
-    """They tell apart sentences that differ only in their given tags."""
-    hashes = hash_sentences(columns["words"])
-    return hashes ^ hash_sentences(columns["tags"]) >> np.uint64(1) if "tags" in columns else hashes
-
-
-def _lowest(columns: Columns) -> Columns:
-    """The distinct sentences with the lowest hashes, which no way of cutting the corpus changes."""
-    rows, lengths = np.unique(_hashes(columns), return_index=True)[1], columns["words"].lengths
-    rows = rows[(lengths[rows] > 0) & (lengths[rows] <= _LONGEST_SAMPLED)]
-    rows = rows[: np.searchsorted(np.cumsum(lengths[rows]), _SAMPLE_TOKENS) + 1]
-    return {name: column.take(rows).sorted() for name, column in columns.items()}
-
-
-def _lowest_in(shard: Location) -> Columns:
-    return _lowest(read_shard(shard))
-
-
 def _training_text(
     reader: TagReader, highest: float, always: UInt64s, max_words: int, shard: Location
 ) -> tuple[Tagged, Int64s]:
     """A sentence with a given tree counts whatever its hash, and at up to _LONGEST_ADAPTED words."""
     columns = read_shard(shard)
-    hashes, rows, repeats = np.unique(_hashes(columns), return_index=True, return_counts=True)
+    hashes, rows, repeats = np.unique(hashes_of(columns), return_index=True, return_counts=True)
     is_given = np.isin(hash_sentences(columns["words"])[rows], always)
     chosen = is_given | (hashes.astype(float) <= highest)
     sentences = reader.tagged(**{name: column.take(rows[chosen]).compacted() for name, column in columns.items()})

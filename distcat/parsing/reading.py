@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from distcat.arrays import Float32s, Int32s, Ints
+from distcat.categories.answers.log import as_bytes
 from distcat.categories.decoder import FILES, Decoder
 from distcat.categories.stored import UNIVERSAL
 from distcat.categories.tagger import Tagger
@@ -29,7 +30,7 @@ from distcat.parsing.model.grammar import LONGEST_SENTENCE
 from distcat.parsing.model.tagsets import is_punctuation
 from distcat.parsing.settings import GroupSettings, SplittingSettings
 from distcat.parsing.tagged import OF_GROUPS, Tagged, as_universal, likeliest_tags
-from distcat.store.location import Location
+from distcat.store.location import Location, checksum_of
 from distcat.text.sentences import STRING, Sentences, grouped, split_on_spaces, text
 from distcat.text.settings import TextSettings
 from distcat.text.shards import Columns, read_shard
@@ -106,7 +107,10 @@ class TagReader:
         """Of the tagger's files and answers."""
         if not self.tagger:
             return []
-        return [*(self.tagger.version.manifest.files[own] for own in (*FILES, UNIVERSAL)), self.tagger.overlay.identity]
+        files, overlay = self.tagger.version.manifest.files, self.tagger.overlay
+        if UNIVERSAL not in files:  # of release 0.2; its answers will count once the tags have been guessed
+            return [*(files[name] for name in FILES), checksum_of([as_bytes(overlay.records)])]
+        return [*(files[name] for name in (*FILES, UNIVERSAL)), overlay.identity]
 
     @property
     def identity(self) -> object:

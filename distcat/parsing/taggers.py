@@ -6,16 +6,26 @@ from pydantic import JsonValue
 
 from distcat.categories import fit
 from distcat.categories.answers.log import as_bytes
+from distcat.categories.answers.overlay import Overlay
 from distcat.categories.request import Request
-from distcat.categories.stored import ANSWERS, CATEGORIES
+from distcat.categories.stored import ANSWERS, CATEGORIES, UNIVERSAL
 from distcat.categories.tagger import Tagger
+from distcat.categories.universal.learning import learn_tags
+from distcat.categories.universal.prior import WEIGHTS, read_prior
+from distcat.errors import UserError
 from distcat.io.sources import Inputs
 from distcat.job.job import Job
 from distcat.job.model import SegmentingModel
 from distcat.job.running import run_job
+from distcat.job.sharding import Sharded
+from distcat.parsing.sampling import sample_of
 from distcat.parsing.settings import DependencySettings
 from distcat.store.archive import HeldVersion, held
+from distcat.store.location import checksum_of
 from distcat.store.run import INDUCED, Facts, Manifest, Run, Version
+from distcat.store.snapshots import Snapshot
+from distcat.store.tables import Arrays
+from distcat.text.tokenizers import normalise
 
 COPY = "categories/"  # begins the names of the tagger's files in a parser's version
 
@@ -39,6 +49,22 @@ def induced(job: Job, request: Request) -> Tagger:
     version = run_job(*arguments, None, force=job.force, copied=copied, shared=job.engines).version
     assert version
     return Tagger(version)
+
+
+def with_universal_tags(job: Job, corpus: Sharded, identity: object, tagger: Tagger) -> Tagger:
+    """A copy of a tagger of release 0.2, which has none. They are guessed from the job's text, as `induce` would."""
+
+    def guess() -> Arrays:
+        sample = normalise(sample_of(job, corpus)["words"], tagger.decoder.text).sorted()
+        if not len(sample):
+            raise UserError("the corpus has no sentence that is short enough to learn from")
+        return vars(learn_tags(sample, tagger.decoder.memberships(sample.words), read_prior()))
+
+    (step := job.step("universal", corpus.steps, identity, checksum_of([WEIGHTS.read_bytes()]))).arrays(guess)
+    old, tags = held(tagger.version), Snapshot(step.arrays_file().chunks())
+    manifest = old.manifest.model_copy(update={"files": old.manifest.files | {UNIVERSAL: tags.checksum}})
+    version = HeldVersion(old.run, manifest, {**old.files, UNIVERSAL: tags})
+    return Tagger(version).with_answers(Overlay(version, tagger.overlay.records))
 
 
 def files_of(tagger: Tagger) -> dict[str, bytes]:

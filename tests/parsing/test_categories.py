@@ -143,10 +143,23 @@ def test_a_group_is_understood_or_refused(induced, raw, corpus, tmp_path):
         parse(corpus, settings={"groups.verb": "Vm"})
 
 
-def test_categories_of_release_0_2_are_refused_with_the_remedy(raw, tmp_path):
-    with pytest.raises(UserError, match="run induce again"):
-        parse(raw, tmp_path / "run", categories=ROOT / "tests/stored/0.2/categories")
-    assert not (tmp_path / "run").exists()
+def test_categories_of_release_0_2_get_their_universal_tags_from_the_text(raw, corpus, tmp_path):
+    old, run = shutil.copytree(ROOT / "tests/stored/0.2/categories", tmp_path / "old"), tmp_path / "run"
+    before = {file: file.read_bytes() for file in old.rglob("*") if file.is_file()}
+    parser, numbers = parse(raw, run, categories=old), load(old).tag_sentences(rows := [["the", "dog", "runs", "."]])
+    assert {file: file.read_bytes() for file in old.rglob("*") if file.is_file()} == before
+    (text := tmp_path / "a.txt").write_text("the dog runs .\n")
+    assert [[int(row[4]) for row in own] for own in rows_in(b"".join(parser.parse_files(text)).decode())] == numbers
+    assert tags_of(parser, text)[-1] == "PUNCT"
+    assert parse(raw, run, categories=old).version.number == 1
+    cut = parse(raw, categories=old, settings={"input.shard_bytes": 3000})
+    assert cut.version.manifest.files == parser.version.manifest.files
+    assert parse(corpus, categories=old, settings={"use_trees": True}).parse(rows[0]) == [2, 3, 0, 3]
+
+    Lexicon(old).name(numbers[0][1], "ADV")
+    assert tags_of(named := parse(raw, run, categories=old), text)[1] == "ADV"
+    shutil.rmtree(old)
+    assert load(run).parse_sentences(rows) == named.parse_sentences(rows)
 
 
 def test_a_parser_of_release_0_2_over_category_numbers_gives_the_same_heads():
