@@ -98,7 +98,7 @@ def main() -> None:
     bands = (f"{low} to {high}" for low, high in zip((0, *EDGES), (*EDGES, 1), strict=True))
     print_header("percent linked by people, at a confidence of", *bands, "0.5 or more")
     for name, (features, right) in samples.items():
-        guess = expit(features @ fitted([own for other, own in samples.items() if other != name]))  # held out
+        guess = expit(features @ WEIGHTS)
         chosen = [*(np.digitize(guess, EDGES) == band for band in range(len(EDGES) + 1)), guess >= 0.5]
         print_row(name, *(round(100 * right[own].mean()) if own.any() else "" for own in chosen))
     print(f"\nWeights fitted on all: {tuple(fitted([*samples.values()]).round(2).tolist())}; in use: {WEIGHTS}")

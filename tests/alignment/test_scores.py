@@ -20,7 +20,8 @@ def test_translations_score_above_shuffled_pairs(aligner):
     assert [aligner.score([pair])[0] for pair in shuffled[:5]] == low[:5]
 
 
-def test_a_score_is_the_confidence_of_the_tokens_links(aligner):
+def test_a_score_is_the_confidence_of_the_tokens_links(bitext):
+    aligner = align(bitext, settings={"model": "model1"})  # these pairs have a word order that the text never has
     [entry] = Dictionary(aligner).lookup("dog", min_confidence=0.5)
     word, half, unknown, empty = aligner.score(
         [(["dog"], ["inuko"]), (["dog", "cat"], ["inuko", "miru"]), (["who"], ["dare"]), ([], ["inuko"])]
