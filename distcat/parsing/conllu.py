@@ -8,8 +8,8 @@ from distcat.categories.universal.tags import TAGS, likeliest
 from distcat.io.conllu import Conllu
 from distcat.parsing.model.trees import NO_HEAD, Trees
 from distcat.parsing.reading import Passage, TagReader
-from distcat.parsing.tagged import Tagged
-from distcat.text.sentences import SPACE, STRING, Sentences, text
+from distcat.parsing.tagged import Tagged, well_formed
+from distcat.text.sentences import SPACE, STRING
 
 
 def as_conllu(reader: TagReader, passage: Passage, tagged: Tagged, trees: Trees, before: int) -> bytes:
@@ -28,10 +28,4 @@ def as_conllu(reader: TagReader, passage: Passage, tagged: Tagged, trees: Trees,
     elif reader.column == "xpos" or not {*tagged.tags.words.to_pylist()} <= {*TAGS}:
         tags["xpos"] = pc.replace_substring_regex(tagged.tags.words, SPACE, "_").take(tagged.tags.ids)
     unspaced = passage.source.unspaced() if passage.source else np.zeros(len(heads), bool)
-    return Conllu.from_sentences(_well_formed(passage.words), unspaced, before).render(cells | tags)
-
-
-def _well_formed(words: Sentences) -> Sentences:
-    """A form is in NFC, and has no white space but single spaces inside it."""
-    forms = pc.utf8_trim(pc.replace_substring_regex(pc.utf8_normalize(words.words, "NFC"), f"{SPACE}+", " "), " ")
-    return words.respelt(pc.if_else(pc.equal(forms, text("")), text("_"), forms))
+    return Conllu.from_sentences(well_formed(passage.words), unspaced, before).render(cells | tags)

@@ -24,14 +24,14 @@ from distcat.io.pieces import Reading
 from distcat.io.readers import read_conllu
 from distcat.job.job import Job
 from distcat.job.sharding import plan_steps, read_packs
-from distcat.parsing.model.corrections import Corrections
+from distcat.parsing.model.corrections import Corrections, keys_of
 from distcat.parsing.model.grammar import LONGEST_SENTENCE
+from distcat.parsing.model.relations import RELATIONS, UNLEARNT
 from distcat.parsing.model.trees import NO_HEAD
 from distcat.parsing.reading import NO_TAG, tags_in
 from distcat.progress import notice, warn
 from distcat.store.work import Step, digest
 from distcat.text.sentences import STRING, Sentences, numbers
-from distcat.text.strings import hash_sentences
 
 MOST_TOKENS = 400_000
 _TOO_MANY = f"--use-trees takes trees of at most {MOST_TOKENS:,} tokens in all"
@@ -59,7 +59,7 @@ class Corrected:
 
     def corrections(self) -> Corrections:
         words, heads = self.column("words"), np.array([head for tree in self.trees for head in tree.heads], np.int64)
-        return Corrections(hash_sentences(words), words.offsets, heads, self.column("relations").tokens())
+        return Corrections(keys_of(words), words.offsets, heads, self.column("relations").tokens())
 
     def teach(self, tagger: Tagger) -> Tagger:
         """A copy that has the trees' universal tags as its latest answers. The tagger's run folder gets none."""
@@ -95,7 +95,9 @@ def read_trees(job: Job, column: str) -> Corrected:
         raise UserError(_TOO_MANY)
     # Of several trees for one sentence, the fullest holds, in whatever order they came.
     trees.sort(key=lambda tree: (tree.heads.count(NO_HEAD), tree))
-    firsts = np.unique(hash_sentences(Sentences.of([tree.words for tree in trees])), return_index=True)[1]
+    firsts = np.unique(keys_of(Sentences.of([tree.words for tree in trees])), return_index=True)[1]
+    if odd := sorted({own.partition(":")[0] for tree in trees for own in tree.relations} - {*RELATIONS, *UNLEARNT}):
+        warn(f"Only the given trees will have these relations, which are not universal ones: {' '.join(odd[:20])}")
     notice(f"Taking the trees of {len(firsts):,} sentences as right.")
     job.summary.counts["given_trees"] = len(firsts)
     is_all_tagged = len(able) == len(job.sources) and all(pack["is_all_tagged"] for pack in packs)

@@ -5,12 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from distcat.arrays import Int64s, UInt64s
+from distcat.arrays import Int64s
 from distcat.job.job import Job
 from distcat.job.sharding import Sharded
 from distcat.learn.model import Model
 from distcat.learn.trainers import Training
 from distcat.parsing.corrected import Corrected
+from distcat.parsing.model.corrections import Corrections
 from distcat.parsing.model.descent import adapted
 from distcat.parsing.model.features import distributions
 from distcat.parsing.model.grammar import Biases, Inventory
@@ -24,7 +25,6 @@ from distcat.parsing.tagged import Tagged
 from distcat.store.location import Location, checksum_of
 from distcat.store.tables import Arrays
 from distcat.text.shards import read_shard
-from distcat.text.strings import hash_sentences
 
 _LONGEST_ADAPTED = 100
 
@@ -51,8 +51,7 @@ def train_guided(
     share = min(settings.scorer.max_tokens / corpus.tokens, 1)
     # Where a few sentences make up the corpus, a share of the hashes may hold none.
     highest = max(share * 2.0**64, stored["sampled"] * min(settings.scorer.max_tokens / SAMPLE_TOKENS, 1))
-    always = corrections.hashes if corrections else np.zeros(0, np.uint64)
-    expectation = GuidedExpectation(prior, partial(_training_text, reader, highest, always, settings.max_words))
+    expectation = GuidedExpectation(prior, partial(_training_text, reader, highest, corrections, settings.max_words))
     penalty = settings.train.penalty(round(share * sum(inventory.counts)))
     tables = distributions(guide.symbols, settings.train.features, penalty, guide.shares)
     # With these weights all trees are alike to the grammar, so the first counts are those that the scorer expects.
@@ -69,12 +68,12 @@ class _Model(Model):
 
 
 def _training_text(
-    reader: TagReader, highest: float, always: UInt64s, max_words: int, shard: Location
+    reader: TagReader, highest: float, corrections: Corrections | None, max_words: int, shard: Location
 ) -> tuple[Tagged, Int64s]:
     """A sentence with a given tree counts whatever its hash, and at up to _LONGEST_ADAPTED words."""
     columns = read_shard(shard)
     hashes, rows, repeats = np.unique(hashes_of(columns), return_index=True, return_counts=True)
-    is_given = np.isin(hash_sentences(columns["words"])[rows], always)
+    is_given = corrections.rows(columns["words"])[rows] >= 0 if corrections else np.zeros(len(rows), bool)
     chosen = is_given | (hashes.astype(float) <= highest)
     sentences = reader.tagged(**{name: column.take(rows[chosen]).compacted() for name, column in columns.items()})
     lengths = sentences.words.keep_tokens(~sentences.is_mark).lengths

@@ -38,7 +38,7 @@ _RELATIONS = pa.array(RELATIONS, STRING)
 
 @checked
 class Parser(TrainedModel):
-    """Gives each sentence one projective tree. Heads count from 1, and the root's is 0."""
+    """Gives each sentence one tree. Heads count from 1, and the root's is 0."""
 
     KIND = "dependency"
 

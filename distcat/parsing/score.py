@@ -22,6 +22,7 @@ from distcat.parsing.parser import Parser
 from distcat.parsing.printing import checked
 from distcat.parsing.reading import TOO_LONG, Passage, TagReader, as_conllu, tags_in
 from distcat.parsing.settings import GroupSettings
+from distcat.progress import warn
 from distcat.text.sentences import numbers, text
 
 _MOST_TOKENS = 100  # in a sentence that counts towards UAS and LAS
@@ -37,15 +38,19 @@ class _Gold(NamedTuple):
 def score(parser: Parser, gold: list[Source], reading: InputSettings, max_words: int = 10) -> dict[str, Any]:
     """Punctuation is not scored; arcs from the root are. A score with nothing to go by is None."""
     whole, short, reader = Counter[str](), Counter[str](), parser.reader()
+    corrections, given = parser.grammar.corrections, 0
     for source in as_conllu(gold, reading, "gold trees must be CoNLL-U"):
         progress = Reading(Piece(source), reading)
         passages = map(reader.of_conllu, read_conllu(progress))
         for passage in checked(reader, parser.grammar.inventory.tags, passages, source):
             found, right = _both_trees(parser, reader, passage, progress, max_words)
             whole.update(dict(_attachments(found, right)))
+            given += np.count_nonzero(corrections.rows(passage.words) >= 0) if corrections else 0
             short.update(dict(_in_short_sentences(found, right, max_words)))
     if not whole["scored_words"] and not short["words"]:
         raise UserError(f"{gold[0].label} has no sentence of at most {max(max_words, _MOST_TOKENS)} words to score")
+    if given:
+        warn(f"The parser was given the trees of {given:,} of these sentences, so the scores are too high.")
     scores = _in_percent(whole, "scored_sentences", "scored_words") | _in_percent(short, "sentences", "words")
     return scores | ({} if scores.pop("labelled") else {"las": None})
 

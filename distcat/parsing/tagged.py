@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from distcat.arrays import Bools, Float32s, Int32s, Int64s, take_rows
 from distcat.categories.universal.tags import TAGS
-from distcat.text.sentences import STRING, Sentences
+from distcat.text.sentences import SPACE, STRING, Sentences, text
 
 # The other tags that distcat knows, by the universal tag that they most often are.
 _COUNTERPARTS = {
@@ -70,3 +71,9 @@ def as_universal(tags: Sentences, is_mark: Bools, groups: Mapping[str, Sequence[
     known = {tag: OF_GROUPS[group][0] for group in reversed(OF_GROUPS) for tag in groups.get(group, ())} | _OF_TAGS
     places = np.array([TAGS.index(known.get(tag, "X")) for tag in tags.words.to_pylist()], int)
     return np.eye(len(TAGS), dtype=np.float32)[np.where(is_mark, TAGS.index("PUNCT"), places[tags.ids])]
+
+
+def well_formed(words: Sentences) -> Sentences:
+    """As CoNLL-U has them: in NFC, and with no white space but single spaces inside them."""
+    forms = pc.utf8_trim(pc.replace_substring_regex(pc.utf8_normalize(words.words, "NFC"), f"{SPACE}+", " "), " ")
+    return words.respelt(pc.if_else(pc.equal(forms, text("")), text("_"), forms))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from distcat import DistcatWarning, Execution, Teacher, UserError, induce, load, parse
+from distcat import DistcatWarning, Execution, Teacher, UserError, evaluate, induce, load, parse
 from tests.parsing.trees import is_projective_tree, rows_in, treebank, with_cells
 
 USING = {"use_trees": True}
@@ -103,6 +103,21 @@ def test_whole_trees_are_kept_and_partial_ones_completed(corpus, tmp_path):
     assert (second[1][6:8], mark[0][6:8]) == (["1", "appos"], ["0", "root"])
     assert is_projective_tree([int(row[6]) for row in second])
     assert "_" not in [row[7] for row in second]
+
+
+def test_a_tree_holds_for_the_text_that_it_was_copied_from(tmp_path):
+    lines = [" ".join(row[1] for row in rows) for rows in rows_in(treebank(40))]
+    raw = saved(tmp_path, "\n".join(["the cafe\u0301 runs .", *lines]), "raw.txt")
+    copied = sentence("the caf\xe9 runs .", "DET NOUN VERB PUNCT", "0 1 1 1", "root nsubjj root punct")
+    with pytest.warns(DistcatWarning, match="not universal ones: nsubjj$"):
+        settings = USING | {"induce.classes": 6, "induce.config": "fast"}
+        parser = parse([raw, gold := saved(tmp_path, copied)], settings=settings)
+    found = printed(parser, raw)[0]
+    assert [row[6:8] for row in found[:2]] == [["0", "root"], ["1", "nsubjj"]]
+    assert found[2][6] == "1"
+    assert found[2][7] != "root"
+    with pytest.warns(DistcatWarning, match="given the trees of 1 of these"):
+        assert evaluate(parser, gold)["uas"] == 100
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,14 @@ import pyarrow.compute as pc
 from distcat.arrays import Bools, Int64s, UInt64s, rows_of, take_rows
 from distcat.parsing.model.relations import LABELS
 from distcat.parsing.model.trees import NO_HEAD, Trees, without_tokens
-from distcat.text.sentences import STRING, Sentences, numbers, places_among, text
+from distcat.parsing.tagged import well_formed
+from distcat.text.sentences import STRING, Sentences, numbers, places_among
 from distcat.text.strings import hash_sentences
+
+
+def keys_of(words: Sentences) -> UInt64s:
+    """A sentence that is copied from the output is the same one, though its forms were respelt there."""
+    return hash_sentences(well_formed(words))
 
 
 def _is_whole(heads: Int64s, offsets: Int64s) -> Bools:
@@ -26,12 +32,15 @@ class Corrections:
     heads: Int64s  # NO_HEAD where none was given
     relations: pa.Array  # "_" where none was
 
+    def rows(self, words: Sentences) -> Int64s:
+        """Each sentence's row here, or -1."""
+        rows = np.searchsorted(self.hashes, keys := keys_of(words)).clip(max=len(self.hashes) - 1)
+        return np.where((self.hashes[rows] == keys) & (np.diff(self.offsets)[rows] == words.lengths), rows, -1)
+
     def _find(self, words: Sentences) -> tuple[Int64s, Int64s]:
         """Each token's given head, and its place here if it has one."""
-        rows = np.searchsorted(self.hashes, hashes := hash_sentences(words)).clip(max=len(self.hashes) - 1)
-        is_here = (self.hashes[rows] == hashes) & (np.diff(self.offsets)[rows] == words.lengths)
-        places = np.full(len(words.ids), -1)
-        places[np.repeat(is_here, words.lengths)] = take_rows(self.offsets, rows[is_here])[1]
+        rows, places = self.rows(words), np.full(len(words.ids), -1)
+        places[np.repeat(rows >= 0, words.lengths)] = take_rows(self.offsets, rows[rows >= 0])[1]
         return np.where(places >= 0, self.heads[places], NO_HEAD), places
 
     def of_words(self, words: Sentences, is_mark: Bools) -> tuple[Int64s, Int64s]:
@@ -49,7 +58,8 @@ class Corrections:
         return np.where(_is_whole(heads, words.offsets), heads, found)
 
     def with_relations(self, words: Sentences, trees: Trees) -> Trees:
+        """Whoever gives the root a head may forget to change its relation, so that one counts as not given."""
         heads, places = self._find(words)
         given = self.relations.take(places.clip(0))
-        is_kept = (heads > 0) & (heads == trees.heads) & numbers(pc.not_equal(given, text("_")))
+        is_kept = (heads > 0) & (heads == trees.heads) & ~numbers(pc.is_in(given, pa.array(["_", "root"], STRING)))
         return trees._replace(relations=pc.if_else(is_kept, given, trees.relations))

@@ -8,4 +8,5 @@ LABELS = (
 )
 RELATIONS = (*LABELS, "root", "punct", "_")
 DEP, ROOT, PUNCT, NO_RELATION = map(RELATIONS.index, ("dep", "root", "punct", "_"))
+UNLEARNT = ("goeswith", "orphan", "reparandum")  # only a given tree has these
 RIGHTWARD = ("appos", "conj", "fixed", "flat", "list")  # whose head always comes first
