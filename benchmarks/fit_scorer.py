@@ -1,7 +1,7 @@
 """Fit the parser's arc scorer: python benchmarks/fit_scorer.py DATA WORK
 
 DATA is as for fit_prior.py, and a treebank with non-commercial terms is never fitted on. WORK keeps, for the next time
-and for parsing.py, each treebank's categories, from a prior that has seen no language of its family, with 200 answers.
+and for grammars.py, each treebank's categories, from a prior that has seen no language of its family, with 200 answers.
 """
 
 import argparse

@@ -7,7 +7,7 @@ installed.
 
 import argparse
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,11 +15,14 @@ from typing import Any
 from unittest.mock import patch
 
 import numpy as np
+import pyarrow as pa
 from common import conllu_sentences, print_header, print_row
+from fit_prior import read_treebank
 from fit_scorer import GOLD, scorer_without, tagger_of, with_trees
 from treebanks import Treebank
 
 import distcat
+from distcat.parsing.lexicon.order import WordOrder, word_order
 from distcat.settings import parse_assignments
 
 TAGS = {"gold UPOS": GOLD, "raw text": 0, "200 answers": 200}
@@ -31,12 +34,15 @@ class Benchmark:
     def __init__(self, data: Path, work: Path, settings: dict[str, str]) -> None:
         self.data, self.work, self.settings = data, work, settings
 
-    def scores(self, bank: Treebank, answers: int | None, text: Path, gold: Path, **settings: Any) -> dict[str, Any]:
+    def learn(self, bank: Treebank, answers: int | None, text: Path, run: str, **settings: Any) -> distcat.Parser:
         tagger = None if answers is GOLD else tagger_of(bank, self.work, answers)
         weights = scorer_without(bank.family, self.data, self.work)
-        with TemporaryDirectory() as run, patch("distcat.parsing.guiding.read_weights", return_value=weights):
-            distcat.parse(text, run, categories=tagger, settings=self.settings | settings, execution=ONE_THREAD)
-            return distcat.evaluate(run, gold)
+        with patch("distcat.parsing.guiding.read_weights", return_value=weights):
+            return distcat.parse(text, run, categories=tagger, settings=self.settings | settings, execution=ONE_THREAD)
+
+    def scores(self, bank: Treebank, answers: int | None, text: Path, gold: Path, **settings: Any) -> dict[str, Any]:
+        with TemporaryDirectory() as run:
+            return distcat.evaluate(self.learn(bank, answers, text, run, **settings), gold)
 
     def languages(self) -> None:
         print_header("treebank", "adjacent word", *(f"{name}: {score}" for name in TAGS for score in ("UAS", "LAS")))
@@ -54,6 +60,22 @@ class Benchmark:
             "below the adjacent word", "", *(cell for uas in table.T[1::2] for cell in (sum(uas < table[:, 0]), ""))
         )
 
+    def order(self) -> None:
+        """How often each row of the word order agrees with the same count in the gold trees."""
+        verdicts = defaultdict[tuple[str, str], Counter[str]](Counter)
+        for bank in with_trees(self.data):
+            right = gold_order(bank)
+            for name in ("raw text", "gold UPOS"):
+                with TemporaryDirectory() as run:
+                    found = self.learn(bank, TAGS[name], bank.file, run).word_order()
+                for ours, gold in zip(found, right, strict=True):
+                    if gold["order"] != "unknown":
+                        verdict = {ours["order"]: "right", "either": "either"}.get(gold["order"], "reversed")
+                        verdicts[name, ours["word"]][verdict if ours["order"] in ("before", "after") else "none"] += 1
+        print_header("tags", "word", *(kinds := ("right", "either", "reversed", "none")))
+        for key, counts in sorted(verdicts.items()):
+            print_row(*key, *(counts[kind] for kind in kinds))
+
     def trees(self) -> None:
         """Some sentences keep their tags and trees. The rest have only words, and are scored."""
         print_header(
@@ -70,6 +92,17 @@ class Benchmark:
             with suppress(ImportError):
                 peer = udpipe_scores(given, rest)
             print_row(bank.name, *(one[name] for one in found for name in ("uas", "las")), *peer)
+
+
+def gold_order(bank: Treebank) -> list[WordOrder]:
+    arcs = [
+        {"dependent": "", "dependent_tag": word.tag, "relation": word.relation, "count": 1}
+        | {"governor": "", "governor_tag": tree[word.head].tag, "is_before": place < word.head}
+        for tree in read_treebank(bank.file)
+        for place, word in enumerate(tree)
+        if word.head >= 0
+    ]
+    return word_order(pa.Table.from_pylist(arcs))
 
 
 def words_in(conllu: str) -> list[list[list[str]]]:
@@ -108,10 +141,10 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("--set", action="append", default=[], help="a setting of parse")
-    parser.add_argument("--part", choices=("languages", "trees"))
+    parser.add_argument("--part", choices=(parts := ("languages", "order", "trees")))
     given = parser.parse_args()
     benchmark = Benchmark(given.data, given.work, parse_assignments(given.set))
-    for part in [given.part] if given.part else ["languages", "trees"]:
+    for part in [given.part] if given.part else parts:
         getattr(benchmark, part)()
 
 

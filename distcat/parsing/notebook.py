@@ -12,4 +12,4 @@ def model_html(parser: Parser, title: str) -> str:
         for row in (parser.word_order() if ORDER in parser.version.manifest.files else ())
         if row["before"] or row["after"]
     ]
-    return table_html(rows, title, "Counted in the grammar's own trees.")
+    return table_html(rows, title, "Guesses, counted in the grammar's own trees.")
