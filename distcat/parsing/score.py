@@ -45,7 +45,7 @@ def score(parser: Parser, gold: list[Source], reading: InputSettings, max_words:
         for passage in checked(reader, parser.grammar.inventory.tags, passages, source):
             found, right = _both_trees(parser, reader, passage, progress, max_words)
             whole.update(dict(_attachments(found, right)))
-            given += np.count_nonzero(corrections.rows(passage.words) >= 0) if corrections else 0
+            given += int((corrections.rows(passage.words) >= 0).sum()) if corrections else 0
             short.update(dict(_in_short_sentences(found, right, max_words)))
     if not whole["scored_words"] and not short["words"]:
         raise UserError(f"{gold[0].label} has no sentence of at most {max(max_words, _MOST_TOKENS)} words to score")
