@@ -30,9 +30,11 @@ def checked(public: Public) -> Public:
     shape = signature(public)
     allowed = {name: _classes(own.annotation) for name, own in shape.parameters.items() if own.annotation != own.empty}
 
+    names = tuple(shape.parameters)
+
     @wraps(public)
     def call(*values: object, **named: object) -> object:
-        for name, value in (*zip(shape.parameters, values, strict=False), *named.items()):
+        for name, value in (*zip(names, values, strict=False), *named.items()):
             kinds = allowed.get(name, (object,))
             if (
                 not isinstance(value, kinds)

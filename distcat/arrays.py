@@ -30,16 +30,18 @@ class Mapper(Protocol):
 
 def offsets_of(lengths: ArrayLike) -> Int64s:
     """Where each row of a ragged array starts, and the last one ends."""
-    return np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))
+    offsets = np.zeros((lengths := np.asarray(lengths)).size + 1, np.int64)
+    lengths.cumsum(dtype=np.int64, out=offsets[1:])
+    return offsets
 
 
 def rows_of(offsets: Ints) -> Int64s:
     """The row of each element of a ragged array."""
-    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+    return np.arange(len(offsets) - 1).repeat(offsets[1:] - offsets[:-1])
 
 
 def take_rows(offsets: Ints, rows: Ints) -> tuple[Int64s, Int64s]:
     """The offsets of a ragged array made of some rows of another, and the old position of each element."""
-    lengths = offsets[rows + 1] - offsets[rows]
+    lengths = offsets[rows + 1] - (starts := offsets[rows])
     taken = offsets_of(lengths)
-    return taken, np.arange(taken[-1]) + np.repeat(offsets[rows] - taken[:-1], lengths)
+    return taken, np.arange(taken[-1]) + (starts - taken[:-1]).repeat(lengths)

@@ -1,14 +1,15 @@
 """A tagger's tables, and decoding with them: sentences as arrays in, categories out."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
+from typing import Generic, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from distcat.arrays import Bools, Float32s, Float64s, Int32s, Int64s, rows_of, take_rows
+from distcat.arrays import Bools, Float32s, Float64s, Int32s, Int64s, Ints, offsets_of, rows_of, take_rows
 from distcat.categories.hmm import lattice
 from distcat.categories.hmm.features import Template, fingerprint, import_template
 from distcat.categories.hmm.stored import StoredTagger, memberships_of
@@ -23,13 +24,33 @@ from distcat.store.tables import read_arrays, read_table
 from distcat.store.work import digest
 from distcat.text.sentences import STRING, Sentences, numbers
 from distcat.text.settings import TextSettings, as_stored
-from distcat.text.strings import search_sorted
+from distcat.text.strings import buffers, search_buffers
 from distcat.text.tokenizers import normalise
 
 FILES = (LEXICON, MODEL)
 _GUESSES = 6
 _LEAST_GUESS = 0.01
 _WORDS_AT_ONCE = 10_000
+_FEW_TOKENS = 200  # for so few, making a lattice takes longer than decoding
+
+Found = TypeVar("Found")
+_Shares = tuple[Float64s, Int32s, Int64s]  # a sparse matrix's data, indices and indptr; SciPy is slow on a few rows
+
+
+class _Latest(Generic[Found]):
+    """What was last found of some words. Their categories, probabilities and tags all start from the same."""
+
+    _latest: tuple[pa.Array, Found] | None = None
+
+    def __call__(self, words: pa.Array, find: Callable[[pa.Array], Found]) -> Found:
+        if not (latest := self._latest) or not latest[0].equals(words):
+            latest = self._latest = words, find(words)
+        return latest[1]
+
+
+def _take(shares: Float64s, categories: Int32s, starts: Ints, rows: Ints) -> _Shares:
+    starts, own = take_rows(starts, rows)
+    return shares[own], categories[own], starts
 
 
 class Decoder:
@@ -52,8 +73,9 @@ class Decoder:
         self.classes, self.text = len(self._stored.tokens), TextSettings(**as_stored(self._stored.text))
         if rows is None:
             rows = read_table(version.verified(prefix + LEXICON), ["word", "count", "memberships"])
-        self._words, self._counts = rows["word"].cast(STRING).combine_chunks(), numbers(rows["count"])
+        self._words, self._counts = buffers(rows["word"].cast(STRING).combine_chunks()), numbers(rows["count"])
         self._known, self._tokens = memberships_of(rows, self.classes), np.maximum(self._stored.tokens, 0.01)
+        self._latest_rows, self._latest_shares = _Latest[Int64s](), _Latest[_Shares]()
 
     @cached_property
     def segmenter(self) -> SegmentingModel | None:
@@ -82,7 +104,10 @@ class Decoder:
 
     def rows(self, words: pa.Array) -> Int64s:
         """The lexicon's row for each normalised word, or -1."""
-        places, found = search_sorted(self._words, words)
+        return self._latest_rows(words, self._search).copy()
+
+    def _search(self, words: pa.Array) -> Int64s:
+        places, found = search_buffers(self._words, words)
         return np.where(found, places, -1)
 
     def counts(self, words: pa.Array) -> Int64s:
@@ -91,19 +116,35 @@ class Decoder:
 
     def memberships(self, words: pa.Array) -> sp.csr_array:
         """(words, categories), for normalised words: the lexicon's, or a guess."""
+        return sp.csr_array(self._latest_shares(words, self._shares), (len(words), self.classes), copy=True)
+
+    def _shares(self, words: pa.Array) -> _Shares:
         rows = self.rows(words)
         seen, unseen = np.flatnonzero(rows >= 0), np.flatnonzero(rows < 0)
-        parts = [self._known[rows[seen]]]
+        parts = [_take(self._known.data, self._known.indices, self._known.indptr, rows[seen])]
         for start in range(0, len(unseen), _WORDS_AT_ONCE):
             some = words.take(unseen[start : start + _WORDS_AT_ONCE])
-            guesses, lower = self._stored.guess(some, self._templates), self.rows(pc.utf8_lower(some))
-            guesses[lower >= 0] += self._known[lower[lower >= 0]].toarray()  # it may only start a sentence or a title
-            parts.append(strongest(guesses, _GUESSES, _LEAST_GUESS))
-        return sp.vstack(parts, format="csr")[np.argsort(np.concatenate((seen, unseen)))] if len(unseen) else parts[0]
+            guesses, lower = self._stored.guess(some, self._templates), self._search(pc.utf8_lower(some))
+            if len(twins := np.flatnonzero(lower >= 0)):  # such a word may only start a sentence or a title
+                starts, own = take_rows(self._known.indptr, lower[twins])
+                guesses[twins[rows_of(starts)], self._known.indices[own]] += self._known.data[own]
+            best = strongest(guesses, _GUESSES, _LEAST_GUESS)
+            parts.append((best.data, best.indices, best.indptr))
+        if not len(unseen):
+            return parts[0]
+        shares, categories, edges = zip(*parts, strict=True)
+        whole = np.concatenate(shares), np.concatenate(categories), offsets_of(np.concatenate([*map(np.diff, edges)]))
+        return _take(*whole, np.argsort(np.concatenate((seen, unseen))))
 
     def categories(self, sentences: Sentences) -> Int32s:
         """(tokens,): each one's category on its sentence's likeliest path."""
-        graph, chosen = self._viterbi(normalise(sentences, self.text))
+        sentences = normalise(sentences, self.text)
+        if len(sentences.ids) <= _FEW_TOKENS:
+            rows, found = search_buffers(self._words, sentences.words)
+            if np.count_nonzero(found) == len(found):
+                chosen = lattice.decode(rows.astype(np.int32)[sentences.ids], sentences.offsets, self._whole)
+                return self._whole.categories[chosen]
+        graph, chosen = self._viterbi(sentences)
         return graph.categories[chosen]
 
     def analyse(self, sentences: Sentences) -> tuple[Int32s, Float32s, Bools]:
@@ -135,9 +176,16 @@ class Decoder:
         return lattice.expect(ids, np.unique(sentences.offsets), graph)[2] / UNIT
 
     def _viterbi(self, normalised: Sentences) -> tuple[lattice.Lattice, Int64s]:
-        shares = self.memberships(normalised.words)
-        graph = self._lattice(shares.indptr, shares.indices, shares.data / self._tokens[shares.indices])
+        graph = self._lattice_of(*self._latest_shares(normalised.words, self._shares))
         return graph, lattice.decode(normalised.ids, normalised.offsets, graph)
+
+    @cached_property
+    def _whole(self) -> lattice.Lattice:
+        """Of all the lexicon's words."""
+        return self._lattice_of(self._known.data, self._known.indices, self._known.indptr)
+
+    def _lattice_of(self, shares: Float64s, categories: Int32s, starts: Int64s) -> lattice.Lattice:
+        return self._lattice(starts, categories, shares / self._tokens[categories])
 
     def _lattice(self, starts: Int64s, categories: Int32s, emissions: Float64s) -> lattice.Lattice:
         return lattice.Lattice.of(starts, categories, emissions, self._stored.transitions, self.classes + 1)

@@ -21,7 +21,7 @@ from distcat.categories.tagging.columns import tag_columns
 from distcat.categories.universal.tagger import UniversalTagger
 from distcat.categories.universal.tags import likeliest
 from distcat.errors import StorageError
-from distcat.io.streams import batched, text_array, token_array
+from distcat.io.streams import batched, sentence_array, text_array, token_array
 from distcat.job.applying.columns import Columns, beside
 from distcat.job.dataframes import Frame, with_columns
 from distcat.job.model import TrainedModel
@@ -102,8 +102,8 @@ class Tagger(TrainedModel):
     def overlay(self) -> Overlay:
         # The answers follow the run folder for as long as it has the model, or knows that it pruned it.
         when, appended = self._looked
-        is_due = self.version.run.folder.is_local or appended != Log.appended or abs(time.time() - when) > _PATIENCE
-        if self._follows and is_due:
+        is_due = appended != Log.appended or abs(time.time() - when) > _PATIENCE
+        if self._follows and (is_due or log_of(self.version.run).is_past(self._overlay.records)):
             with suppress(StorageError, AccessDeniedError):
                 self._looked = time.time(), Log.appended
                 if Version.file(self.version, CATEGORIES).stat() or self.version.is_pruned:
@@ -182,7 +182,7 @@ class Tagger(TrainedModel):
 
     def tag(self, tokens: Sequence[str]) -> list[int]:
         """The category of each token of one sentence."""
-        return self.tag_sentences([tokens])[0]
+        return self.categories(Sentences.in_a_row(sentence_array(tokens))).tolist()
 
     def tag_sentences(self, sentences: Iterable[Sequence[str]]) -> list[list[int]]:
         """The same for many sentences, faster."""

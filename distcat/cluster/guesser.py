@@ -1,6 +1,7 @@
 """Guessing a word's category from its spelling alone, by what rare words with the same ending turned out to be."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -8,7 +9,7 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from distcat.arrays import Float32s, UInt8s
-from distcat.text.sentences import numbers
+from distcat.text.sentences import Index, numbers
 from distcat.text.spelling import endings, longest_ending
 
 _LONGEST_SUFFIX = 4
@@ -43,6 +44,10 @@ class Guesser:
             keys.append(encoded.dictionary.take(kept))
         return cls(pa.concat_arrays(keys), np.roll(table, -1, axis=0))
 
+    @cached_property
+    def _index(self) -> Index:
+        return Index(self.endings)
+
     def guess(self, forms: pa.Array, flags: UInt8s) -> Float32s:
         """Probabilities for lower-case forms, (forms, classes)."""
-        return self.table[longest_ending(self.endings, forms, flags, _LONGEST_SUFFIX)]
+        return self.table[longest_ending(self._index, forms, flags, _LONGEST_SUFFIX)]

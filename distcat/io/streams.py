@@ -1,6 +1,7 @@
 """Input that is not a file is stored as one, named by its content, so that any worker can read it."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
@@ -88,6 +89,14 @@ def token_array(sentences: Sequence[object], is_whole: bool = True) -> pa.Array:
     if is_whole and pc.min(pc.binary_length(lists.flatten()).fill_null(0)).as_py() == 0:
         raise UserError("a token or a tag must not be empty or None")
     return lists
+
+
+def sentence_array(tokens: object) -> pa.Array:
+    """The tokens of one sentence. Only what is not plainly right takes the time of `token_array`."""
+    if isinstance(tokens, list | tuple) and set(map(type, tokens)) == {str} and all(tokens):
+        with suppress(UnicodeError):
+            return pa.array(tokens, STRING)
+    return token_array(list(items_of([tokens]))).flatten()
 
 
 def token_tables(sentences: Iterable[object]) -> Iterator[pa.Table]:

@@ -1,6 +1,7 @@
 """Where sentences end, among the tokens of a passage."""
 
 import unicodedata
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -38,7 +39,7 @@ from distcat.text.characters import (
     pattern,
 )  # fmt: skip
 from distcat.text.languages import ORDINAL, icu_abbreviations, moses_abbreviations
-from distcat.text.sentences import STRING, Sentences, numbers, text, unified
+from distcat.text.sentences import STRING, Index, Sentences, numbers, text, unified
 from distcat.text.settings import TextSettings
 
 _STARTS, _JOINS = 1, 2  # a token starts a sentence, or is a full stop that belongs to the word before it
@@ -71,12 +72,17 @@ def split_sentences(tokens: Sentences, follows_space: Bools, settings: TextSetti
     return sentences, tokens.offsets - np.searchsorted(stops, tokens.offsets)
 
 
+@lru_cache(64)
+def _index_of(words: tuple[str, ...]) -> Index:
+    return Index(pa.array(words, STRING))
+
+
 def _word_flags(tokens: Sentences, settings: TextSettings) -> Int32s:
     words = tokens.words
     flags, lengths = first_flags(words), numbers(pc.utf8_length(words))
     is_long_mark = (flags & WORD == 0) & (lengths > 1)
     flags[is_long_mark & (flags & PERIOD > 0)] ^= PERIOD | ELLIPSIS
-    for index in np.flatnonzero(is_long_mark):
+    for index in is_long_mark.nonzero()[0]:
         word = words[index].as_py()
         if word == "፡፡":
             flags[index] = STOP
@@ -86,7 +92,7 @@ def _word_flags(tokens: Sentences, settings: TextSettings) -> Int32s:
             flags[index] = first_flags(pa.array([letter[0]]))[0]
     flags[(flags & WORD > 0) & (lengths <= _SHORT_WORD)] |= SHORT
     flags[(flags & LETTER > 0) & (lengths == 1)] |= INITIAL
-    flags[numbers(pc.is_in(words, pa.array(settings.openers, STRING)))] |= OPENER
+    flags[_index_of(settings.openers)(words) >= 0] |= OPENER
 
     is_dotted = np.zeros(len(words), bool)
     is_dotted[tokens.ids[:-1][tokens.ids[1:] == pc.index(words, text(".")).as_py()]] = True

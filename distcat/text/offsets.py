@@ -2,11 +2,10 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from distcat.arrays import Int32s, Int64s, UInt8s
 from distcat.compiled import kernel
-from distcat.text.sentences import Sentences
+from distcat.text.sentences import Sentences, filled
 from distcat.text.strings import buffers, cut_at
 
 
@@ -30,7 +29,7 @@ def sentence_texts(texts: pa.Array, sentences: Sentences, firsts: Int64s) -> pa.
 
 def _spans(texts: pa.Array, sentences: Sentences, firsts: Int64s, in_bytes: bool) -> Int32s:
     spans = np.zeros((2, len(sentences.ids)), np.int32)
-    _find(*buffers(pc.fill_null(texts, "")), *buffers(sentences.words), sentences.ids, firsts, in_bytes, spans)
+    _find(*buffers(filled(texts, "")), *buffers(sentences.words), sentences.ids, firsts, in_bytes, spans)
     return spans
 
 

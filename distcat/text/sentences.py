@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +13,7 @@ from distcat.arrays import Array, Bools, Int32s, Int64s, Ints, offsets_of, take_
 STRING = pa.large_string()
 BY_FREQUENCY = [("count", "descending"), ("word", "ascending")]  # how a table of words is sorted
 SPACE = r"[\pZ\t-\r\x1c-\x1f\x85]"  # any white space, for Arrow's regular expressions
+_FEW_WORDS, _FEW_TIMES = 500, 10
 
 
 def text(value: str) -> pa.Scalar:
@@ -23,6 +25,10 @@ def numbers(column: pa.Array | pa.ChunkedArray) -> Array:
     """An Arrow column as a NumPy array that kernels accept."""
     whole = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
     return whole.to_numpy(zero_copy_only=False, writable=True)
+
+
+def filled(values: pa.Array, blank: object) -> pa.Array:
+    return values.fill_null(blank) if values.null_count else values
 
 
 def grouped(values: pa.Array | Ints, offsets: Int64s) -> pa.Array:
@@ -42,6 +48,31 @@ def as_lines(strings: pa.Array) -> bytes:
 def places_among(words: pa.Array, known: pa.Array, missing: int = -1) -> Int32s:
     """Each word's index among the known ones, or `missing`."""
     return numbers(pc.index_in(words, known).fill_null(missing))
+
+
+class Index:
+    """`places_among` the same words, many times. Arrow hashes them all anew, however few it is asked about."""
+
+    def __init__(self, known: pa.Array) -> None:
+        self._known, self._times = known, 0
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {word: place for place, word in reversed(list(enumerate(self._known.to_pylist())))}
+
+    def __call__(self, words: pa.Array) -> Int32s:
+        self._times += 1
+        if len(words) > _FEW_WORDS or self._times < _FEW_TIMES:
+            return places_among(words, self._known)
+        return np.array([self._places.get(word, -1) for word in words.to_pylist()], np.int32)
+
+
+def matching(words: pa.Array, pattern: str, among: Bools) -> Bools:
+    """Only those `among` can match. Arrow compiles a pattern in each call, which is slow with Unicode classes."""
+    found = np.zeros(len(words), bool)
+    if among.any():
+        found[among] = numbers(pc.match_substring_regex(words.filter(among), pattern))
+    return found
 
 
 def in_order(words: pa.Array) -> tuple[pa.Array, Int32s]:
@@ -78,13 +109,18 @@ class Sentences:
     @classmethod
     def from_lists(cls, lists: pa.Array) -> "Sentences":
         """From an Arrow array of token lists. Null rows become empty; null and empty tokens are left out."""
-        encoded = lists.flatten().cast(STRING).fill_null("").dictionary_encode()
-        offsets = offsets_of(numbers(pc.list_value_length(lists).fill_null(0)))
+        encoded = filled(lists.flatten().cast(STRING), "").dictionary_encode()
+        offsets = offsets_of(numbers(filled(pc.list_value_length(lists), 0)))
         return cls(encoded.dictionary, numbers(encoded.indices), offsets).without_empty_words()
 
     @classmethod
     def of(cls, sentences: Sequence[Sequence[str]]) -> "Sentences":
         return cls.from_lists(pa.array(sentences, pa.large_list(STRING)))
+
+    @classmethod
+    def in_a_row(cls, tokens: pa.Array) -> "Sentences":
+        """One sentence, with each token as a word of its own, for work that does not need them to be distinct."""
+        return cls(tokens, np.arange(len(tokens), dtype=np.int32), np.array([0, len(tokens)]))
 
     @classmethod
     def join(cls, parts: Sequence["Sentences"]) -> "Sentences":
@@ -112,13 +148,13 @@ class Sentences:
         return Sentences(self.words, self.ids[positions], offsets)
 
     def keep_tokens(self, kept: Bools) -> "Sentences":
-        dropped = np.flatnonzero(~kept)
-        return Sentences(self.words, self.ids[kept], self.offsets - np.searchsorted(dropped, self.offsets))
+        dropped = (~kept).nonzero()[0]
+        return Sentences(self.words, self.ids[kept], self.offsets - dropped.searchsorted(self.offsets))
 
     def without_empty_words(self) -> "Sentences":
-        if (empty := pc.index(self.words, text("")).as_py()) < 0:
+        if (sizes := numbers(pc.binary_length(self.words))).all():
             return self
-        kept = self.keep_tokens(self.ids != empty)
+        kept = self.keep_tokens(self.ids != (empty := int(sizes.argmin())))
         words = pa.concat_arrays([self.words[:empty], self.words[empty + 1 :]])
         return Sentences(words, kept.ids - (kept.ids > empty), kept.offsets)
 
@@ -146,4 +182,7 @@ class Sentences:
 
 
 def split_on_spaces(lines: pa.Array) -> Sentences:
-    return Sentences.from_lists(pc.utf8_split_whitespace(lines))
+    """Other spaces than ASCII's take twice as long to find, so they are sought only in the distinct strings."""
+    coarse = Sentences.from_lists(pc.ascii_split_whitespace(lines))
+    parts = pc.utf8_split_whitespace(coarse.words)
+    return coarse if len(parts.values) == len(parts) else coarse.expanded(Sentences.from_lists(parts))[0]

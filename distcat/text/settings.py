@@ -66,17 +66,23 @@ class TextSettings(Section):
     @property
     def plain(self) -> "TextSettings":
         """Without a caller's function or a segmenter."""
-        return TextSettings(**{name: getattr(self, name) for name in TextSettings.model_fields})
+        return TextSettings(**self._plain_values)
+
+    @property
+    def _plain_values(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in TextSettings.model_fields}
 
     def using(self, tokenizer: Tokenizer | TokenFunction | Splitter) -> "TextSettings":
         """With the tokeniser that a caller names; "auto" changes nothing."""
-        finding = dict(self.plain) | {"tokenizer": "auto" if self.tokenizer == "own" else self.tokenizer}
-        if isinstance(tokenizer, Splitter):
+        if isinstance(tokenizer, str) and tokenizer == "auto":
+            return self
+        finding = self._plain_values | {"tokenizer": "auto" if self.tokenizer == "own" else self.tokenizer}
+        if not isinstance(tokenizer, str) and isinstance(tokenizer, Splitter):  # a protocol is slow to check
             return Segmenting(**finding, segmenter=tokenizer, identity=tokenizer.identity)
         if callable(tokenizer):
             return OwnTokenizer(**finding, function=tokenizer)
         check_choice("`tokenizer`", tokenizer, ("auto", "unicode", "spaced", "whitespace"))
-        return self if tokenizer == "auto" else TextSettings(**finding | {"tokenizer": tokenizer})
+        return TextSettings(**finding | {"tokenizer": tokenizer})
 
 
 class OwnTokenizer(TextSettings):

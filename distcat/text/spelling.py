@@ -5,7 +5,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from distcat.arrays import Int64s, UInt8s
-from distcat.text.sentences import places_among
+from distcat.text.sentences import Index, matching, numbers
+from distcat.text.strings import cut_at
 
 CAPITAL, DIGIT, HYPHEN, SYMBOLS = 1, 2, 4, 8
 SHAPES = 16
@@ -13,16 +14,13 @@ SHAPES = 16
 
 def shapes(words: pa.Array) -> UInt8s:
     """Each word's flags: starts with a capital, has a digit, has a hyphen, has neither letters nor digits."""
-
-    def flags(matches: pa.Array) -> UInt8s:
-        return matches.to_numpy(zero_copy_only=False).astype(np.uint8)
-
+    initials = prefixes(words, 1)
     return (
-        CAPITAL * flags(pc.utf8_is_upper(prefixes(words, 1)))
-        | DIGIT * flags(pc.match_substring_regex(words, r"\p{Nd}"))
-        | HYPHEN * flags(pc.match_substring(words, "-"))
-        | SYMBOLS * flags(pc.invert(pc.match_substring_regex(words, r"[\pL\pN]")))
-    )
+        CAPITAL * numbers(pc.utf8_is_upper(initials))
+        | DIGIT * matching(words, r"\p{Nd}", ~numbers(pc.utf8_is_alpha(words)))
+        | HYPHEN * numbers(pc.match_substring(words, "-"))
+        | SYMBOLS * matching(words, r"^[^\pL\pN]*$", ~numbers(pc.utf8_is_alnum(initials)))
+    ).astype(np.uint8)
 
 
 def suffixes(words: pa.Array, length: int) -> pa.Array:
@@ -36,14 +34,16 @@ def prefixes(words: pa.Array, length: int) -> pa.Array:
 
 def endings(forms: pa.Array, flags: UInt8s, length: int) -> pa.Array:
     """A key for each lower-case form: a letter for its shape, then its suffix."""
-    letters = pa.array(list("abcdefghijklmnop"), forms.type).take(flags)
+    letters = cut_at(flags.astype(np.uint8) + ord("a"), np.arange(len(flags) + 1)).cast(forms.type)
     return pc.binary_join_element_wise(letters, suffixes(forms, length), pa.scalar("", forms.type))
 
 
-def longest_ending(keys: pa.Array, forms: pa.Array, flags: UInt8s, longest: int) -> Int64s:
+def longest_ending(keys: Index, forms: pa.Array, flags: UInt8s, longest: int) -> Int64s:
     """For each form, the index of its longest ending among the keys, or -1."""
     found, unmatched = np.full(len(forms), -1), np.arange(len(forms))
     for length in range(longest, -1, -1):
-        found[unmatched] = places_among(endings(forms.take(unmatched), flags[unmatched], length), keys)
-        unmatched = unmatched[found[unmatched] < 0]
+        if len(unmatched):
+            rest = forms if len(unmatched) == len(forms) else forms.take(unmatched)
+            found[unmatched] = keys(endings(rest, flags[unmatched], length))
+            unmatched = unmatched[found[unmatched] < 0]
     return found

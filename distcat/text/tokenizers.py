@@ -14,7 +14,7 @@ from distcat.text import legacy
 from distcat.text.boundaries import split_sentences
 from distcat.text.judging import choose_tokenizer
 from distcat.text.offsets import sentence_texts
-from distcat.text.sentences import STRING, Sentences, numbers, split_on_spaces
+from distcat.text.sentences import STRING, Sentences, filled, numbers, split_on_spaces
 from distcat.text.settings import OwnTokenizer, Segmenting, TextSettings, TokenFunction
 from distcat.text.words import split_words
 from distcat.text.wrapping import passages_of
@@ -82,29 +82,38 @@ def _own_tokens(sentences: list[str], function: TokenFunction) -> Sentences:
 
 
 def normalise(sentences: Sentences, settings: TextSettings) -> Sentences:
-    """The forms that a model knows words by. The tokens stay as many, in the same places."""
-    words = sentences.words
+    """The tokens stay as many, in the same places."""
+    return sentences.respelt(normal_forms(sentences.words, settings))
+
+
+def normal_forms(words: pa.Array, settings: TextSettings) -> pa.Array:
+    """Those that a model knows words by."""
     if settings.fold_case:
         words = pc.utf8_lower(words)
-    if not pc.all(pc.string_is_ascii(words), min_count=0).as_py():
-        words = pc.utf8_normalize(words, "NFC")
-    return sentences.respelt(words)
+    return words if _content(words).isascii() else pc.utf8_normalize(words, "NFC")
+
+
+def _content(strings: pa.Array) -> bytes:
+    """Of a slice, that of the whole array."""
+    return bytes(strings.buffers()[2] or b"")
 
 
 def tokenise(column: pa.Array, settings: TextSettings) -> tuple[Sentences, Ints]:
     """A column of text or of token lists as sentences, and how many each row gave: at least one, maybe empty."""
     if column.type != STRING:
         return Sentences.from_lists(column), np.ones(len(column), int)
-    texts = column.fill_null("")
+    texts = filled(column, "")
     if settings.tokenizer == "auto":
         return _each_by_itself(texts, settings)
-    content = (texts.buffers()[2] or pa.py_buffer(b"")).to_pybytes()
+    content = _content(texts)
     if "\ufeff".encode() in content or b"\r" in content:
         texts = pc.replace_substring(texts, "\ufeff", "")
         texts = pc.replace_substring(pc.replace_substring(texts, "\r\n", "\n"), "\r", "\n")
     elif settings.tokenizer == "whitespace" and b"\n" not in content and type(settings) is TextSettings:
         return split_on_spaces(texts), np.ones(len(texts), int)  # the usual case, in one pass
     sentences, counts, *_ = split_texts(pc.utf8_rtrim_whitespace(texts), settings)
+    if counts.all():
+        return sentences, counts
     lengths = np.insert(sentences.lengths, offsets_of(counts)[:-1][counts == 0], 0)
     return Sentences(sentences.words, sentences.ids, offsets_of(lengths)), np.maximum(counts, 1)
 

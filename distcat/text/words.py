@@ -9,10 +9,11 @@ import pyarrow.compute as pc
 import regex
 from icu4py.breakers import WordBreaker
 
-from distcat.arrays import Bools
+from distcat.arrays import Bools, offsets_of
 from distcat.text.characters import UNSPACED_LETTER, UNSPACED_SCRIPTS, pattern
-from distcat.text.sentences import STRING, Sentences, as_lines, grouped, numbers, split_on_spaces
+from distcat.text.sentences import STRING, Sentences, as_lines, matching, numbers, split_on_spaces
 from distcat.text.settings import TextSettings
+from distcat.text.spelling import prefixes
 from distcat.text.strings import buffers, cut_at
 
 _TRAILING = ',.;:!?"”»…'  # no word or URL ends in these
@@ -66,22 +67,27 @@ def _refined(parts: Sentences, chosen: Bools, split: Callable[[str], str]) -> Se
 def _without_trailing_marks(strings: pa.Array, marks: str) -> Sentences:
     """Each string as its body and the marks after it. Most bodies are then plain words, which need no more work."""
     starts, content = buffers(strings)
-    edges = np.repeat(starts, 2)[:-1]
+    edges = starts.repeat(2)[:-1]
     edges[1::2] += numbers(pc.binary_length(pc.utf8_rtrim(strings, marks)))
-    return Sentences.from_lists(grouped(cut_at(content, edges), np.arange(0, len(edges), 2)))
+    is_filled = edges[1:] > edges[:-1]
+    encoded = cut_at(content, np.append(edges[:-1][is_filled], edges[-1])).dictionary_encode()
+    return Sentences(encoded.dictionary, numbers(encoded.indices), offsets_of(is_filled)[::2].copy())
 
 
 def split_words(spaced: Sentences, settings: TextSettings) -> tuple[Sentences, Bools]:
     """The tokens of text that was split at white space, and which of them follow a space."""
     own = settings.word_characters
     parts = _without_trailing_marks(spaced.words, "".join(set(_TRAILING) - set(own)))
-    is_plain = numbers(pc.utf8_is_alpha(parts.words))
+    is_plain = numbers(pc.utf8_is_alpha(parts.words)) | (numbers(pc.binary_length(parts.words)) == 1)
     if may_be_unspaced := buffers(parts.words)[1].max(initial=0) >= _FIRST_UNSPACED_BYTE:
-        is_plain &= ~numbers(pc.match_substring_regex(parts.words, f"[{UNSPACED_SCRIPTS}]"))
+        is_plain &= ~matching(
+            parts.words, f"[{UNSPACED_SCRIPTS}]", is_plain & ~numbers(pc.string_is_ascii(parts.words))
+        )
     parts = _refined(parts, ~is_plain, partial(_by_rules, own))
     if may_be_unspaced and settings.tokenizer != "spaced":
-        is_run = pc.match_substring_regex(parts.words, f"^[{UNSPACED_SCRIPTS}ー].")
-        parts = _refined(parts, numbers(is_run), _by_dictionary)
+        is_long = numbers(pc.utf8_length(parts.words)) > 1
+        among = is_long & ~numbers(pc.string_is_ascii(prefixes(parts.words, 1)))
+        parts = _refined(parts, matching(parts.words, f"^[{UNSPACED_SCRIPTS}ー].", among), _by_dictionary)
     tokens, starts = spaced.expanded(parts)
     follows_space = np.zeros(len(tokens.ids) + 1, bool)
     follows_space[starts] = True

@@ -27,6 +27,8 @@ def passages_of(texts: pa.Array, settings: TextSettings) -> tuple[pa.Array, Int6
     """The stretches that no sentence crosses, each on one line; the first of each text; and the line of each."""
     by_text = pc.split_pattern(texts, "\n")
     lines, firsts = by_text.flatten(), numbers(by_text.offsets).astype(np.int64)
+    if len(lines) == len(texts):  # there is no line break to judge
+        return lines, firsts, np.arange(len(lines))
     is_filled = numbers(pc.binary_length(lines)) > 0
     is_filled &= ~numbers(pc.utf8_is_space(lines))
     goes_on = is_filled & np.append(is_filled[1:], False) & bool(settings.unwrap)

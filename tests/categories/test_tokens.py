@@ -1,5 +1,6 @@
 """What a tagger says of raw text."""
 
+import pickle
 from itertools import product
 
 import numpy as np
@@ -58,3 +59,22 @@ def test_probabilities_equal_those_of_enumeration(tagger):
     assert min(shares) < 0.99 * weights.sum()
     with interpreted():
         assert lattice.decode(words.ids, words.offsets, graph).tolist() == paths[weights.argmax()].tolist()
+
+
+@given(st.lists(st.lists(st.sampled_from(["the", "The", "duck", "saw", "a", ".", "wug", "e\u0301"]), max_size=6)))
+def test_one_sentence_is_tagged_as_in_a_batch(tagger, sentences):
+    batched = tagger.tag_sentences([*sentences, ["the"] * 300])[:-1]
+    assert [tagger.tag(sentence) for sentence in sentences] == batched
+    assert [tagger.tag(np.array(sentence, str)) for sentence in sentences] == batched
+
+
+@pytest.mark.parametrize("tokens", [["the", ""], ["the", None], ["the", 1], ["\ud800"], {"the": 1}])
+def test_one_sentence_is_checked_as_a_batch_is(tagger, tokens):
+    with pytest.raises(UserError, match="must"):
+        tagger.tag(tokens)
+
+
+def test_tagging_leaves_the_pickle_as_it_was(toy_run):
+    before = pickle.dumps(tagger := load(toy_run))
+    tagger.tag(["the", "dog"]), tagger("a wug saw it.", tokenizer="unicode")
+    assert pickle.dumps(tagger) == before

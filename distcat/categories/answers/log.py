@@ -1,5 +1,6 @@
 """A run folder's answers. Each edit is a numbered file, written create-only, so that no writer undoes another."""
 
+import os
 import threading
 import uuid
 from collections.abc import Sequence
@@ -52,22 +53,28 @@ def from_bytes(stored: bytes) -> list[Record]:
     return _adapter(list[Record]).validate_json(stored)
 
 
+def _name(edit: int) -> str:
+    return f"{edit:06}.json"
+
+
 class Log:
     """It reads each file once."""
 
     appended: ClassVar[int] = 0  # edits by this process, in any run folder
 
     def __init__(self, run_folder: Location) -> None:
-        self._run_folder, self._lock = run_folder, threading.RLock()
+        self._run_folder, self.folder, self._lock = run_folder, run_folder / "answers", threading.RLock()
         self._last: int | None = None
         self._records: tuple[Record, ...] = ()
 
-    @property
-    def folder(self) -> Location:
-        return self._run_folder / "answers"
-
     def _file(self, edit: int) -> Location:
-        return self.folder / f"{edit:06}.json"
+        return self.folder / _name(edit)
+
+    def is_past(self, records: Sequence[Record]) -> bool:
+        """Whether a glance shows edits since these were the records. It asks nothing of an object store."""
+        if self._last is not None and records is not self._records:
+            return True
+        return self.folder.is_local and os.access(f"{self.folder.url}/{_name((self._last or 0) + 1)}", os.F_OK)
 
     def records(self) -> tuple[Record, ...]:
         """Those not retracted, oldest first. It is the very same tuple until something changes."""

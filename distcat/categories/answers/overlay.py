@@ -102,7 +102,7 @@ _in_use = WeakValueDictionary[int, Overlay]()  # by the identity of its version,
 
 
 def log_of(run: Run) -> Log:
-    return _logs.setdefault(run, Log(run.folder))
+    return _logs.get(run) or _logs.setdefault(run, Log(run.folder))
 
 
 def overlay_of(version: Version) -> Overlay:

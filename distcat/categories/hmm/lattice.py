@@ -13,6 +13,7 @@ from distcat.compiled import kernel
 from distcat.learn.model import UNIT
 
 _Room = tuple[Int64s, Int64s, Int64s]  # what `_lay_out` fills in
+at = np.uintp  # numba tests the sign of any other index
 
 
 class Lattice(NamedTuple):
@@ -46,7 +47,7 @@ def _lay_out(ids: Ints, begin: int, end: int, starts: Int64s, second: bool, room
 
 
 def _room(offsets: Int64s) -> _Room:
-    longest = int(np.diff(offsets).max(initial=0)) + 4
+    longest = int(offsets[1] if len(offsets) == 2 else np.diff(offsets).max(initial=0)) + 4
     return np.zeros(longest, np.int64), np.zeros(longest, np.int64), np.zeros(longest, np.int64)
 
 
@@ -135,20 +136,23 @@ def _viterbi(ids: Ints, offsets: Int64s, lattice: Lattice, room: _Room, chosen: 
             scores[cell], sources[cell] = -1.0, 0
         scores[cells[1]], scale, state = 1.0, 1.0, 0
         for t in range(2, length):
+            earlier, later, own, size, before = first[t - 2], first[t - 1], first[t], sizes[t], sizes[t - 1]
+            source, here = cells[t - 1], cells[t]
             for a in range(sizes[t - 2] if second else 1):
-                for b in range(sizes[t - 1]):
-                    weight = scores[cells[t - 1] + a * sizes[t - 1] + b] * scale
-                    history = categories[first[t - 2] + a] * stride + categories[first[t - 1] + b]
-                    target = cells[t] + (b * sizes[t] if second else 0)
-                    for c in range(sizes[t]):
-                        score = weight * transitions[history, categories[first[t] + c]] * emissions[first[t] + c]
-                        if score > scores[target + c]:
-                            scores[target + c], sources[target + c] = score, a * sizes[t - 1] + b
-            state = 0
-            for cell in range(1, cells[t + 1] - cells[t]):
-                if scores[cells[t] + cell] > scores[cells[t] + state]:
-                    state = cell
-            scale = 1.0 / scores[cells[t] + state]
+                for b in range(before):
+                    weight = scores[at(source + a * before + b)] * scale
+                    history = at(categories[at(earlier + a)] * stride + categories[at(later + b)])
+                    target = here + (b * size if second else 0)
+                    for c in range(size):
+                        score = weight * transitions[history, at(categories[at(own + c)])] * emissions[at(own + c)]
+                        best, came = scores[at(target + c)], sources[at(target + c)]
+                        sources[at(target + c)] = a * before + b if score > best else came
+                        scores[at(target + c)] = max(best, score)
+            state, best = 0, scores[here]
+            for cell in range(1, cells[t + 1] - here):
+                score = scores[at(here + cell)]
+                state, best = cell if score > best else state, max(best, score)
+            scale = 1.0 / best
         for t in range(length - 1, 2, -1):
             state = sources[cells[t] + state]
             chosen[offsets[sentence] + t - 3] = first[t - 1] + state % sizes[t - 1]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -39,9 +40,13 @@ class StoredTagger:
     features: pa.Array  # theirs
     feature_table: Float32s  # (features, classes): the log of what each multiplies a guess by
 
+    @cached_property
+    def _guesser(self) -> Guesser:
+        return Guesser(self.endings, self.ending_table)
+
     def guess(self, words: pa.Array, templates: Mapping[str, Template]) -> Float64s:
         """Probabilities for unseen words from their spelling, (words, classes)."""
-        guesses = Guesser(self.endings, self.ending_table).guess(pc.utf8_lower(words), shapes(words))
+        guesses = self._guesser.guess(pc.utf8_lower(words), shapes(words))
         evidence = np.zeros(guesses.shape)
         for name, template in templates.items():
             fired, names = indicator(apply_template(name, template, words), len(words))

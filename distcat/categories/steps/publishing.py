@@ -76,7 +76,7 @@ class Publication:
             partial(write_arrays, folder / MODEL, vars(tagger)),
             partial(write_arrays, folder / HEAD, shortlist | tree),
             partial(write_table, folder / CATEGORIES, pa.table(categories)),
-            partial(write_arrays, folder / UNIVERSAL, vars(self.tags)),
+            partial(write_arrays, folder / UNIVERSAL, self.tags.arrays),
             partial(write_table, folder / TRANSITIONS, _transitions(self.pairs)),
             *[partial(self.vectors.publish, folder / VECTORS)] if self.vectors else (),
             *[partial((folder / SEGMENTER).write, self.segmenter.as_bytes())] if self.segmenter else (),

@@ -58,7 +58,7 @@ def guess_tags(job: Job, corpus: Sharded, counted: Counted, items: Items, learnt
 
     def compute() -> Arrays:
         sample = _sample(job, corpus, counted, tokens)
-        return vars(learn_tags(sample, learnt.memberships[items.of(sample.words)], read_prior()))
+        return learn_tags(sample, learnt.memberships[items.of(sample.words)], read_prior()).arrays
 
     step = job.step("universal", learnt.step, tokens, checksum_of([WEIGHTS.read_bytes()]))
     return Universal(step, StoredTags(**step.arrays(compute)))

@@ -36,6 +36,7 @@ from distcat.progress import notice, warn
 from distcat.settings import Overrides, check_choice, load_settings
 from distcat.text.sentences import SPACE, STRING, Sentences, as_lines, joined, numbers, text
 from distcat.text.settings import TextSettings
+from distcat.text.strings import labelled_lines
 
 _LAYERS = {"text": ("category",), "ids": ("category",), "upos": ("upos",), "conllu": ("category", "upos", "unspaced")}
 FORMATS = (*_LAYERS, *WRITERS)
@@ -118,23 +119,29 @@ def tag_files(
                     yield groups, before
                     before += sum(len(block.sentences) for _, block in groups)
 
-    def render(numbered: tuple[Groups, int]) -> tuple[Groups, Block, bytes]:
+    def render(numbered: tuple[Groups, int]) -> tuple[Groups, list[int], Block, bytes]:
         groups, before = numbered
+        unseen = [  # just before the tagging, which then need not look the words up again
+            own.tagger.decoder.count_unseen(some.sentences) if (own := choice.options.get(value)) else 0
+            for value, some in groups
+        ]
         block, layers = _labelled(choice, groups, _LAYERS[format])
         if format == "conllu":
-            return groups, block, _as_conllu(block, before, *layers)
-        tokens = layers[0] if format == "ids" else _word_and_label(block.sentences, layers[0])
-        return groups, block, as_lines(joined(tokens, block.sentences.offsets, " "))
+            output = _as_conllu(block, before, *layers)
+        elif format == "ids":
+            output = as_lines(joined(layers[0], block.sentences.offsets, " "))
+        else:
+            words = pc.replace_substring_regex(block.sentences.words, SPACE, "_")
+            output = labelled_lines(replace(block.sentences, words=words), layers[0])
+        return groups, unseen, block, output
 
     engine = LocalEngine(workers_for(sources, workers))
     has_warned = line_is_open = False
     unseen, total = Counter[Value](), Counter[Value]()
-    for groups, block, output in engine.map(render, read()):
-        for value, some in groups:
+    for groups, counts, block, output in engine.map(render, read()):
+        for (value, some), count in zip(groups, counts, strict=True):
             total[value] += len(some.sentences.ids)
-            unseen[value] += (
-                own.tagger.decoder.count_unseen(some.sentences) if (own := choice.options.get(value)) else 0
-            )
+            unseen[value] += count
         if format in ("text", "upos") and not has_warned and (has_warned := _has_spaces(block.sentences)):
             warn("Spaces inside words are written as _; --format conllu keeps them.")
         if format != "conllu" and output:
@@ -186,11 +193,6 @@ def _labelled(choice: Choice[_Labeller], groups: Groups, layers: tuple[str, ...]
 
 def _has_spaces(sentences: Sentences) -> bool:
     return bool(pc.any(pc.match_substring_regex(sentences.words, SPACE)).as_py())
-
-
-def _word_and_label(sentences: Sentences, labels: pa.Array) -> pa.Array:
-    words = pc.replace_substring_regex(sentences.words, SPACE, "_")
-    return pc.binary_join_element_wise(words.take(sentences.ids), labels, text("/"))
 
 
 def _as_conllu(block: Block, before: int, categories: pa.Array, tags: pa.Array, unspaced: pa.Array) -> bytes:

@@ -1,6 +1,7 @@
 """A model's universal tags as they are stored. Applying them needs no prior, so later releases give the same."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,8 +11,8 @@ from numpy.typing import NDArray
 
 from distcat.arrays import Float32s, Floats
 from distcat.categories.universal.tags import TAGS
-from distcat.text.sentences import Sentences, numbers, places_among
-from distcat.text.spelling import longest_ending, shapes
+from distcat.text.sentences import Index, Sentences, matching, numbers
+from distcat.text.spelling import longest_ending, prefixes, shapes
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array  # slow to import
@@ -37,23 +38,39 @@ class StoredTags:
     lifts: Float32s  # (tags + 1, tags + 1): how much likelier than chance each follows each; the boundary is last
     context_weight: float
 
+    @property
+    def arrays(self) -> dict[str, object]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @cached_property
+    def rows(self) -> Index:
+        return Index(self.words)
+
+    @cached_property
+    def _ending_rows(self) -> Index:
+        return Index(self.endings)
+
     def of_words(self, words: pa.Array, memberships: "csr_array") -> Float32s:
         """Probabilities out of context, (words, tags), for normalised words and their categories."""
-        rows, odds = places_among(words, self.words), memberships.astype(np.float32) @ self.by_category
+        rows, odds = self.rows(words), memberships.astype(np.float32) @ self.by_category
         own = self.table[rows[rows >= 0]].astype(np.float32) + _FLOOR
         odds[rows >= 0] = own * (odds[rows >= 0] / own) ** self.category_weight
-        others = words.filter(rows < 0)
-        spelt = self.by_ending[longest_ending(self.endings, pc.utf8_lower(others), shapes(others), _LONGEST_SUFFIX)]
-        spelt = odds[rows < 0] * (spelt + _FLOOR) / (self.by_ending[-1] + _FLOOR)
-        for tag, pattern in _PLAIN.items():
-            spelt[numbers(pc.match_substring_regex(others, pattern))] = np.eye(len(TAGS))[TAGS.index(tag)] + _FLOOR
-        odds[rows < 0] = spelt
+        if (is_other := rows < 0).any():
+            odds[is_other] = self._with_spelling(words.filter(is_other), odds[is_other])
         return normalised(odds)
+
+    def _with_spelling(self, words: pa.Array, odds: Floats) -> Floats:
+        spelt = self.by_ending[longest_ending(self._ending_rows, pc.utf8_lower(words), shapes(words), _LONGEST_SUFFIX)]
+        spelt = odds * (spelt + _FLOOR) / (self.by_ending[-1] + _FLOOR)
+        may_be_plain = ~numbers(pc.utf8_is_alpha(prefixes(words, 1)))
+        for tag, pattern in _PLAIN.items():
+            spelt[matching(words, pattern, may_be_plain)] = np.eye(len(TAGS))[TAGS.index(tag)] + _FLOOR
+        return spelt
 
     def in_context(self, sentences: Sentences, of_words: Floats) -> Float32s:
         """(tokens, tags): each word's probabilities, weighed by how well each tag suits its two neighbours."""
-        padded = np.pad(of_words.astype(np.float32), ((0, 1), (0, 1)))
-        padded[-1, -1] = 1
+        padded = np.zeros(np.add(of_words.shape, 1), np.float32)
+        padded[:-1, :-1], padded[-1, -1] = of_words, 1
         odds = padded[:, :-1][sentences.ids]
         for side, lifts in zip(neighbours(sentences), (self.lifts, self.lifts.T), strict=True):
             # Not by BLAS, whose rounding depends on how many words there are.
@@ -64,6 +81,6 @@ class StoredTags:
 def neighbours(sentences: Sentences) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
     """The word before each token, and the one after. The sentence boundary comes after the words."""
     ids, offsets = sentences.ids.astype(np.int32), np.unique(sentences.offsets)
-    before, after = np.roll(ids, 1), np.roll(ids, -1)
+    before, after = np.concatenate((ids[-1:], ids[:-1])), np.concatenate((ids[1:], ids[:1]))
     before[offsets[:-1]] = after[offsets[1:] - 1] = len(sentences.words)
     return before, after

@@ -11,8 +11,8 @@ from distcat.categories.universal.stored import StoredTags
 from distcat.errors import UserError
 from distcat.store.run import Version
 from distcat.store.tables import read_arrays
-from distcat.text.sentences import STRING, Sentences, places_among
-from distcat.text.tokenizers import normalise
+from distcat.text.sentences import STRING, Sentences
+from distcat.text.tokenizers import normal_forms
 
 
 def read_tags(version: Version) -> StoredTags:
@@ -40,9 +40,8 @@ class UniversalTagger:
 
     def classes(self, words: pa.Array) -> NDArray[np.int16]:
         """(words, clusterings): each word's class in each clustering of the sample, or -1 if it is not in that."""
-        rows = places_among(self._normalised(words), self.stored.words)
+        rows = self.stored.rows(self._normalised(words))
         return np.where(rows[:, None] < 0, np.int16(-1), self.stored.classes[rows])
 
     def _normalised(self, words: pa.Array) -> pa.Array:
-        alone = Sentences(words.cast(STRING), np.arange(len(words), dtype=np.int32), np.array([0, len(words)]))
-        return normalise(alone, self.decoder.text).tokens()
+        return normal_forms(words.cast(STRING), self.decoder.text)
