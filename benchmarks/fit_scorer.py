@@ -7,6 +7,7 @@ and for grammars.py, each treebank's categories, from a prior that has seen no l
 import argparse
 import gc
 import random
+import shutil
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -62,9 +63,12 @@ def tagger_of(bank: Treebank, work: Path, answers: int) -> distcat.Tagger:
         (priors := work / "priors").mkdir(parents=True, exist_ok=True)
         prior, trees = dict(held_out(bank.file.parent, priors))[bank.file], read_treebank(bank.file)
         sentences, tags = ([[getattr(word, part) for word in some] for some in trees] for part in ("form", "tag"))
+        shutil.rmtree(unfinished := work / "unfinished", ignore_errors=True)
         with patch("distcat.categories.steps.universal.read_prior", return_value=prior):
-            distcat.induce(sentences, run)
-        taught(distcat.Teacher(run), sentences, tags)
+            distcat.induce(sentences, unfinished)
+        taught(distcat.Teacher(unfinished), sentences, tags)
+        run.parent.mkdir(exist_ok=True)
+        unfinished.rename(run)  # so that an interruption leaves no run that lacks some answers
     tagger = distcat.Tagger.load(run)
     return tagger.with_answers(Overlay(tagger.version, tagger.overlay.records[:answers]))
 
