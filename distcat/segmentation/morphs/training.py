@@ -18,6 +18,7 @@ from distcat.segmentation.morphs.model.grams import Places
 from distcat.segmentation.morphs.model.prior import SHIPPED, Correction, Opinion
 from distcat.segmentation.morphs.model.teaching import taught
 from distcat.segmentation.morphs.model.wordlist import FIRST_ROUNDS, LAST_ROUNDS, WordList
+from distcat.segmentation.morphs.words import cuts_at
 from distcat.store.location import checksum_of
 from distcat.store.tables import write_arrays
 from distcat.store.work import Step
@@ -56,7 +57,7 @@ def train(
         revise = partial(Opinion.after, scorer=scorer, statistics=statistics, tallies=tallies, correction=correction)
         opinions, shown = list(each(revise, opinions)), shown and revise(shown)
         passes.append((scorer, tallies))
-    is_cut = np.concatenate([opinion.chances for opinion in opinions]) > threshold
+    is_cut = cuts_at(symbols, np.concatenate([opinion.chances for opinion in opinions]), threshold)
     is_cut[take_rows(symbols.offsets, rows)[1]] = given
 
     places = [batch.places for batch in listed.batches]

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
+from distcat.arrays import Bools, Floats
 from distcat.segmentation.morphs.settings import LetterSettings
 from distcat.segmentation.symbols import Passage, SymbolFormat
 from distcat.text.characters import pattern
@@ -59,6 +60,16 @@ def forms_of(words: Iterable[str], settings: LetterSettings) -> pa.Array:
 
 def fits(forms: pa.Array) -> pa.Array:
     return pc.less_equal(pc.utf8_length(forms), LONGEST_WORD)
+
+
+def cuts_at(symbols: Sentences, chances: Floats, threshold: float) -> Bools:
+    """Which symbols start a morph. An apostrophe is no morph by itself, so its less likely boundary goes."""
+    is_cut, is_inner = chances > threshold, numbers(pc.is_in(symbols.words, pa.array(list(_INNER), STRING)))
+    is_inner = is_inner[symbols.ids]
+    is_inner[symbols.offsets[:-1]] = is_inner[symbols.offsets[1:] - 1] = False  # it may have been named a letter
+    alone = np.flatnonzero(is_inner & is_cut & np.roll(is_cut, -1))
+    is_cut[alone + (chances[alone + 1] <= chances[alone])] = False
+    return is_cut
 
 
 def symbols_of(words: list[str]) -> Sentences:

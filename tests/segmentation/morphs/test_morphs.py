@@ -40,6 +40,15 @@ def test_seen_and_unseen_words_are_split(morphology):
     ]
 
 
+@pytest.mark.parametrize("mark", "'’\xad")
+def test_an_apostrophe_is_no_morph(mark):
+    words = [mark.join(morphs) for morphs in SPLIT[::3] + UNSEEN]
+    found = segment(WORDS + words[:150], morphs=True).segment(words)
+    assert list(map("".join, found)) == words
+    assert sum(len(morphs) > 1 for morphs in found) > 100
+    assert mark not in chain(*found)
+
+
 def test_the_lexicon_has_each_morph_with_its_kind_and_examples(morphology, morph_run):
     rows = pq.read_table(morph_run / "lexicon.parquet").to_pylist()
     analyses = list(map(morphology.analyse, WORDS))

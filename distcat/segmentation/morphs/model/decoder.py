@@ -14,6 +14,7 @@ from distcat.segmentation.morphs.model.cues import Statistics, Tallies, Words
 from distcat.segmentation.morphs.model.grams import Places, batches_of
 from distcat.segmentation.morphs.model.lattice import PREFIX, STEM, SUFFIX
 from distcat.segmentation.morphs.model.prior import Correction, Opinion
+from distcat.segmentation.morphs.words import cuts_at
 from distcat.store.tables import Arrays
 from distcat.text.sentences import Sentences, joined
 from distcat.text.strings import search_sorted
@@ -71,7 +72,7 @@ class Decoder:
         for number, (scorer, tallies) in enumerate(self.passes, 1):
             correction = self.correction if number == len(self.passes) else None
             opinion = opinion.after(scorer, self.statistics, tallies, correction)
-        return kinds_of(places, opinion.chances > self.threshold, self.last)
+        return kinds_of(places, cuts_at(words, opinion.chances, self.threshold), self.last)
 
     def to_arrays(self) -> Arrays:
         substrings = self.statistics.substrings
