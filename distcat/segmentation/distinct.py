@@ -12,7 +12,7 @@ from distcat.segmentation.symbols import read_symbols
 from distcat.store.location import Location
 from distcat.store.work import Step
 from distcat.text.sentences import Sentences
-from distcat.text.shards import write_shard
+from distcat.text.shards import read_shard, write_shard
 from distcat.text.strings import hash_sentences
 
 _SHARD_SYMBOLS = _EXCERPT_SYMBOLS = 2_000_000
@@ -47,7 +47,7 @@ def _distinct(parts: list[Sentences]) -> Sentences:
 
 def _split(partitions: int, shards: list[Location]) -> list[list[Sentences]]:
     pieces: list[list[Sentences]] = [[] for _ in range(partitions)]
-    for lines in map(read_symbols, shards):
+    for lines in (read_shard(shard)["symbols"] for shard in shards):
         hashes, rows = np.unique(hash_sentences(lines), return_index=True)
         homes = (hashes >> np.uint64(32)).astype(np.int64) * partitions >> 32
         for home, piece in enumerate(pieces):

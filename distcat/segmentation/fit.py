@@ -171,9 +171,8 @@ def _learn(table: dict[str, str], words: list[str], settings: SegmentationSettin
             arrays = classified.arrays(lambda: classify(substrings, lines, table, settings)._asdict())
             symbols = SymbolClasses(**arrays)
     with job.phase("train"):
-        trainer = Trainer(
-            job, settings, classified, shards, lines, substrings, symbols, find_listed(substrings, listed)
-        )
+        is_listed = find_listed(substrings, listed, lines)
+        trainer = Trainer(job, settings, classified, shards, lines, substrings, symbols, is_listed)
         decoder, own_facts = trainer.guided() if is_guided else trainer.penalised()
     lexicon = _lexicon(job, corpus, decoder)
 

@@ -52,12 +52,25 @@ class Stretches(NamedTuple):
     ends_line: Bools  # false for each stretch of a long line but its last
 
     def cut_at_gaps(self) -> "Stretches":
-        is_gap = numbers(pc.equal(self.symbols.words, _GAP))[self.symbols.ids]
-        kept = self.symbols.keep_tokens(~is_gap)
-        cuts = np.setdiff1d(np.flatnonzero(is_gap) - np.arange(np.count_nonzero(is_gap)), kept.offsets)
+        kept, cuts = _without_gaps(self.symbols)
         places = np.searchsorted(kept.offsets, cuts)
         symbols = Sentences(kept.words, kept.ids, np.insert(kept.offsets, places, cuts))
         return Stretches(symbols, np.insert(self.ends_line, places - 1, False))
+
+
+def _without_gaps(lines: Sentences) -> tuple[Sentences, Ints]:
+    """And the symbols that followed one inside a line."""
+    is_gap = numbers(pc.equal(lines.words, _GAP))[lines.ids]
+    kept = lines.keep_tokens(~is_gap)
+    return kept, np.setdiff1d(np.flatnonzero(is_gap) - np.arange(np.count_nonzero(is_gap)), kept.offsets)
+
+
+def _with_gaps_attached(lines: Sentences) -> Sentences:
+    """Each joins the symbol before it, so that a shard's tokens are still its symbols."""
+    kept, cuts = _without_gaps(lines)
+    kept.ids[cuts - 1] += len(kept.words)
+    spaced = pc.binary_join_element_wise(kept.words, pa.scalar(_GAP, STRING), pa.scalar("", STRING))
+    return Sentences(pa.concat_arrays([kept.words, spaced]), kept.ids, kept.offsets)
 
 
 def read_passages(reading: Reading) -> Iterator[Passage]:
@@ -131,6 +144,10 @@ class SymbolFormat:
 
     def stretches(self, passages: Iterable[Passage], reading: Reading | None = None) -> Iterator[Stretches]:
         """Where they are cut depends on the symbols alone. Every line gives at least one, if only an empty one."""
+        found = self._with_gaps(passages, reading)
+        return map(Stretches.cut_at_gaps, found) if self.keep_spaces else found
+
+    def _with_gaps(self, passages: Iterable[Passage], reading: Reading | None) -> Iterator[Stretches]:
         unfinished = ""
         for passage in passages:
             line = 0
@@ -150,8 +167,7 @@ class SymbolFormat:
                 waiting = lines.words.take(lines.ids[starts[-1] :]).to_pylist()
                 unfinished = (" " if self.unit == "phones" else "").join([*waiting, tail])
                 if len(starts) > 1:
-                    whole_ones = Stretches(Sentences(lines.words, lines.ids[: starts[-1]], starts), np.diff(rows) > 0)
-                    yield whole_ones.cut_at_gaps() if self.keep_spaces else whole_ones
+                    yield Stretches(Sentences(lines.words, lines.ids[: starts[-1]], starts), np.diff(rows) > 0)
 
     def _check(self, text: str, lines: Sentences, tail: str, numbering: Ints, reading: Reading | None) -> None:
         is_long = numbers(pc.utf8_length(lines.words)) > LONGEST_SYMBOL
@@ -171,12 +187,26 @@ class SymbolFormat:
         return normalise(symbols, TextSettings(fold_case=self.fold_case))
 
     def read(self, reading: Reading) -> Iterator[Columns]:
-        for symbols, _ in self.stretches(read_passages(reading), reading):
-            yield {"symbols": self.normalised(symbols.take(np.flatnonzero(symbols.lengths)))}
+        for symbols, _ in self._with_gaps(read_passages(reading), reading):
+            lines = _with_gaps_attached(symbols) if self.keep_spaces else symbols
+            yield {"symbols": self.normalised(lines.take(np.flatnonzero(lines.lengths)))}
 
     def summarise(self, columns: Columns, shard: Location) -> dict[str, object]:
         return {}
 
 
 def read_symbols(shard: Location) -> Sentences:
-    return read_shard(shard)["symbols"]
+    """Whole lines. Statistics must not see kept spaces: the networks would take each piece for a sentence."""
+    return _bare(read_shard(shard)["symbols"])
+
+
+def _bare(lines: Sentences) -> Sentences:
+    return lines.respelt(pc.utf8_rtrim(lines.words, _GAP))
+
+
+def read_stretches(shard: Location) -> Sentences:
+    """The lines, cut at the spaces that were kept."""
+    lines = read_shard(shard)["symbols"]
+    ends = np.flatnonzero(numbers(pc.ends_with(lines.words, _GAP))[lines.ids]) + 1
+    bare = _bare(lines)
+    return Sentences(bare.words, bare.ids, np.union1d(lines.offsets, ends)) if len(ends) else lines

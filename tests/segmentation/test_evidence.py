@@ -1,6 +1,8 @@
 """What besides the symbols' statistics decides the words."""
 
 import random
+from collections import Counter
+from itertools import chain
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,8 +13,10 @@ from hypothesis import strategies as st
 from distcat import UserError, evaluate, load, segment
 from distcat.job.migration import stored_settings
 from distcat.segmentation import symbols
+from distcat.segmentation.score import compare
 from distcat.segmentation.settings import SegmentationSettings
 from distcat.segmentation.symbols import Passage, SymbolFormat
+from distcat.segmentation.word_list import read_word_list
 from distcat.settings import load_settings
 from tests.segmentation.language import PENALISED, model_of, phone_text, spaced_lines, spaced_text
 
@@ -77,6 +81,20 @@ def test_a_word_list_is_read_as_people_save_it_and_known_by_its_content(spaced_f
         segment(spaced_file, run, word_list=listed)
 
 
+@pytest.mark.parametrize(
+    "content", ["word,count\nzozo,3\nxyx,12\n", "   3 zozo\n  12 xyx\n", "3\tzozo\n12\txyx\n", '"zozo";3\n"xyx";12']
+)
+def test_the_counts_of_a_word_list_may_be_on_either_side(tmp_path, content):
+    (file := tmp_path / "words.csv").write_text(content, "utf-8")
+    assert read_word_list(load_settings(SegmentationSettings, None, {"words.list": str(file)})) == ["xyx", "zozo"]
+
+
+def test_a_word_list_of_no_use_is_reported(learn, tmp_path):
+    (file := tmp_path / "words.txt").write_text(f"{LINES[0].split()[0]} = dog\n", "utf-8")
+    with pytest.warns(match="No listed word"):
+        learn(spaced_text(12), word_list=file)
+
+
 @given(st.text("ab\u0301 \t\u200b\n", max_size=40), st.integers(1, 30))
 def test_kept_spaces_end_stretches_wherever_reading_pauses(text, size):
     with pytest.MonkeyPatch.context() as patch:
@@ -87,6 +105,22 @@ def test_kept_spaces_end_stretches_wherever_reading_pauses(text, size):
     pairs = (pair for some in found for pair in zip(some.symbols.to_lists(), some.ends_line, strict=True))
     wanted = [" ".join(line.split()) for line in text.replace("\u200b", " ").split("\n")]
     assert "".join("".join(stretch) + " \n"[int(ends)] for stretch, ends in pairs) == "\n".join(wanted) + "\n"
+
+
+@pytest.mark.parametrize("share", [0.5, 1])
+def test_kept_spaces_improve_the_words_however_many_there_are(learn, share):
+    chance, gold = random.Random(0), [line.split() for line in spaced_lines(40)]
+    lines = ["".join(word + " " * (chance.random() < share) for word in line) for line in gold]
+    blind, keeping = (learn("\n".join(lines), {"symbols.keep_spaces": keeps}) for keeps in (False, True))
+    without, with_spaces = (
+        compare(model.segment(lines), gold, model.symbols)["token_f1"] for model in (blind, keeping)
+    )
+    assert with_spaces > max(without, 85)
+    assert keeping.version.facts.tokens == blind.version.facts.tokens
+    counted = keeping.lexicon().to_pydict()
+    assert dict(zip(counted["word"], counted["count"], strict=True)) == Counter(chain(*keeping.segment(lines)))
+    settings = {"symbols.keep_spaces": True, "input.shard_bytes": 2000}
+    assert model_of(learn("\n".join(lines[::-1] * 9), settings))["model.parquet"] == model_of(keeping)["model.parquet"]
 
 
 def test_a_stored_model_keeps_spaces_if_it_was_told_to(learn, segmenter):

@@ -78,9 +78,11 @@ def test_workers_and_shard_size_do_not_change_the_model(learn, trainer):
 
 
 @pytest.mark.cluster
-def test_ray_gives_the_same_model(learn, segmenter, ray_address):
+def test_spark_and_ray_give_the_same_model(learn, segmenter, spark, ray_address):
     on_ray = learn(TEXT, {"input.shard_bytes": 2000}, execution=Execution(workers=2, ray=ray_address))
     assert model_of(on_ray) == model_of(segmenter)
+    settings = {"input.shard_bytes": 3000, "words.longest": 3, "symbols.keep_spaces": True}  # a shuffle for each length
+    assert model_of(learn(TEXT, settings, execution=Execution(spark=spark))) == model_of(learn(TEXT, settings))
 
 
 def test_an_interrupted_run_resumes_to_the_same_model(spaced_file, segmenter, tmp_path, monkeypatch):

@@ -15,7 +15,7 @@ from distcat.compiled import kernel
 from distcat.learn.model import UNIT, Batch
 from distcat.segmentation.model.kinds import kind_of
 from distcat.segmentation.model.substrings import UNKNOWN, Lattice, Substrings
-from distcat.segmentation.symbols import read_symbols
+from distcat.segmentation.symbols import read_stretches
 from distcat.store.location import Location
 from distcat.text.sentences import Sentences, joined
 
@@ -34,7 +34,7 @@ class UnigramExpectation:
     factors: Float64s  # the fixed penalties, as multipliers of each substring's probability
 
     def prepare(self, shard: Location) -> list[Batch]:
-        lines = read_symbols(shard)
+        lines = read_stretches(shard)
         cuts = np.unique(lines.offsets[:-1] // _BATCH_SYMBOLS, return_index=True)[1]
         return [self.substrings.lattice(lines.take(np.arange(*rows))) for rows in pairwise([*cuts, len(lines)])]
 
@@ -76,7 +76,7 @@ class Decoder:
 
     def count_words(self, shard: Location) -> pa.Table:
         """The words of a shard, with spaces between their symbols, and their counts."""
-        lines = read_symbols(shard)
+        lines = read_stretches(shard)
         counted = joined(lines.tokens(), np.append(self.word_starts(lines), len(lines.ids)), " ").value_counts()
         return pa.table({"symbols": counted.field("values"), "count": counted.field("counts")})
 

@@ -1,6 +1,5 @@
 """Running text and word lists, as lines and as shards of words."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple
@@ -16,16 +15,13 @@ from distcat.io.doubts import check_is_plain
 from distcat.io.formats.text import whole_lines_or_words
 from distcat.io.pieces import Reading
 from distcat.io.readers import unchecked_blocks
+from distcat.segmentation.lists import COUNTED, HEADER, is_list
 from distcat.segmentation.morphs.settings import LetterSettings
 from distcat.segmentation.morphs.words import folded, words_in
 from distcat.segmentation.symbols import AT_SPACES
 from distcat.store.location import Location
 from distcat.text.sentences import STRING, as_lines, joined, split_on_spaces
 from distcat.text.shards import Columns
-
-_COUNTED = r'^\s*(?:"?(\d{1,12})"?[\s,;]+(\S+)|(\S+?)[\s,;]+"?(\d{1,12})"?)\s*$'
-_HEADER = r"(?i)^(\W*\b(words?|forms?|tokens?|types?|counts?|freq|frequency|n)\b){2}\W*$"
-_JUDGED_LINES, _LONGEST_ENTRY = 200, 200
 
 
 class Lines(NamedTuple):
@@ -36,13 +32,6 @@ class Lines(NamedTuple):
         return pc.split_pattern(pa.array([self.text.removesuffix("\n")], STRING), "\n").flatten()
 
 
-def _is_list(start: str, shape: str = _COUNTED) -> bool:
-    """The first line may be a header, and a few entries may be phrases."""
-    lines = [line for line in start.split("\n", _JUDGED_LINES)[:-1] if line.strip()]
-    lines = lines[len(lines) > 1 :]
-    return sum(len(line) < _LONGEST_ENTRY and bool(re.search(shape, line)) for line in lines) > 0.9 * len(lines)
-
-
 def _is_plain(reading: Reading) -> bool:
     """A table of words, or of words and counts, needs no header and is printed whole."""
     source, settings = reading.piece.source, reading.settings
@@ -51,7 +40,7 @@ def _is_plain(reading: Reading) -> bool:
     if source.is_pipe or source.conditions:
         return False
     start = next(decode(replace(reading)))
-    return _is_list(start) or _is_list(start, r"^[^\s,;]+\s*$")
+    return is_list(start) or is_list(start, r"^[^\s,;]+\s*$")
 
 
 def read_lines(reading: Reading) -> Iterator[Lines]:
@@ -65,7 +54,7 @@ def read_lines(reading: Reading) -> Iterator[Lines]:
         is_counted = None
         for text in filter(None, texts):
             if is_counted is None and text.strip():
-                is_counted = _is_list(text)
+                is_counted = is_list(text)
                 if is_plain and not (is_counted or part.piece.start) and part.settings.format == "auto":
                     check_is_plain(part.piece.source, text)
             yield Lines(text, bool(is_counted))
@@ -87,9 +76,9 @@ class WordFormat:
             texts = lines.each()
             counts = pa.nulls(len(texts), STRING)
             if lines.are_counted:
-                is_entry = pc.match_substring_regex(texts, _COUNTED)
-                counts = pc.if_else(is_entry, pc.replace_substring_regex(texts, _COUNTED, r"\1\4"), counts)
-                texts = pc.replace_substring_regex(pc.replace_substring_regex(texts, _HEADER, ""), _COUNTED, r"\2\3")
+                is_entry = pc.match_substring_regex(texts, COUNTED)
+                counts = pc.if_else(is_entry, pc.replace_substring_regex(texts, COUNTED, r"\1\4"), counts)
+                texts = pc.replace_substring_regex(pc.replace_substring_regex(texts, HEADER, ""), COUNTED, r"\2\3")
             words = folded(words_in(split_on_spaces(texts), self.letters), self.letters)
             rows = np.flatnonzero(words.lengths)
             yield {"words": words.take(rows), "counts": split_on_spaces(counts).take(rows)}
