@@ -8,9 +8,8 @@ from fit_clustering import train
 from made_up import made_up
 from threadpoolctl import threadpool_limits
 
-from distcat.cluster.weights import Scorer
+from distcat.cluster.weights import Scorer, write_scorers
 from distcat.learn.model import UNIT
-from distcat.segmentation.model.guide import write_guide
 from distcat.segmentation.morphs.model.chain import Lattice
 from distcat.segmentation.morphs.model.prior import SHIPPED, Opinion, logistic
 from distcat.segmentation.morphs.model.wordlist import FIRST_ROUNDS, WordList
@@ -61,4 +60,4 @@ def fit(languages: list[Language]) -> Iterator[Scorer]:
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        write_guide(SHIPPED, list(fit([prepare(made_up(seed, size)) for seed, size in enumerate(SIZES)])))
+        write_scorers(SHIPPED, list(fit([prepare(made_up(seed, size)) for seed, size in enumerate(SIZES)])))

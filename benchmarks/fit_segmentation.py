@@ -24,11 +24,11 @@ from treebanks import treebanks
 
 import distcat
 from distcat.arrays import offsets_of, take_rows
-from distcat.cluster.weights import Scorer
+from distcat.cluster.weights import Scorer, write_scorers
 from distcat.engines.local import LocalEngine
 from distcat.learn.model import UNIT
 from distcat.segmentation.model.cues import Evidence
-from distcat.segmentation.model.guide import SHIPPED, Guide, write_guide
+from distcat.segmentation.model.guide import SHIPPED, Guide
 from distcat.segmentation.model.kinds import Kinds
 from distcat.segmentation.model.substrings import Lattice
 from distcat.segmentation.model.support import count_at_edges, find_substrings
@@ -209,14 +209,14 @@ def main() -> None:
     arguments = parser.parse_args()
     corpora = [prepare(*text) for text in texts(arguments.data)]
     if not arguments.held_out:
-        write_guide(SHIPPED, list(fit(corpora)))
+        write_scorers(SHIPPED, list(fit(corpora)))
         return
     print_header("corpus", "token F1 with its family left out")
     for fold in FOLDS:
         scorers = list(fit([corpus for corpus in corpora if corpus.family not in fold]))
         for name in chain.from_iterable(fold.values()):
             text = arguments.data / f"segment/{name}.txt.gz"
-            with patch("distcat.segmentation.training.read_guide", return_value=scorers), TemporaryDirectory() as run:
+            with patch("distcat.segmentation.training.read_scorers", return_value=scorers), TemporaryDirectory() as run:
                 distcat.segment(text, run)
                 print_row(name, distcat.evaluate(run, text)["token_f1"])
 

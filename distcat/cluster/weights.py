@@ -1,9 +1,9 @@
-"""The fitted parts of clustering: small networks over cues that name no word and no language.
+"""Small networks over cues that name no word and no language, and those of them that clustering uses.
 
-benchmarks/fit_clustering.py fits them.
+benchmarks/fit_clustering.py fits the latter.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -28,9 +28,34 @@ class Scorer(NamedTuple):
     outer: Float32s
 
     def __call__(self, cues: Float32s) -> Float32s:
+        return self.hidden(cues) @ self.outer
+
+    def hidden(self, cues: Float32s) -> Float32s:
         hidden = np.clip(cues, self.least, self.most) @ self.inner
         hidden += self.bias
-        return np.maximum(hidden, 0, out=hidden) @ self.outer
+        return np.maximum(hidden, 0, out=hidden)
+
+
+def _write(file: Path, scorers: Mapping[str, Scorer]) -> None:
+    parts = {f"{key}.{name}": part for key, scorer in scorers.items() for name, part in scorer._asdict().items()}
+    write_arrays(Location.of(file), parts)
+
+
+def _read(file: Path) -> dict[str, Scorer]:
+    parts = read_arrays(Location.of(file))
+    keys = {name.rpartition(".")[0] for name in parts}
+    return {key: Scorer(*(parts[f"{key}.{name}"] for name in Scorer._fields)) for key in keys}
+
+
+def write_scorers(file: Path, scorers: Sequence[Scorer]) -> None:
+    _write(file, {str(number): scorer for number, scorer in enumerate(scorers)})
+
+
+@cache
+def read_scorers(file: Path) -> list[Scorer]:
+    """Networks that are used one after another."""
+    scorers = _read(file)
+    return [scorers[str(number)] for number in range(len(scorers))]
 
 
 class Grain(NamedTuple):
@@ -53,20 +78,11 @@ def narrowness(classes: int) -> float:
 
 
 def write_weights(file: Path, weights: Weights) -> None:
-    parts = {
-        f"{size}.{task}.{name}": part
-        for size, grain in weights._asdict().items()
-        for task, scorer in grain._asdict().items()
-        for name, part in scorer._asdict().items()
-    }
-    write_arrays(Location.of(file), parts)
+    grains = weights._asdict().items()
+    _write(file, {f"{size}.{task}": scorer for size, grain in grains for task, scorer in grain._asdict().items()})
 
 
 @cache
 def read_weights(file: Path = SHIPPED) -> Weights:
-    parts = read_arrays(Location.of(file))
-
-    def grain(size: str) -> Grain:
-        return Grain(*(Scorer(*(parts[f"{size}.{task}.{name}"] for name in Scorer._fields)) for task in Grain._fields))
-
-    return Weights(*map(grain, Weights._fields))
+    scorers = _read(file)
+    return Weights(*(Grain(*(scorers[f"{size}.{task}"] for task in Grain._fields)) for size in Weights._fields))

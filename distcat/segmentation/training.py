@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from distcat.arrays import Bools, Float64s
+from distcat.cluster.weights import read_scorers
 from distcat.job.job import Job
 from distcat.learn.distribution import Distribution
 from distcat.learn.model import Model
@@ -14,7 +15,7 @@ from distcat.progress import notice
 from distcat.segmentation.model.cues import Evidence
 from distcat.segmentation.model.description import Description, describe
 from distcat.segmentation.model.features import SymbolClasses, feature_matrix, penalties
-from distcat.segmentation.model.guide import Guide, GuidedModel, read_guide
+from distcat.segmentation.model.guide import SHIPPED, Guide, GuidedModel
 from distcat.segmentation.model.kinds import Kinds
 from distcat.segmentation.model.penalty import fit_length_penalty
 from distcat.segmentation.model.substrings import Substrings
@@ -48,7 +49,7 @@ class Trainer:
 
     def guided(self) -> tuple[Decoder, dict[str, object]]:
         assert self.symbols is not None
-        job, substrings, scorers = self.job, self.substrings, read_guide()
+        job, substrings, scorers = self.job, self.substrings, read_scorers(SHIPPED)
         kinds = Kinds.of(substrings, self.excerpt)
         at_edges = count_at_edges(job.engines.tables, self.shards, substrings, kinds.is_mark)
         guide = Guide(Evidence(substrings, at_edges, self.symbols, kinds.numbers), self.is_listed)

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from distcat import Execution, UserError, evaluate, load, segment
-from distcat.segmentation.model.guide import read_guide
+from distcat.cluster.weights import read_scorers
+from distcat.segmentation.model.guide import SHIPPED
 from distcat.segmentation.score import compare
 from distcat.segmentation.symbols import SymbolFormat
 from distcat.store.work import Checkpoints
@@ -100,7 +101,7 @@ def test_an_interrupted_run_resumes_to_the_same_model(spaced_file, segmenter, tm
         segment(spaced_file, tmp_path)
     assert model_of(segment(spaced_file, tmp_path)) == model_of(segmenter)
     assert segment(spaced_file, tmp_path).version.number == 1
-    assert rounds == list(range(len(read_guide()) - 1))
+    assert rounds == list(range(len(read_scorers(SHIPPED)) - 1))
 
 
 def test_a_class_table_is_used_and_a_changed_one_is_noticed(spaced_file, tmp_path):

@@ -1,6 +1,6 @@
 """Cues to whether a substring is a word, from the text alone. None names a symbol or a language."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -120,8 +120,10 @@ class Evidence:
 TEXT_CUES = 55
 
 
-def stacked(cues: Iterator[Array | float], size: int, count: int) -> Float32s:
-    """A row for each cue."""
+def stacked(cues: Iterable[Array | float], size: int, count: int | None = None) -> Float32s:
+    """A row for each cue. Given their `count`, it need not hold them all twice."""
+    if count is None:
+        count = len(cues := list(cues))
     table = np.empty((count, size), np.float32)
     for row, values in zip(table, cues, strict=True):
         row[:] = values

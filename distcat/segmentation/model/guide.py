@@ -5,7 +5,6 @@ benchmarks/fit_segmentation.py fits the networks, one for each round.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import ClassVar
@@ -21,8 +20,6 @@ from distcat.learn.model import Model
 from distcat.segmentation.model.cues import Evidence, stacked
 from distcat.segmentation.model.unigram import WORDS, UnigramExpectation
 from distcat.segmentation.model.usage import USAGE_CUES, usage_cues
-from distcat.store.location import Location
-from distcat.store.tables import read_arrays, write_arrays
 from distcat.text.sentences import numbers
 
 SHIPPED = Path(__file__).with_name("guide.parquet")
@@ -31,18 +28,6 @@ RULED_OUT = -500.0  # the log score of a string that is no longer a candidate
 _LEAST_COUNT = 0.003  # a string that is expected less often is ruled out
 _SHAPE_STEPS, _SHAPE_PENALTY = 15, 0.5
 _BLOCK = 4096  # rows, so that a network's work stays in the cache
-
-
-def write_guide(file: Path, scorers: Sequence[Scorer]) -> None:
-    parts = {f"{number}.{name}": part for number, one in enumerate(scorers) for name, part in one._asdict().items()}
-    write_arrays(Location.of(file), parts)
-
-
-@cache
-def read_guide(file: Path = SHIPPED) -> list[Scorer]:
-    parts = read_arrays(Location.of(file))
-    rounds = range(len(parts) // len(Scorer._fields))
-    return [Scorer(*(parts[f"{number}.{name}"] for name in Scorer._fields)) for number in rounds]
 
 
 class Shapes:

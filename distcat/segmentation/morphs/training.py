@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from distcat.arrays import Bools, Int64s, offsets_of, take_rows
+from distcat.cluster.weights import read_scorers
 from distcat.job.job import Job
 from distcat.learn.settings import TrainingSettings
-from distcat.segmentation.model.guide import read_guide
 from distcat.segmentation.morphs.model.chain import ChainModel, Tables
 from distcat.segmentation.morphs.model.cues import Words
 from distcat.segmentation.morphs.model.decoder import Decoder, Known, kinds_of
@@ -38,7 +38,7 @@ def train(
 ) -> Decoder:
     """`step` names the corpus's words. The examples are among `words`, whose `symbols` are given."""
     listed, each = WordList.of(symbols, counts), job.engines.local.map
-    statistics, scorers = listed.statistics, read_guide(SHIPPED)
+    statistics, scorers = listed.statistics, read_scorers(SHIPPED)
     first = _em(job, "Boundaries", [step, list(examples)], listed.first_model(), FIRST_ROUNDS, symbols, None)
 
     rows = places_among(pa.array(examples, STRING), words).astype(np.int64)

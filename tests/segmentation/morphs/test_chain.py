@@ -8,8 +8,9 @@ import pytest
 import scipy.sparse as sp
 
 from distcat.learn.model import UNIT
+from distcat.segmentation.model.cues import stacked
 from distcat.segmentation.morphs.model import lattice
-from distcat.segmentation.morphs.model.cues import Words, stacked
+from distcat.segmentation.morphs.model.cues import Words
 from distcat.segmentation.morphs.model.grams import LONGEST, Places, substrings_of
 from distcat.segmentation.morphs.model.lattice import CLOSES, EDGE, GOES_ON, OPENS, STEM, Posteriors, Scores
 from distcat.segmentation.morphs.model.teaching import regression_loss

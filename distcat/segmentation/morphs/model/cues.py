@@ -192,12 +192,3 @@ def of_chain(places: Places, found: Posteriors) -> Iterator[Array]:
     yield from (found.ends[:, PREFIX], found.ends[:, STEM], found.starts[:, STEM], found.starts[:, SUFFIX])
     for kind in (PREFIX, SUFFIX):
         yield places.summed(found.starts[:, kind] - found.ends[:, kind]) - found.starts[:, kind]
-
-
-def stacked(cues: Iterable[Array | float], size: int) -> Float32s:
-    """(cues, places)"""
-    each = list(cues)
-    rows = np.empty((len(each), size), np.float32)
-    for row, cue in zip(rows, each, strict=True):
-        row[:] = cue
-    return rows

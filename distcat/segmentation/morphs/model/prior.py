@@ -12,8 +12,9 @@ import numpy as np
 
 from distcat.arrays import Float32s, Floats, Int32s
 from distcat.cluster.weights import Scorer
+from distcat.segmentation.model.cues import stacked
 from distcat.segmentation.morphs.model.chain import Lattice, Tables, posteriors
-from distcat.segmentation.morphs.model.cues import CONTEXT, Statistics, Tallies, Words, of_chain, stacked
+from distcat.segmentation.morphs.model.cues import CONTEXT, Statistics, Tallies, Words, of_chain
 from distcat.segmentation.morphs.model.grams import Places
 
 SHIPPED = Path(__file__).with_name("prior.parquet")

@@ -24,7 +24,7 @@ def taught(scorer: Scorer, places: Places, cues: Float32s, is_cut: Bools) -> tup
     inside = np.flatnonzero(~places.is_start)
     if not len(inside):
         return scorer, Correction.none()
-    hidden = np.maximum(np.clip(cues[inside], scorer.least, scorer.most) @ scorer.inner + scorer.bias, 0) * scorer.outer
+    hidden = scorer.hidden(cues[inside]) * scorer.outer
     grams, mean = contexts_of(places)[:, inside], hidden.mean(0)
     windows, rows = np.nonzero(grams != UNKNOWN)
     width = int(grams.max()) + 2
