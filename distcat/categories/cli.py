@@ -112,17 +112,23 @@ def tag(
 
 
 def demo(
-    out: Annotated[str | None, Option("--out", metavar="RUN", help="Keep the run in this folder.")] = None,
-    config: options.ConfigOption = None,
+    out: Annotated[str | None, Option("--out", metavar="RUN", help="Keep the categories in this run folder.")] = None,
+    config: Annotated[str, Option("--config", help="A preset of induce, such as default, or a TOML file.")] = "fast",
 ) -> None:
-    """Learn categories from the Python language reference, show them, and tag a sentence."""
-    from distcat.categories.demo import CLASSES, SENTENCE, write_demo_corpus
+    """Go from raw text to categories, tags and a tree, on text that ships with Python."""
+    from distcat.categories.demo import CLASSES, SENTENCE, compiling_the_parser, drawn, write_demo_corpus
 
-    with TemporaryDirectory(prefix="distcat-") as scratch:
+    with TemporaryDirectory(prefix="distcat-") as scratch, compiling_the_parser(Path(scratch)):
         corpus = write_demo_corpus(Path(scratch))
         tagger = distcat.induce(corpus, out, classes=CLASSES, config=config)
+        [words] = distcat.parse(corpus, categories=tagger, config="fast").analyse(SENTENCE)
+        print("1. Categories of words that are used alike, learnt from the Python language reference (induce):\n")
         _show_categories(tagger)
-        print("\n" + " ".join(f"{word}/{category}" for word, category in tagger.tag_text(SENTENCE)[0]))
+    print("\n2. A new sentence, with a guess at each word's part of speech (tag):\n")
+    print(*(f"{word.text}/{word.upos}" for word in words))
+    print("\n3. Its tree, with each word under the one that it depends on (parse):\n")
+    print(*drawn(words), sep="\n")
+    print("\nNow try text of your own: distcat parse FILE --out run")
 
 
 COMMANDS = {"Categories": [demo, induce, tag], "Teaching": [review, *teaching.COMMANDS], "The lexicon": cli.COMMANDS}

@@ -1,11 +1,18 @@
-"""English text that ships with Python, for a first run with nothing to download."""
+"""What `demo` needs: English text that ships with Python, a quick first compile, and a drawn tree."""
 
 import re
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from pydoc_data.topics import topics
 
+import distcat
+
 CLASSES = 20
-SENTENCE = "When a class is called, the call returns a new frobnicator object."
+SENTENCE = "The function returns a new frobnicator from the list."
+_TAGGED = "1\tdogs\t_\tNOUN\t_\t_\t_\t_\t_\t_\n2\tbark\t_\tVERB\t_\t_\t_\t_\t_\t_\n\n"
 
 
 def write_demo_corpus(folder: Path) -> Path:
@@ -15,3 +22,25 @@ def write_demo_corpus(folder: Path) -> Path:
     file = folder / "python-reference.txt"
     file.write_text("\n\n".join(dict.fromkeys(p for p in prose if p.count(" ") > 8 and p[-1] in ".:")), "utf-8")
     return file
+
+
+def drawn(words: Sequence["distcat.Word"], head: int = 0, margin: str = "") -> Iterator[str]:
+    """The lines of the tree below `head`."""
+    dependents = [(number, word) for number, word in enumerate(words, 1) if word.head == head]
+    for number, word in dependents:
+        branch, below = ("", "") if not head else ("└─ ", "   ") if number == dependents[-1][0] else ("├─ ", "│  ")
+        yield f"{margin}{branch}{word.text} ({word.relation})"
+        yield from drawn(words, number, margin + below)
+
+
+@contextmanager
+def compiling_the_parser(scratch: Path) -> Iterator[None]:
+    """numba compiles on one thread. Another process fills its cache meanwhile, by parsing two words."""
+    (text := scratch / "two-words.conllu").write_text(_TAGGED, "utf-8")
+    arguments = "parse", str(text), "--config", "plain", "--out", str(scratch / "grammar"), "--workers", "1"
+    command = sys.executable, "-P", "-m", "distcat", *arguments
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as helper:
+        try:
+            yield
+        finally:
+            helper.kill()

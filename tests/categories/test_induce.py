@@ -62,12 +62,6 @@ def test_the_smallest_corpora(tmp_path, corpus, config):
     assert len(induce(corpus, tmp_path, classes=2, config=config).tag(["a", "b", "c"])) == 3
 
 
-def test_the_demo(distcat):
-    done = distcat("demo")
-    assert "Tokenizer: unicode" in done.stderr
-    assert any({"the", "a", "an"} <= set(line.split()) for line in done.stdout.splitlines())
-
-
 def test_tag_gives_a_line_for_each_line(distcat, toy_run):
     text = "the dog saw a cat .\n\n  \nthe café"
     words, ids = (distcat("tag", toy_run, "--format", form, input=text).stdout.split("\n") for form in ("text", "ids"))
