@@ -15,7 +15,8 @@ from tests.toy import WORDS, toy_conllu, toy_sentences, toy_text
 
 # The pages of the lexicon and of alignment have tests of their own, which check the results too.
 TOPICS = ("python", "categories", "settings", "reruns", "published-methods", "migrating", "parsing", "segmentation")
-TOPICS += ("results", "by-column", "universal-tags", "teaching", "review", "grammar", "morphs")
+TOPICS += ("results", "by-column", "universal-tags", "teaching", "grammar", "morphs")
+TOPICS += ("first-steps", "nightly", "new-language")
 PAGES = [
     "README.md",
     "docs/quality.md",
@@ -23,6 +24,17 @@ PAGES = [
     "docs/big-corpora.md",
     *(f"docs/{name}.md" for name in TOPICS),
 ]
+
+
+def posts(count, seed):
+    return "".join(json.dumps({"text": line}) + "\n" for line in toy_text(count, seed).splitlines())
+
+
+GUIDES_FILES = {
+    "docs/first-steps.md": {"corpus.txt": toy_text().replace("house", "ship")},
+    "docs/nightly.md": {"posts/day=1/part-0.jsonl": posts(600, 0), "incoming/day=2/part-0.jsonl": posts(60, 1)},
+    "docs/new-language.md": {"english.conllu": toy_conllu(100), "translation.txt": toy_text(100)},
+}
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -45,7 +57,9 @@ def test_the_examples_run(page, tmp_path):
         "new.txt": spaced_text(3, seed=1).replace(" ", ""),
         "gold.txt": spaced_text(100),
     }
+    files |= GUIDES_FILES.get(page, {})
     for name, content in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(content, "utf-8")
     blocks = blocks_of(page)
     assert blocks
@@ -63,7 +77,19 @@ def test_the_worked_settings_load():
     assert load_settings(CategorySettings, ROOT / "conf/large-corpus.toml", {}).head.words == 100_000
 
 
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_links_lead_somewhere():
-    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
-        for target in re.findall(r"\]\(([^):#]+)[#)]", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+    for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")):
+        for path, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page.name} links to {path}"
+            assert not anchor or anchor in anchors_of(target), f"{page.name} links to {path}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"docs/([\w-]+\.md)", (ROOT / "README.md").read_text().partition("## Manual")[2])
+    assert sorted(listed) == sorted(page.name for page in ROOT.glob("docs/*.md"))
