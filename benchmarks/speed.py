@@ -12,9 +12,20 @@ from common import DISTCAT, Cost, measure, print_header, print_row, unpacked, wo
 from hmmlearn.hmm import CategoricalHMM
 from threadpoolctl import threadpool_limits
 
+import distcat
 from distcat.categories.hmm import dense
 from distcat.categories.hmm.expectation import cut_batches
 from distcat.text.sentences import Sentences
+
+
+def singly_seconds(run: Path, lines: list[str], step: int = 20) -> float:
+    """Scaled up from an even sample of the lines."""
+    tagger, sentences = distcat.Tagger.load(run), [line.split() for line in lines[::step]]
+    tagger.tag(sentences[0])
+    start = time.process_time()
+    for sentence in sentences:
+        tagger.tag(sentence)
+    return step * (time.process_time() - start)
 
 
 def commands(corpus: Path, scratch: Path, peer: str | None, many_classes: bool) -> None:
@@ -38,6 +49,7 @@ def commands(corpus: Path, scratch: Path, peer: str | None, many_classes: bool) 
     report("`tag`", measure(*DISTCAT, "tag", run, corpus))
 
     lines = corpus.read_text("utf-8").splitlines(keepends=True)
+    print_row("`tagger.tag`, a sentence at a time", (singly := singly_seconds(run, lines)) / unit, singly, "", "")
     (nightly := scratch / "nightly").mkdir()
     (nightly / "old.txt").write_text("".join(line for n, line in enumerate(lines) if n % 11), "utf-8")
     induce(text=nightly)

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 import distcat
 from distcat.cli import options
+from distcat.cli.common import start_arrow_lightly
 from distcat.cli.console import print_json, print_table, say, visible, write_output
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ _SideOption = Annotated[str | None, Option(help="Alignment: look only on the sou
 
 
 def _opened(run: str, version: int | None) -> "Version":
+    start_arrow_lightly()
     from distcat.store.run import Run
 
     return Run(run).version(version)

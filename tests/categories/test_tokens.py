@@ -63,7 +63,7 @@ def test_probabilities_equal_those_of_enumeration(tagger):
 
 @given(st.lists(st.lists(st.sampled_from(["the", "The", "duck", "saw", "a", ".", "wug", "e\u0301"]), max_size=6)))
 def test_one_sentence_is_tagged_as_in_a_batch(tagger, sentences):
-    batched = tagger.tag_sentences([*sentences, ["the"] * 300])[:-1]
+    batched = tagger.tag_sentences([*sentences, [f"wug{n}" for n in range(300)]])[:-1]
     assert [tagger.tag(sentence) for sentence in sentences] == batched
     assert [tagger.tag(np.array(sentence, str)) for sentence in sentences] == batched
 
