@@ -49,7 +49,8 @@ class _Kernel:
             compiler = partial(numba.njit, self._function, **options)
             try:
                 self._dispatcher = compiler(cache=True)
-                _load_lightly(getattr(self._dispatcher, "_cache", None))
+                if not numba.config.DISABLE_JIT:
+                    _load_lightly(cast(Any, self._dispatcher)._cache)
             except RuntimeError:  # neither the install nor the user's home can be written to
                 _outlook = "No folder can hold them, so every run will; set NUMBA_CACHE_DIR to a writable one."
                 self._dispatcher = compiler()
@@ -59,7 +60,8 @@ class _Kernel:
 def _load_lightly(stored: Any) -> None:
     """Before numba looks in its cache, it imports all that compiling needs, which takes 0.3 s and 35 MB.
 
-    Cached code needs only numba's runtime, unless it hashes strings, as no kernel does.
+    Cached code needs only numba's runtime, unless it hashes strings, as no kernel does. This is no public API,
+    so pyproject.toml admits no numba newer than tests/test_compiled.py has passed on.
     """
     from numba.core.runtime import rtsys
 
@@ -67,8 +69,7 @@ def _load_lightly(stored: Any) -> None:
         rtsys.initialize(context)
         return stored._load_overload(signature, context)
 
-    if hasattr(stored, "_load_overload"):
-        stored.load_overload = load
+    stored.load_overload = load
 
 
 @contextmanager
