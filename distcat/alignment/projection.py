@@ -4,7 +4,6 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pyarrow as pa
@@ -77,7 +76,7 @@ def project(
             f"give the {SIDES[1 - side]} side's tags as --tags: CoNLL-U, or a run folder of word categories"
         )
     tagging, origin = _tagging(tags, chosen.input)
-    with TemporaryDirectory(prefix="distcat-") as scratch:
+    with Location.scratch() as scratch:
         if aligner is None and bitext is not None:
             align(bitext, aligner := scratch, target=target, settings=settings, execution=Execution(workers=workers))
             bitext = target = None  # a pipe cannot be read again

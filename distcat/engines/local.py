@@ -7,7 +7,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import partial
 from itertools import chain
 from tempfile import TemporaryFile, gettempdir
 from typing import IO, Any
@@ -19,6 +18,7 @@ from distcat.errors import UserError
 from distcat.learn.model import Batch, Expectation, Expected, ShardPool, total
 from distcat.store.backends import explained
 from distcat.store.location import Location
+from distcat.store.traffic import thread_pool
 
 _SHUFFLE_MEMORY = 256 << 20
 
@@ -35,17 +35,14 @@ class LocalEngine:
         if self.workers == 1:
             yield from map(task, items)
             return
-        threads = ThreadPoolExecutor(self.workers)
         pending: deque[Future[Result]] = deque()
-        try:
+        with thread_pool(self.workers) as threads:
             for item in items:
                 pending.append(threads.submit(task, item))
                 if len(pending) > 2 * self.workers:  # finished results must not pile up
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
-        finally:
-            threads.shutdown(wait=False, cancel_futures=True)
 
     def shuffle(
         self,
@@ -130,9 +127,18 @@ class _ThreadPool:
                     return
                 ready.extend(cache.batches(index))
 
-        work = partial(cache.expect, probabilities=probabilities, hard=hard)
-        try:
-            return total(self._engine.map(work, [next_batches() for _ in range(self._engine.workers)]))
-        finally:
-            unread.clear()  # after an error or an interrupt, the other threads stop too
+        def stop() -> None:
+            unread.clear()
             ready.clear()
+
+        def work(_: int) -> Expected:
+            try:
+                return cache.expect(next_batches(), probabilities, hard)
+            except Exception:
+                stop()
+                raise
+
+        try:
+            return total(self._engine.map(work, range(self._engine.workers)))
+        finally:
+            stop()  # after an interrupt

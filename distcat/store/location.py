@@ -1,5 +1,6 @@
 """A path on this machine or in an object store."""
 
+import atexit
 import fcntl
 import hashlib
 import json
@@ -277,8 +278,12 @@ class Location:
     @contextmanager
     def scratch() -> Iterator[Path]:
         """A path on this machine, for content too large for memory, until the block ends."""
-        with TemporaryDirectory(prefix="distcat-") as folder, explained(folder):
-            yield Path(folder, "content")
+        with TemporaryDirectory(prefix="distcat-", ignore_cleanup_errors=True) as folder, explained(folder):
+            try:
+                yield Path(folder, "content")
+            except BaseException:
+                atexit.register(shutil.rmtree, folder, ignore_errors=True)  # other threads may still be writing there
+                raise
 
     def replace_with(self, choose: Callable[[], "Location | None"]) -> None:
         """Copy here the file that `choose` names, if any, with no other such copy between the choice and the write."""

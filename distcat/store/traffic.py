@@ -50,6 +50,19 @@ def waiting() -> Iterator[None]:
             _thread.cores = cores
 
 
+@contextmanager
+def thread_pool(size: int) -> Iterator[ThreadPoolExecutor]:
+    """An error waits for the calls under way, so that none writes after it is reported. An interrupt does not."""
+    threads = ThreadPoolExecutor(size)
+    try:
+        yield threads
+    except Exception:
+        threads.shutdown(cancel_futures=True)
+        raise
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+
+
 def overlapped(call: Callable[[Item], Result], items: Iterable[Item], at_once: int) -> Iterator[Result]:
     """The results in order, with so many calls under way."""
     pending: deque[Future[Result]] = deque()
@@ -60,13 +73,10 @@ def overlapped(call: Callable[[Item], Result], items: Iterable[Item], at_once: i
         with waiting():
             return pending.popleft().result()
 
-    threads = ThreadPoolExecutor(at_once)
-    try:
+    with thread_pool(at_once) as threads:
         for item in items:
             pending.append(threads.submit(call, item))
             if len(pending) > at_once:
                 yield oldest()
         while pending:
             yield oldest()
-    finally:
-        threads.shutdown(wait=False, cancel_futures=True)
