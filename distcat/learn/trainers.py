@@ -137,7 +137,7 @@ def train(
             advance(1)
 
     if not model.converges:
-        ending, words = "planned", f"finished its {len(objectives)} rounds"
+        ending, words = "planned", f"finished its {len(objectives)} round{'s' * (len(objectives) != 1)}"
     elif _has_converged(objectives, settings):
         ending, words = "converged", f"converged after {len(objectives)} rounds"
     elif len(objectives) >= settings.rounds:
