@@ -53,13 +53,17 @@ def waiting(what: Callable[[], str], seconds: float = QUIET_SECONDS) -> Iterator
 @contextmanager
 def _log_when_done(title: str, total: float | None, unit: str) -> Iterator[Advance]:
     done, start, draw, lock = 0.0, time.perf_counter(), bar(title, total, unit), threading.Lock()
+    last_line = start
 
     def advance(amount: float) -> None:
-        nonlocal done
+        nonlocal done, last_line
         with lock:
             done += float(amount)
             if draw:
                 draw(done, False)
+            if (now := time.perf_counter()) - last_line > 2 * QUIET_SECONDS:
+                last_line = now
+                notice(f"{title}: {done:,.0f}{f' of {total:,.0f}' if total else ''} {unit} so far.")
 
     yield advance
     if draw:
