@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import distcat
-from distcat.cli import options
+from distcat.cli import options, tasks
 from distcat.cli.common import show_models, start_arrow_lightly
 from distcat.cli.console import say, write_output
 
@@ -85,4 +85,4 @@ def project(
         say("The run has this projection already.")
 
 
-COMMANDS = {"Alignment": [align, project]}
+COMMANDS = {tasks.LEARN: [align], tasks.CORRECT: [project]}

@@ -11,7 +11,7 @@ import distcat
 from distcat.categories.answers import cli as teaching
 from distcat.categories.lexicon import cli
 from distcat.categories.review.cli import review
-from distcat.cli import options
+from distcat.cli import options, tasks
 from distcat.cli.common import show_models, start_arrow_lightly
 from distcat.cli.console import print_table, write_output
 
@@ -131,4 +131,11 @@ def demo(
     print("\nNow try text of your own: distcat parse FILE --out run")
 
 
-COMMANDS = {"Categories": [demo, induce, tag], "Teaching": [review, *teaching.COMMANDS], "The lexicon": cli.COMMANDS}
+COMMANDS = {
+    tasks.START: [demo],
+    tasks.LEARN: [induce],
+    tasks.APPLY: [tag],
+    tasks.EXPLORE: [cli.classes, cli.similar],
+    tasks.CORRECT: [review, *teaching.COMMANDS, cli.name],
+    tasks.MAINTAIN: [cli.diff],
+}

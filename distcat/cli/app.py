@@ -11,6 +11,7 @@ import typer
 
 import distcat
 from distcat.cli import common, json_lines, queries
+from distcat.cli.tasks import TASKS
 from distcat.registry import KINDS, module_of
 
 
@@ -45,15 +46,17 @@ def _own_options(
 def build_app() -> typer.Typer:
     app = typer.Typer(
         help="Learn the grammar of unlabelled text, in any language.",
+        epilog="New here? Run distcat demo. For a command's options, run distcat COMMAND --help.",
         callback=_own_options,
         add_completion=False,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
     )
-    for module in (*(module_of(kind, "cli") for kind in KINDS), queries, common):
-        for panel, commands in module.COMMANDS.items():
-            for command in commands:
-                app.command(rich_help_panel=panel)(_with_groups_spread(command))
+    modules = *(module_of(kind, "cli") for kind in KINDS), queries, common
+    for task in TASKS:
+        for module in modules:
+            for command in module.COMMANDS.get(task, ()):
+                app.command(rich_help_panel=task)(_with_groups_spread(command))
     return app
 
 

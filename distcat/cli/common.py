@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 import distcat
-from distcat.cli import options
+from distcat.cli import options, tasks
 from distcat.cli.console import print_json, print_table
 
 if TYPE_CHECKING:
@@ -125,7 +125,7 @@ def evaluate(
         print_table(("category", *table["tags"]), ((number, *row) for number, row in enumerate(table["counts"])))
 
 
-COMMANDS = {"Any model": [evaluate, versions, rollback, prune]}
+COMMANDS = {tasks.APPLY: [evaluate], tasks.MAINTAIN: [versions, rollback, prune]}
 
 
 class _NoPandas(MetaPathFinder):

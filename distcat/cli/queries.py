@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import distcat
-from distcat.cli import options
+from distcat.cli import options, tasks
 from distcat.cli.common import start_arrow_lightly
 from distcat.cli.console import print_json, print_table, say, visible, write_output
 
@@ -169,4 +169,4 @@ def report(
         print(visible(where))
 
 
-COMMANDS = {"The lexicon": [lookup, examples, sql, export, report]}
+COMMANDS = {tasks.EXPLORE: [lookup, examples, sql, export, report]}

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import distcat
-from distcat.cli import options
+from distcat.cli import options, tasks
 from distcat.cli.common import show_models
 from distcat.cli.console import write_output
 from distcat.errors import UserError
@@ -55,4 +55,4 @@ def parse(
         write_output(parser.parse_files(None, printed, workers=engines.workers, labels=labels))
 
 
-COMMANDS = {"Parsing": [parse]}
+COMMANDS = {tasks.LEARN: [parse]}

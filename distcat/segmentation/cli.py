@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import distcat
-from distcat.cli import options
+from distcat.cli import options, tasks
 from distcat.cli.common import show_models
 from distcat.cli.console import write_output
 from distcat.cli.options import Named
@@ -94,4 +94,4 @@ def _apply(
         distcat.segment_corpus(models, files, mode.out, settings, engines.execution(), mode.drop_missing)
 
 
-COMMANDS = {"Segmentation": [segment]}
+COMMANDS = {tasks.LEARN: [segment]}

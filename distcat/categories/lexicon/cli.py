@@ -144,6 +144,3 @@ def name(
     number = lexicon.name(category, name)
     now = lexicon.classes()[number]["name"]
     say(f"Category {number} is called {now}." if now else f"Category {number} has no name.")
-
-
-COMMANDS = [classes, similar, name, diff]

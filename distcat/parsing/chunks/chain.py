@@ -60,7 +60,10 @@ def _backward(factors: Float32s, start: int, end: int, takes_best: bool, rest: F
 @kernel
 def count_steps(factors: Float32s, offsets: Int64s, rows: Ints, counts: Int64s) -> None:
     """Add each token's expected steps to its row of `counts`, in units."""
-    rest, now = np.empty((np.max(np.diff(offsets)) + 1, 3)), np.empty((2, 3))
+    longest = 0
+    for sentence in range(len(offsets) - 1):  # np.diff would take seconds to compile
+        longest = max(longest, offsets[sentence + 1] - offsets[sentence])
+    rest, now = np.empty((longest + 1, 3)), np.empty((2, 3))
     for sentence in range(len(offsets) - 1):
         start, end = offsets[sentence], offsets[sentence + 1]
         _backward(factors, start, end, False, rest)
