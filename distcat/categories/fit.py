@@ -13,7 +13,7 @@ from distcat.categories.steps import lineage, tokenising
 from distcat.categories.steps.attaching import attach_tail
 from distcat.categories.steps.clustering import cluster
 from distcat.categories.steps.contexts import find_items, gather_contexts
-from distcat.categories.steps.counting import WordShards, count
+from distcat.categories.steps.counting import Check, WordShards, count
 from distcat.categories.steps.drift import checking_drift
 from distcat.categories.steps.embedding import embed
 from distcat.categories.steps.exchanging import exchange_all
@@ -107,14 +107,14 @@ def induce(
     return tagger(job.version) if job.version else None
 
 
-def learn(request: Request, job: Job) -> None:
+def learn(request: Request, job: Job, check: Check | None = None) -> None:
     settings = request.settings
     reading = tokenising.text_settings(job.sources, request, job.parent)
     # Importing would later hold up every thread, whereas reading seldom needs the interpreter.
     chore = partial(import_module, "scipy.cluster.hierarchy" if settings.has_stages and not job.parent else "scipy")
     with job.engines.local.meanwhile(chore):
         corpus = job.read(
-            WordShards(reading), request.seeds, request.supersedes(job.parent), partial(_restore, request, job)
+            WordShards(reading, check), request.seeds, request.supersedes(job.parent), partial(_restore, request, job)
         )
     text = tokenising.for_tagging(reading, corpus.tokenizers)
     with job.phase("counts"):

@@ -76,6 +76,10 @@ class Passage:
     source: Block | None = None  # of text that had no tags
 
 
+def check_lengths(block: Block, reading: Reading) -> None:
+    _within_limit(Passage(block.sentences), block.lines, reading)
+
+
 def _within_limit(block: Passage, lines: Ints, reading: Reading) -> Passage:
     for line in lines[block.words.lengths > LONGEST_SENTENCE]:
         reading.reject(line, f"{TOO_LONG}; --skip-bad-rows leaves it unparsed")

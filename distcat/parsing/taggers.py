@@ -18,6 +18,7 @@ from distcat.job.job import Job
 from distcat.job.model import SegmentingModel
 from distcat.job.running import run_job
 from distcat.job.sharding import Sharded
+from distcat.parsing.reading import check_lengths
 from distcat.parsing.sampling import sample_of
 from distcat.parsing.settings import DependencySettings
 from distcat.store.archive import HeldVersion, held
@@ -44,7 +45,8 @@ def induction_request(settings: DependencySettings, segmenter: SegmentingModel |
 def induced(job: Job, request: Request) -> Tagger:
     """Run `induce` on the job's text and engines, in a run folder within the job's."""
     settings, inputs = request.settings.model_copy(update={"input": job.reading}), Inputs(job.sources)
-    arguments = job.run.folder / INDUCED, Tagger.KIND, settings, inputs, partial(fit.learn, request), fit.PHASES
+    learn = partial(fit.learn, request, check=None if job.reading.skip_bad_rows else check_lengths)
+    arguments = job.run.folder / INDUCED, Tagger.KIND, settings, inputs, learn, fit.PHASES
     copied = request.segmenter.origins if request.segmenter else []
     version = run_job(*arguments, None, force=job.force, copied=copied, shared=job.engines).version
     assert version

@@ -101,7 +101,8 @@ def test_a_tree_does_not_depend_on_the_sentences_beside_it(parser, corpus):
 
 
 def test_samples_do_not_depend_on_shards_or_order(corpus, tmp_path, monkeypatch):
-    monkeypatch.setattr("distcat.parsing.guiding._SAMPLE_TOKENS", 500)
+    for module in ("sampling", "guiding"):
+        monkeypatch.setattr(f"distcat.parsing.{module}.SAMPLE_TOKENS", 500)
     (other := tmp_path / "other.conllu").write_text("\n\n".join(corpus.read_text().split("\n\n")[-2::-1]) + "\n\n")
     settings = {"scorer.max_tokens": 900}
     whole = parse(corpus, settings=settings)

@@ -1,7 +1,7 @@
 """Shards with their own bigram counts, and the corpus's vocabulary and bigram tables."""
 
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from math import ceil
@@ -14,6 +14,7 @@ from distcat.arrays import Int64s
 from distcat.categories.settings import CategorySettings
 from distcat.engines.base import tracked
 from distcat.errors import UserError
+from distcat.io.blocks import Block
 from distcat.io.pieces import Reading
 from distcat.io.readers import read_blocks
 from distcat.job.job import Job
@@ -33,11 +34,14 @@ _QUANTILES = 48
 _SAMPLED_SHARDS = 512
 _PAIRS_A_PART = 750_000  # counted shard by shard, while the parts are few
 
+Check = Callable[[Block, Reading], None]
+
 
 @dataclass(frozen=True)
 class WordShards:
     is_ordered: ClassVar[bool] = False
     text: TextSettings
+    check: Check | None = None  # of a job that goes on to use the text, so that it refuses before the learning
 
     @property
     def identity(self) -> object:
@@ -45,7 +49,10 @@ class WordShards:
         return uuid.uuid4().hex if isinstance(self.text, OwnTokenizer) else self.text
 
     def read(self, reading: Reading) -> Iterator[Columns]:
-        return ({"words": normalise(block.sentences, self.text)} for block in read_blocks(reading, self.text))
+        for block in read_blocks(reading, self.text):
+            if self.check:
+                self.check(block, reading)
+            yield {"words": normalise(block.sentences, self.text)}
 
     def summarise(self, columns: Columns, shard: Location) -> dict[str, object]:
         counts = count_bigrams(columns["words"])
