@@ -13,7 +13,7 @@ from distcat.alignment.model.batches import Text
 from distcat.alignment.model.decoder import shipped
 from distcat.alignment.model.inference import Inference, Tables, in_units
 from distcat.alignment.model.listing import Linked, Listing, counts_of
-from distcat.alignment.model.stored import Experience, Trained, named_after
+from distcat.alignment.model.stored import Experience, Trained
 from distcat.alignment.model.support import Support, Vocabularies, Vocabulary, by_side, halves, keys_of, pairs_of
 from distcat.alignment.model.translations import POWER, Evidence, Nulls, Translations
 from distcat.alignment.model.unseen import ids_with_stand_ins
@@ -24,7 +24,7 @@ from distcat.job.sharding import Sharded
 from distcat.learn.model import UNIT, Model
 from distcat.learn.settings import TrainingSettings
 from distcat.progress import notice
-from distcat.store.tables import Arrays
+from distcat.store.tables import Arrays, section
 from distcat.store.work import Step
 from distcat.text.sentences import STRING
 from distcat.text.shards import write_shard
@@ -103,7 +103,7 @@ class Learning:
             stand_ins = [ids_with_stand_ins(old, new.words)[0] for old, new in known]
             own = {name: parent.tables[name] for name in ("words", "null")}
             return replace(parent.inference, text=self.text, fixed=parent.jumps), own, stand_ins
-        stems = Support.of(named_after("stems", stored))
+        stems = Support.of(section(stored, "stems"))
         model = tables.warm_up_model(stems, self.settings.null)
         sample = [surveyed / f"sample-{part}.parquet" for part in range(stored["parts"])]
         plan = TrainingSettings(rounds=self.settings.warm_up, tolerance=0)

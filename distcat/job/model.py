@@ -1,8 +1,9 @@
 """What every trained model can do: be loaded, saved and pickled, whatever becomes of its run folder."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import ClassVar, NamedTuple, Self
 
@@ -14,6 +15,7 @@ from distcat.io.output import write_file
 from distcat.io.settings import InputSettings
 from distcat.io.source import PathLike, Source
 from distcat.io.sources import find_sources
+from distcat.io.streams import batched
 from distcat.job.job import Job
 from distcat.job.migration import warn_of_new_formats
 from distcat.registry import module_of
@@ -91,6 +93,7 @@ class TrainedModel:
         return str(module_of(self.KIND, "notebook").model_html(self, repr(self).strip("<>")))
 
 
+@checked
 class SegmentingModel(TrainedModel, ABC):
     """One that can be the tokeniser of another."""
 
@@ -100,6 +103,17 @@ class SegmentingModel(TrainedModel, ABC):
         manifest = self.version.manifest
         files = {name: checksum for name, checksum in manifest.files.items() if is_of_the_model(name)}
         return digest(files, manifest.requests[0])
+
+    def __call__(self, line: str) -> list[str]:
+        """What `segment` gives for one line."""
+        return self.segment([line])[0]
+
+    def pipe(self, lines: Iterable[str], *, batch_size: int = 1000) -> Iterator[list[str]]:
+        """Call the model on each line of a stream, `batch_size` of them at a time."""
+        return chain.from_iterable(map(self.segment, batched(lines, batch_size)))
+
+    @abstractmethod
+    def segment(self, lines: Iterable[str]) -> list[list[str]]: ...
 
     @abstractmethod
     def tokens(self, sentences: pa.Array) -> Sentences:

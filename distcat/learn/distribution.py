@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from distcat.arrays import Float64s, Floats, Int64s, Ints
-from distcat.learn.lbfgs import Minimiser, Point
+from distcat.learn.lbfgs import Point, minimise
 
 if TYPE_CHECKING:
     import scipy.sparse as sp
@@ -88,11 +88,7 @@ class Distribution:
         # Counts span many orders of magnitude; scaling each weight by its own makes a few steps enough.
         fitted = self._over_groups(np.add, smoothed) * self.probabilities(weights)
         curvature = self._squared_features @ np.maximum(fitted, smoothed) + (2 * self.penalty + 1e-6)
-        minimiser = Minimiser(loss(weights.ravel()), (1 / curvature).ravel().astype(np.float32))
-        for _ in range(steps):
-            if not minimiser.step(loss):
-                break
-        return minimiser.point.position.reshape(weights.shape)
+        return minimise(loss, weights, steps, curvature)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from distcat.arrays import Float32s, Float64s
+from distcat.arrays import Float32s, Float64s, Floats
 
 MEMORY = 10
 _TRIALS = 20
@@ -76,3 +76,13 @@ class Minimiser:
         if best is not None:
             self.move_to(best)
         return best is not None
+
+
+def minimise(objective: Objective, start: Float64s, steps: int, curvature: Floats | None = None) -> Float64s:
+    """The position after at most so many steps, in the shape of `start`. `curvature` preconditions them."""
+    inverse = None if curvature is None else (1 / curvature).ravel().astype(np.float32)
+    minimiser = Minimiser(objective(start.ravel()), inverse)
+    for _ in range(steps):
+        if not minimiser.step(objective):
+            break
+    return minimiser.point.position.reshape(start.shape)

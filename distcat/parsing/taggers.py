@@ -60,7 +60,7 @@ def with_universal_tags(job: Job, corpus: Sharded, identity: object, tagger: Tag
         sample = normalise(sample_of(job, corpus)["words"], tagger.decoder.text).sorted()
         if not len(sample):
             raise UserError("the corpus has no sentence that is short enough to learn from")
-        return vars(learn_tags(sample, tagger.decoder.memberships(sample.words), read_prior()))
+        return learn_tags(sample, tagger.decoder.memberships(sample.words), read_prior()).arrays
 
     (step := job.step("universal", corpus.steps, identity, checksum_of([WEIGHTS.read_bytes()]))).arrays(guess)
     old, tags = held(tagger.version), Snapshot(step.arrays_file().chunks())

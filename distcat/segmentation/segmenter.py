@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +12,7 @@ from distcat.arrays import Int64s
 from distcat.io.readers import readings_of
 from distcat.io.settings import InputSettings, ReadingSettings
 from distcat.io.source import PathLike, Source
-from distcat.io.streams import batched, items_of, text_array
+from distcat.io.streams import items_of, text_array
 from distcat.job.model import SegmentingModel
 from distcat.segmentation.model.substrings import Substrings
 from distcat.segmentation.model.unigram import Decoder
@@ -50,14 +49,6 @@ class Segmenter(SegmentingModel):
     def _decoder(self) -> Decoder:
         log_scores = (arrays := read_arrays(self.version.verified(MODEL))).pop("log_scores")
         return Decoder(Substrings(**arrays), log_scores, SegmentationFacts.of(self.version).runs)
-
-    def __call__(self, line: str) -> list[str]:
-        """The words of one line."""
-        return self.segment([line])[0]
-
-    def pipe(self, lines: Iterable[str], *, batch_size: int = 1000) -> Iterator[list[str]]:
-        """Call the segmenter on each line of a stream, `batch_size` of them at a time."""
-        return chain.from_iterable(map(self.segment, batched(lines, batch_size)))
 
     def lexicon(self) -> pa.Table:
         """The words of the training text."""

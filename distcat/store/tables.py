@@ -1,7 +1,7 @@
 """Parquet files with checksums: tables, and named arrays."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -103,3 +103,8 @@ def read_arrays(location: Location) -> Arrays:
         return {name: restore(name, *how) for name, how in json.loads(table["layout"][0].as_py()).items()}
     except (KeyError, IndexError, ValueError):
         raise DamagedFileError(location.url, "its columns do not match its layout") from None
+
+
+def section(arrays: Mapping[str, Any], name: str) -> Arrays:
+    """Those whose names start with `name` and a dot, without that."""
+    return {key.removeprefix(f"{name}."): value for key, value in arrays.items() if key.startswith(f"{name}.")}

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from distcat.arrays import Array, Float64s, Floats
-from distcat.learn.lbfgs import Minimiser, Point
+from distcat.learn.lbfgs import Point, minimise
 
 REACH = 7
 NEAR = 2 * REACH + 1
@@ -91,8 +91,4 @@ class Jumps:
 
         uses = np.maximum(*self._uses(self.probabilities(weights), counts))
         curvature = self._with_shared(uses, _SHARED_VALUE**2) + (2 * self.penalty + 1e-6)
-        minimiser = Minimiser(loss(weights.ravel()), (1 / curvature).ravel().astype(np.float32))
-        for _ in range(steps):
-            if not minimiser.step(loss):
-                break
-        return minimiser.point.position.reshape(weights.shape)
+        return minimise(loss, weights, steps, curvature)

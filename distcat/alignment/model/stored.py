@@ -17,7 +17,7 @@ from distcat.alignment.model.tables import JUMPS
 from distcat.arrays import Array, Bools, Floats, Int32s
 from distcat.store.location import Location
 from distcat.store.run import LEXICON, Version
-from distcat.store.tables import Arrays, read_arrays, read_table, write_arrays, write_tables
+from distcat.store.tables import Arrays, read_arrays, read_table, section, write_arrays, write_tables
 from distcat.text.sentences import STRING, numbers
 
 MODEL = "model.parquet"
@@ -130,17 +130,13 @@ def read_aligner(version: Version) -> Trained:
         contexts = [Contexts(stored[f"{side}.contexts"], stored[f"{side}.endings"]) for side in SIDES]
     tables["words"] = stored["words"]
     tables["null"] = np.concatenate([stored["reverse.null"], stored["forward.null"]])
-    experience, network = (named_after(prefix, stored) for prefix in ("experience", "network"))
+    experience, network = (section(stored, prefix) for prefix in ("experience", "network"))
     optional = Experience(**experience) if experience else None, Network(**network) if network else None
     del lexicon
     pa.default_memory_pool().release_unused()
     return Trained(
         Support((source, target), pairs), contexts, stored["null"], stored.get("power", 1.0), tables, *optional
     )
-
-
-def named_after(prefix: str, arrays: Arrays) -> Arrays:
-    return {name.partition(".")[2]: value for name, value in arrays.items() if name.startswith(f"{prefix}.")}
 
 
 def _ids(column: pa.ChunkedArray, vocabulary: Vocabulary) -> Int32s:

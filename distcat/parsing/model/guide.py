@@ -16,7 +16,7 @@ from distcat.parsing.model.grammar import Inventory
 from distcat.parsing.model.scorer import Pass, Weights
 from distcat.parsing.tagged import Tagged
 from distcat.store.location import Location
-from distcat.store.tables import read_arrays
+from distcat.store.tables import read_arrays, section
 
 WEIGHTS = Path(__file__).with_name("scorer.parquet")
 _WORDS, _CLASSES, _LEAST_COUNT = 20, 40, 20  # the most symbols of each kind, and the tokens that each needs
@@ -110,7 +110,3 @@ class Guide:
     def from_arrays(cls, arrays: Mapping[str, Any]) -> "Guide":
         habits, weights, own = (section(arrays, name) for name in ("habits", "scorer", "symbols"))
         return cls(Inventory(**arrays["inventory"]), Habits(**habits), weights, **own)
-
-
-def section(arrays: Mapping[str, Any], name: str) -> dict[str, Any]:
-    return {key.removeprefix(f"{name}."): value for key, value in arrays.items() if key.startswith(f"{name}.")}

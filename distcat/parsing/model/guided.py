@@ -13,10 +13,11 @@ from distcat.learn.model import Batch
 from distcat.parsing.model.charts import Factors, choose_heads, count_decisions
 from distcat.parsing.model.corrections import Corrections
 from distcat.parsing.model.grammar import Biases, Grammar, Inventory, shaped
-from distcat.parsing.model.guide import Guide, section
+from distcat.parsing.model.guide import Guide
 from distcat.parsing.model.scorer import Pass, hold_to_heads
 from distcat.parsing.tagged import Tagged
 from distcat.store.location import Location
+from distcat.store.tables import section
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +12,7 @@ from distcat.arrays import offsets_of
 from distcat.io.readers import readings_of
 from distcat.io.settings import InputSettings, ReadingSettings
 from distcat.io.source import PathLike, Source
-from distcat.io.streams import batched, items_of, text_array
+from distcat.io.streams import items_of, text_array
 from distcat.job.model import SegmentingModel
 from distcat.segmentation.morphs.model.decoder import Decoder
 from distcat.segmentation.morphs.reading import Lines, read_lines
@@ -45,20 +44,12 @@ class Morphology(SegmentingModel):
     def _decoder(self) -> Decoder:
         return Decoder.from_arrays(read_arrays(self.version.verified(MODEL)))
 
-    def __call__(self, line: str) -> list[str]:
-        """The morphs of a word, or of a line. A number or a punctuation mark is an item of its own."""
-        return self.segment([line])[0]
-
-    def pipe(self, lines: Iterable[str], *, batch_size: int = 1000) -> Iterator[list[str]]:
-        """Call the model on each word or line of a stream, `batch_size` of them at a time."""
-        return chain.from_iterable(map(self.segment, batched(lines, batch_size)))
-
     def lexicon(self) -> pa.Table:
         """The morphs of the training text, with their kinds and examples."""
         return read_table(self.version.verified(LEXICON))
 
     def segment(self, lines: Iterable[str]) -> list[list[str]]:
-        """The morphs of each word or line."""
+        """The morphs of each word or line. A number or a punctuation mark is an item of its own."""
         return self.tokens(text_array(list(items_of(lines)))).to_lists()
 
     def analyse(self, line: str) -> list[tuple[str, str | None]]:

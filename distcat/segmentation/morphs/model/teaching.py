@@ -10,7 +10,7 @@ import scipy.sparse as sp
 
 from distcat.arrays import Bools, Float32s, Float64s
 from distcat.cluster.weights import Scorer
-from distcat.learn.lbfgs import Minimiser, Point
+from distcat.learn.lbfgs import Point, minimise
 from distcat.segmentation.model.substrings import UNKNOWN
 from distcat.segmentation.morphs.model.grams import Places
 from distcat.segmentation.morphs.model.prior import Correction, contexts_of, logistic
@@ -48,8 +48,4 @@ def regression_loss(features: sp.csr_array, offsets: Float64s, labels: Bools, we
 
 def _regression(features: sp.csr_array, offsets: Float64s, labels: Bools) -> Float64s:
     loss = partial(regression_loss, features, offsets, labels)
-    minimiser = Minimiser(loss(np.zeros(features.shape[1])))
-    for _ in range(_STEPS):
-        if not minimiser.step(loss):
-            break
-    return minimiser.point.position
+    return minimise(loss, np.zeros(features.shape[1]), _STEPS)
