@@ -24,6 +24,7 @@ import distcat
 from distcat.parsing.pages.review import TreeReview
 
 LEARNT, SMALL, MOST_SINGLY = 2000, 10, 200  # sentences
+SIDES = (1, "source"), (2, "target")
 
 
 class Feature(NamedTuple):
@@ -74,18 +75,21 @@ def cell(*times: float) -> str:
     return " / ".join(f"{1000 * one:,.{0 if one >= 0.01 else 1}f}" for one in times)
 
 
-def dataframe_seconds(tagger: distcat.Tagger, files: list[Path]) -> list[float]:
+def dataframe_seconds(add_columns: Callable[..., Any], files: list[Path], is_bitext: bool = False) -> list[float]:
     from pyspark.sql import SparkSession
 
     settings = {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false"}
     settings |= dict.fromkeys(("spark.driver.host", "spark.driver.bindAddress"), "127.0.0.1")
     with SparkSession.builder.master("local[1]").config(map=settings).getOrCreate() as spark:
 
-        def tag(file: Path) -> None:
-            tagger.tag_dataframe(spark.read.text(str(file)), "value").write.format("noop").mode("append").save()
+        def add(file: Path) -> None:
+            frame = spark.read.text(str(file))
+            if is_bitext:
+                frame = frame.selectExpr(*(f"split_part(value, ' ||| ', {n}) AS {side}" for n, side in SIDES))
+            add_columns(frame).write.format("noop").mode("append").save()
 
-        tag(files[0])
-        return [seconds(partial(tag, file), with_children) for file in files]
+        add(files[0])
+        return [seconds(partial(add, file), with_children) for file in files]
 
 
 def trees_seconds(run: Path) -> list[float]:
@@ -104,13 +108,14 @@ def apply(feature: Feature, lines: list[str], folder: Path, has_spark: bool) -> 
     def singly(count: int, one: Callable[[Any], object] = one, items: list[Any] = items) -> float:
         return seconds(lambda: list(map(one, items[: min(count, MOST_SINGLY)]))) * max(1, count / MOST_SINGLY)
 
-    sizes = SMALL, len(items)
+    sizes, add_columns = (SMALL, len(items)), getattr(model, f"{feature.command[0]}_dataframe")
+    frames = cell(*dataframe_seconds(add_columns, files, feature.name == "align")) if has_spark else ""
     print_row(
         feature.name,
         cell(*(measure(*DISTCAT, *feature.command, file, "--workers", 1).cpu for file in files)),
         cell(*map(singly, sizes)),
         cell(*(seconds(lambda size=size: list(many(items[:size]))) for size in sizes)),
-        "",
+        "" if feature.name == "tag" else frames,
         cell(*trees_seconds(feature.run)) if feature.name == "parse" else "",
     )
     if feature.name == "tag":
@@ -121,7 +126,7 @@ def apply(feature: Feature, lines: list[str], folder: Path, has_spark: bool) -> 
             cell(*(measure(*DISTCAT, *feature.command, file, *table).cpu for file in files)),
             cell(*(singly(size, model, lines) for size in sizes)),
             cell(*(seconds(lambda size=size: list(model.pipe(lines[:size]))) for size in sizes)),
-            cell(*dataframe_seconds(model, files)) if has_spark else "",
+            frames,
             "",
         )
         shutil.rmtree(folder / "table")

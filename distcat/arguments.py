@@ -42,6 +42,8 @@ def checked(public: Public) -> Public:
                 or (isinstance(value, str) and not {str, object} & {*kinds})
             ):
                 wanted = " or ".join(dict.fromkeys(kind.__name__.removesuffix("Type") for kind in kinds))
+                if isinstance(value, str) and Iterable in kinds:
+                    raise UserError(f"`{name}` takes a list or another iterable, not one string")
                 kind = f"{type(value).__module__}.{type(value).__name__}"
                 raise UserError(f"`{name}` takes {wanted}, not {f'{value!r:.60}' if 'builtins' in kind else kind}")
         return public(*values, **named)

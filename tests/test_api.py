@@ -22,6 +22,8 @@ start: int | None = tagger("a b")[0].start
 links: list[tuple[int, int]] = distcat.align([(["a"], ["b"])], "run")((["a"], ["b"]))
 words: list[str] = distcat.segment(["ab"])("ab")
 heads: list[int] = distcat.parse("a.conllu", categories=distcat.Tagger.load("run")).parse(["a"])
+relation: str = distcat.Parser.load("run")("a b")[0][0].relation
+heads = distcat.Parser.load("run")(["a"])
 count: int = distcat.Lexicon("run").lookup("a")[0]["count"] + len(distcat.__version__)
 distcat.indcue("a.txt")  # wrong
 distcat.induce("a.txt", clases=3)  # wrong

@@ -9,20 +9,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from distcat.alignment import bitext as readers
-from distcat.alignment.bitext import Bitext, TokenPair
+from distcat.alignment.bitext import Bitext
 from distcat.alignment.dictionary.weighing import Weigher
 from distcat.alignment.model import unseen
 from distcat.alignment.model.batches import Batch, batches_of
 from distcat.alignment.model.links import MODES, linked_cells
 from distcat.alignment.model.stored import Trained, read_aligner
 from distcat.alignment.settings import ApplyingSettings, BitextTokenizer
-from distcat.alignment.tokens import open_bitext, stored_tokenizer
+from distcat.alignment.tokens import Pair, open_bitext, read_pairs, stored_tokenizer
 from distcat.arguments import checked
 from distcat.arrays import Float64s, Ints, offsets_of, rows_of
 from distcat.engines.local import LocalEngine
 from distcat.errors import UserError
 from distcat.io.settings import InputSettings
 from distcat.io.source import PathLike
+from distcat.job.applying.frames import annotate_dataframe
+from distcat.job.dataframes import Frame
 from distcat.job.model import TrainedModel
 from distcat.progress import warn
 from distcat.settings import Overrides, check_choice, load_settings
@@ -76,28 +78,35 @@ class Aligner(TrainedModel):
         return read_aligner(self.version)
 
     @cached_property
+    def _tokenizer(self) -> BitextTokenizer:
+        return stored_tokenizer(self.version) or "whitespace"
+
+    @cached_property
     def weigher(self) -> Weigher:
         return Weigher(self.version)
 
-    def __call__(self, pair: TokenPair, *, links: str = "posterior") -> list[tuple[int, int]]:
-        """The links of one (source tokens, target tokens)."""
+    def __call__(self, pair: Pair, *, links: str = "posterior") -> list[tuple[int, int]]:
+        """The links of one (source tokens, target tokens), or of raw text: "source ||| target", or a tuple of two.
+
+        Raw text is split as the training text was.
+        """
         return next(self.pipe([pair], links=links))
 
     def pipe(
-        self, pairs: Iterable[TokenPair], *, links: str = "posterior", batch_size: int = 1000
+        self, pairs: Iterable[Pair], *, links: str = "posterior", batch_size: int = 1000
     ) -> Iterator[list[tuple[int, int]]]:
         """Call the aligner on each pair of a stream, `batch_size` of them at a time."""
         check_choice("--links", links, MODES)
-        for block in readers.read_token_pairs(pairs, batch_size):
+        for block in read_pairs(pairs, self._tokenizer, batch_size):
             yield from self.align_block(block, links).to_lists()
 
-    def align(self, pairs: Iterable[TokenPair], links: str = "posterior") -> list[list[tuple[int, int]]]:
+    def align(self, pairs: Iterable[Pair], links: str = "posterior") -> list[list[tuple[int, int]]]:
         """The links of each pair."""
         return list(self.pipe(pairs, links=links, batch_size=20_000))
 
-    def score(self, pairs: Iterable[TokenPair]) -> list[float]:
+    def score(self, pairs: Iterable[Pair]) -> list[float]:
         """How well each pair's sides translate each other, from 0 to 1, for filtering a noisy bitext."""
-        return [score for block in readers.read_token_pairs(pairs) for score in self.score_block(block).tolist()]
+        return [score for block in read_pairs(pairs, self._tokenizer) for score in self.score_block(block).tolist()]
 
     def score_block(self, block: Bitext, posterior: Links | None = None, workers: int | None = 1) -> Float64s:
         # Always by the default links, which a caller may have already.
@@ -124,6 +133,22 @@ class Aligner(TrainedModel):
             self.read(bitext, target, chosen.input, chosen.text.tokenizer), links, workers, tokens, scores
         )
 
+    def align_dataframe(
+        self,
+        dataframe: Frame,
+        column: str | None = None,
+        *,
+        links: str = "posterior",
+        scores: bool = False,
+        settings: Overrides = None,
+    ) -> Frame:
+        """A Spark DataFrame with the columns that `align_corpus` adds. `column` names both sides, as in "en,fr"."""
+        check_choice("--links", links, MODES)
+        return annotate_dataframe(self, dataframe, column, settings, links=links, scores=scores)
+
+    def splitting(self, tokenizer: BitextTokenizer = "auto") -> BitextTokenizer:
+        return self._tokenizer if tokenizer == "auto" else tokenizer
+
     def read(
         self,
         bitext: PathLike | None,
@@ -134,7 +159,7 @@ class Aligner(TrainedModel):
         """With no `bitext`, the training text."""
         if bitext is None and target is not None:
             raise UserError("a target file goes with a source file")
-        tokenizer = (stored_tokenizer(self.version) or "whitespace") if tokenizer == "auto" else tokenizer
+        tokenizer = self.splitting(tokenizer)
         return self._read_shards() if bitext is None else open_bitext(bitext, target, settings, tokenizer, self.version)
 
     def _lines(

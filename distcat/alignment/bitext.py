@@ -77,14 +77,21 @@ def read_parallel(readings: Sequence[Reading]) -> Iterator[Bitext]:
             )
 
 
-def read_token_pairs(pairs: Iterable[TokenPair], batch_size: int = 20_000) -> Iterator[Bitext]:
+def read_token_pairs(
+    pairs: Iterable[TokenPair], batch_size: int = 20_000, expected: str = "two lists of tokens"
+) -> Iterator[Bitext]:
     def reject(number: int, reason: str) -> None:
         raise UserError(f"sentence pair {number}: {reason}")
 
     for batch in batched(enumerate(pairs, 1), batch_size):
         for number, pair in batch:
-            if isinstance(pair, str | Mapping) or not isinstance(pair, Sized) or len(pair) != 2:
-                reject(number, "expected two lists of tokens")
+            if (
+                isinstance(pair, str | Mapping)
+                or not isinstance(pair, Sized)
+                or len(pair) != 2
+                or str in map(type, pair)
+            ):
+                reject(number, f"expected {expected}")
         lines, sides = np.array([number for number, _ in batch]), zip(*(pair for _, pair in batch), strict=True)
         yield paired(*(_column(token_array(side, is_whole=False), lines, reject) for side in sides))
 

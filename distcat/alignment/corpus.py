@@ -10,7 +10,7 @@ from distcat.alignment.aligner import Aligner
 from distcat.alignment.bitext import SIDES, Bitext, pairs_of, read_bitext, side_columns
 from distcat.alignment.model.links import MODES
 from distcat.alignment.settings import ApplyingSettings, BitextTokenizer
-from distcat.alignment.tokens import stored_tokenizer, tokenised, with_tokens
+from distcat.alignment.tokens import tokenised, with_tokens
 from distcat.arguments import checked
 from distcat.engines.execution import Execution
 from distcat.io.blocks import Records
@@ -45,13 +45,18 @@ def align_corpus(
     annotate_corpus(aligner, annotator, paths, out, chosen.input, execution, drop_missing)
 
 
+def annotating(aligner: Aligner, settings: Overrides, links: str, scores: bool) -> tuple[Annotator, InputSettings]:
+    chosen = load_settings(ApplyingSettings, None, settings)
+    return _Aligning(links, scores, chosen.text.tokenizer, aligner), chosen.input
+
+
 class _Aligning(Annotator):
     VERBS, COLUMNS = ("Aligning", "Aligned"), ("source_tokens", "target_tokens", "links", "score")
     model: Aligner
 
     def __init__(self, links: str, scores: bool, tokenizer: BitextTokenizer, aligner: Aligner) -> None:
         self.model, self._links, self._scores = aligner, links, scores
-        self._tokenizer = (stored_tokenizer(aligner.version) or "whitespace") if tokenizer == "auto" else tokenizer
+        self._tokenizer = aligner.splitting(tokenizer)
 
     def load(self) -> object:
         self._align((Sentences.of([]), Sentences.of([])))

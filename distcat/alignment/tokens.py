@@ -1,10 +1,23 @@
 """The tokens of a bitext. Links count them, so they are split further only on request."""
 
+import re
 from collections.abc import Iterable, Iterator
+from typing import cast
 
 import numpy as np
 
-from distcat.alignment.bitext import SIDES, Bitext, find_parallel, paired, read_bitext, read_parallel, within_limits
+from distcat.alignment.bitext import (
+    SEPARATOR,
+    SIDES,
+    Bitext,
+    TokenPair,
+    find_parallel,
+    paired,
+    read_bitext,
+    read_parallel,
+    read_token_pairs,
+    within_limits,
+)
 from distcat.alignment.settings import BitextSettings, BitextTokenizer
 from distcat.arrays import Ints
 from distcat.errors import UserError
@@ -13,13 +26,19 @@ from distcat.io.readers import readings_of, report_skipped
 from distcat.io.settings import InputSettings
 from distcat.io.source import PathLike
 from distcat.io.sources import find_sources
+from distcat.io.streams import batched, text_array
 from distcat.job.migration import warn_of_new_formats
 from distcat.store.run import Version
 from distcat.text.judging import plainly_raw
+from distcat.text.sentences import Sentences, split_on_spaces
 from distcat.text.settings import TextSettings
 from distcat.text.words import split_words
 
 _JUDGED_PAIRS = 500
+_SPLITTING = ("unicode", "spaced")
+_BETWEEN_SIDES = re.compile(rf"(?<!\S){re.escape(SEPARATOR)}(?!\S)")
+
+Pair = TokenPair | tuple[str, str] | str
 
 
 def stored_tokenizer(version: Version) -> BitextTokenizer | None:
@@ -57,10 +76,36 @@ def with_tokens(block: Bitext, lines: Ints, reading: Reading, tokenizer: BitextT
                 "--tokenizer whitespace"
             )
         reading.tokenizers.add("whitespace")
-    if tokenizer not in ("unicode", "spaced"):
+    if tokenizer not in _SPLITTING:
         return block
-    sides = (split_words(side, TextSettings(tokenizer=tokenizer))[0] for side in block)
-    return paired(*(within_limits(side, lines, reading.reject) for side in sides))
+    return paired(*(within_limits(_split(side, tokenizer), lines, reading.reject) for side in block))
+
+
+def _split(spaced: Sentences, tokenizer: BitextTokenizer) -> Sentences:
+    return split_words(spaced, TextSettings(tokenizer=tokenizer))[0] if tokenizer in _SPLITTING else spaced
+
+
+def read_pairs(pairs: Iterable[Pair], tokenizer: BitextTokenizer, batch_size: int = 20_000) -> Iterator[Bitext]:
+    """A caller's. Raw text is split, and tokens are kept as they are."""
+
+    def as_tokens(batch: list[object]) -> list[object]:
+        sides = [tuple(_BETWEEN_SIDES.split(pair)) if isinstance(pair, str) else pair for pair in batch]
+        # A list of two strings is more likely the tokens of one side.
+        raw = {row: pair for row, pair in enumerate(sides) if isinstance(pair, tuple) and _are_two_texts(pair)}
+        if raw:
+            texts = text_array([text.replace("\ufeff", "") for pair in raw.values() for text in pair])
+            lists = _split(split_on_spaces(texts), tokenizer).to_lists()
+            for row, *pair in zip(raw, lists[::2], lists[1::2], strict=True):
+                batch[row] = pair
+        return batch
+
+    found = (pair for batch in batched(pairs, batch_size) for pair in as_tokens(list(batch)))
+    expected = f"two lists of tokens, a tuple of two texts, or one text with {SEPARATOR} between its sides"
+    return read_token_pairs(cast(Iterable[TokenPair], found), batch_size, expected)
+
+
+def _are_two_texts(pair: tuple[object, ...]) -> bool:
+    return len(pair) == 2 and isinstance(pair[0], str) and isinstance(pair[1], str)
 
 
 def open_bitext(

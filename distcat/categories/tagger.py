@@ -200,16 +200,16 @@ class Tagger(TrainedModel):
     ) -> Frame:
         """A Spark DataFrame with the columns that `tag --out` adds. `column` names the one that holds the text."""
         fixed = self.with_answers()
-        return with_columns(dataframe, column, self.learnt_column, partial(fixed._tag_rows, fixed.names, tokenizer))
+        return with_columns(dataframe, [column], self.learnt_column, partial(fixed._tag_rows, fixed.names, tokenizer))
 
     @property
     def learnt_column(self) -> str | None:
         return cast(str | None, self.version.manifest.settings["input"]["column"])
 
     def _tag_rows(
-        self, names: dict[int, str], tokenizer: Tokenizer | TokenFunction, texts: pa.Array, rows: pa.Table
+        self, names: dict[int, str], tokenizer: Tokenizer | TokenFunction, texts: Sequence[pa.Array], rows: pa.Table
     ) -> pa.Table:
-        return beside(rows, self.columns_for(texts, names, tokenizer))
+        return beside(rows, self.columns_for(texts[0], names, tokenizer))
 
     def columns_for(self, texts: pa.Array, names: dict[int, str], tokenizer: Tokenizer | TokenFunction) -> Columns:
         sentences, counts = tokenise(texts, self._splitting(tokenizer))

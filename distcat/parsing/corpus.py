@@ -40,6 +40,10 @@ def parse_corpus(
     annotate_corpus(parser, partial(_Parsing, settings), paths, out, reading, execution, drop_missing)
 
 
+def annotating(parser: Parser, settings: Overrides) -> tuple[Annotator, InputSettings]:
+    return _Parsing(settings, parser), parser.settings_with(settings).input
+
+
 class _Parsing(Annotator):
     VERBS, COLUMNS = ("Parsing", "Parsed"), ("tokens", "tags", "heads", "relations", "chunks", *PLACES)
     model: Parser

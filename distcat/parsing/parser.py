@@ -2,16 +2,20 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
-from typing import cast
+from itertools import groupby, pairwise
+from typing import cast, overload
 
 import numpy as np
 import pyarrow as pa
 
 from distcat.arguments import checked
+from distcat.arrays import offsets_of
 from distcat.categories.decoder import Decoder
 from distcat.errors import UserError
 from distcat.io.source import PathLike
 from distcat.io.streams import batched, items_of, text_array, token_array
+from distcat.job.applying.frames import annotate_dataframe
+from distcat.job.dataframes import Frame
 from distcat.job.model import TrainedModel, TrainingText
 from distcat.parsing.analysis import Word, as_words
 from distcat.parsing.chunks.chunker import Chunker, Evidence
@@ -30,10 +34,13 @@ from distcat.settings import Overrides, load_settings
 from distcat.store.run import LEXICON, Version
 from distcat.store.tables import read_arrays, read_table
 from distcat.text.sentences import STRING, grouped, text
+from distcat.text.settings import TokenFunction, Tokenizer
 from distcat.text.tokenizers import tokenise
 
 GRAMMAR, CHUNKER, ORDER = "grammar.parquet", "chunker.parquet", "order.parquet"
 _RELATIONS = pa.array(RELATIONS, STRING)
+
+Sentence = Sequence[str] | Sequence[tuple[str, str]]
 
 
 @checked
@@ -72,19 +79,45 @@ class Parser(TrainedModel):
         settings = self._settings
         return TagReader(settings.column, settings.groups, splitting or settings.text, tagger, self._numbered)
 
-    def __call__(self, sentence: Sequence[str] | Sequence[tuple[str, str]]) -> list[int]:
-        """The heads of one sentence: a list of (word, tag), or of words if the parser learnt from categories."""
-        return next(self.pipe([sentence]))
+    @overload
+    def __call__(  # type: ignore[overload-overlap]
+        self, item: str, *, tokenizer: Tokenizer | TokenFunction = ...
+    ) -> list[list[Word]]: ...
+    @overload
+    def __call__(self, item: Sentence) -> list[int]: ...
+    def __call__(
+        self, item: str | Sentence, *, tokenizer: Tokenizer | TokenFunction = "auto"
+    ) -> list[list[Word]] | list[int]:
+        """The tree of each sentence of raw text, or the heads of one sentence that is given as a list.
 
+        A parser that learnt from given tags takes only a list of (word, tag). `tokenizer` is as a tagger's.
+        """
+        return next(self._stream([item], tokenizer, 1))
+
+    @overload
+    def pipe(  # type: ignore[overload-overlap]
+        self, items: Iterable[str], *, tokenizer: Tokenizer | TokenFunction = ..., batch_size: int = ...
+    ) -> Iterator[list[list[Word]]]: ...
+    @overload
+    def pipe(self, items: Iterable[Sentence], *, batch_size: int = ...) -> Iterator[list[int]]: ...
     def pipe(
-        self, sentences: Iterable[Sequence[str] | Sequence[tuple[str, str]]], *, batch_size: int = 1000
-    ) -> Iterator[list[int]]:
-        """Call the parser on each sentence of a stream, `batch_size` of them at a time."""
+        self, items: Iterable[str | Sentence], *, tokenizer: Tokenizer | TokenFunction = "auto", batch_size: int = 1000
+    ) -> Iterator[list[list[Word]] | list[int]]:
+        """Call the parser on each item of a stream, `batch_size` of them at a time."""
+        return self._stream(items, tokenizer, batch_size)
+
+    def _stream(
+        self, items: Iterable[object], tokenizer: Tokenizer | TokenFunction, batch_size: int
+    ) -> Iterator[list[list[Word]] | list[int]]:
         reader = self.reader()
-        for batch in batched(sentences, batch_size):
-            yield from self._parse(
-                reader.of_lists(*words_and_tags(batch) if reader.needs_tags else [token_array(batch)])
-            )
+        for batch in batched(items, batch_size):
+            for is_raw, alike in groupby(batch, lambda item: isinstance(item, str)):
+                some = list(alike)
+                if is_raw:
+                    yield from self._of_texts(reader, some, tokenizer)
+                else:
+                    lists = words_and_tags(some) if reader.needs_tags else [token_array(some)]
+                    yield from self._parse(reader.of_lists(*lists))
 
     def parse(self, words: Sequence[str], tags: Sequence[str] | None = None) -> list[int]:
         """The head of each token of one sentence. A parser that learnt from induced categories takes no tags."""
@@ -100,14 +133,23 @@ class Parser(TrainedModel):
         self, sentences: Iterable[Sequence[str]], tags: Iterable[Sequence[str]] | None = None
     ) -> list[list[Word]]:
         """As `parse_sentences`, but with each token's universal tag, relation and chunk beside its head."""
-        trees = self.trees(tagged := self._tagged(sentences, tags))
-        return Forest(map(Tree, as_words(tagged, trees, self.chunks(tagged))))
+        return self._analyse(self._tagged(sentences, tags))
+
+    def _analyse(self, tagged: Tagged) -> list[list[Word]]:
+        return Forest(map(Tree, as_words(tagged, self.trees(tagged), self.chunks(tagged))))
 
     def analyse(self, prose: str) -> list[list[Word]]:
         """The same for each sentence of raw text, if the parser learnt from categories."""
-        if not (splitting := self.reader().text):
-            raise UserError("this parser needs a tag for each word")
-        return self.analyse_sentences(filter(None, tokenise(text_array([prose]), splitting)[0].to_lists()))
+        return self(prose)
+
+    def _of_texts(
+        self, reader: TagReader, texts: Sequence[object], tokenizer: Tokenizer | TokenFunction
+    ) -> Iterator[Forest]:
+        if not (splitting := reader.text):
+            raise UserError("this parser needs a tag for each word, so it takes a list of (word, tag), not raw text")
+        sentences, counts = tokenise(text_array(texts), splitting.using(tokenizer))
+        trees = self._analyse(reader.of_lists(grouped(sentences.tokens(), sentences.offsets)))
+        return (Forest(filter(None, trees[start:stop])) for start, stop in pairwise(offsets_of(counts)))
 
     def _tagged(self, sentences: Iterable[Sequence[str]], tags: Iterable[Sequence[str]] | None) -> Tagged:
         if (tags is None) == (reader := self.reader()).needs_tags:
@@ -163,6 +205,10 @@ class Parser(TrainedModel):
         trees = partial(self.trees, decode=chosen.decode)
         parsing = Parsing(self.reader(chosen.text), set(self.grammar.inventory.tags), trees, self.chunks)
         return printed(parsing, *self._input(paths, chosen.input), format, labels, workers)
+
+    def parse_dataframe(self, dataframe: Frame, column: str | None = None, *, settings: Overrides = None) -> Frame:
+        """A Spark DataFrame with the columns that `parse_corpus` adds. `column` names the one that holds the text."""
+        return annotate_dataframe(self, dataframe, column, settings)
 
     def _more_files(self) -> dict[str, bytes]:
         return answers_of(self._tagger) if self._tagger else {}

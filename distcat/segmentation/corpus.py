@@ -13,7 +13,7 @@ from distcat.io.decoding import through_last_line
 from distcat.io.formats.text import plain_text
 from distcat.io.pieces import Reading
 from distcat.io.readers import unchecked_block
-from distcat.io.settings import ReadingSettings
+from distcat.io.settings import InputSettings, ReadingSettings
 from distcat.io.source import PathLike
 from distcat.job.applying.annotator import Annotation, Annotator
 from distcat.job.applying.columns import PLACES, token_columns
@@ -40,6 +40,10 @@ def segment_corpus(
     """Add the text and its words, or its morphs, to the table at `out`, as `tag_corpus` adds categories."""
     reading = load_settings(ReadingSettings, None, settings).input
     annotate_corpus(segmenter, _annotator, paths, out, reading, execution, drop_missing)
+
+
+def annotating(segmenter: Segmenter, settings: Overrides) -> tuple[Annotator, InputSettings]:
+    return _Segmenting(segmenter), load_settings(ReadingSettings, None, settings).input
 
 
 def _annotator(model: Segmenter | Morphology) -> Annotator:

@@ -13,6 +13,8 @@ from distcat.io.readers import readings_of
 from distcat.io.settings import InputSettings, ReadingSettings
 from distcat.io.source import PathLike, Source
 from distcat.io.streams import items_of, text_array
+from distcat.job.applying.frames import annotate_dataframe
+from distcat.job.dataframes import Frame
 from distcat.job.model import SegmentingModel
 from distcat.segmentation.model.substrings import Substrings
 from distcat.segmentation.model.unigram import Decoder
@@ -73,6 +75,10 @@ class Segmenter(SegmentingModel):
         """UTF-8, a line for each line of the files, or of the training text. `settings` say how files are read."""
         check_choice("--format", format, FORMATS)
         return self._lines(*self._input(files, load_settings(ReadingSettings, None, settings).input), format)
+
+    def segment_dataframe(self, dataframe: Frame, column: str | None = None, *, settings: Overrides = None) -> Frame:
+        """A Spark DataFrame with the columns that `segment_corpus` adds. `column` names the one that holds the text."""
+        return annotate_dataframe(self, dataframe, column, settings)
 
     def _lines(self, sources: list[Source], settings: InputSettings, format: str) -> Iterator[bytes]:
         for reading in readings_of(sources, settings):

@@ -97,6 +97,23 @@ def test_a_mistaken_item_is_a_user_error(learnt, item):
             call()
 
 
+def test_a_stream_is_not_one_string(learnt):
+    with pytest.raises(UserError, match="takes a list or another iterable, not one string"):
+        distcat.load(learnt[1] / "run").pipe("the dog")
+
+
+def test_an_aligner_takes_raw_text(small_runs):
+    aligner, tokens = distcat.load(small_runs["alignment"]), (["the", "dog", "."], ["THE", "DOG", "."])
+    pairs = ["the dog . ||| THE DOG .", tokens, ("\ufeffthe  dog .", "THE\tDOG .\n")]
+    assert list(aligner.pipe(pairs)) == [aligner(pairs[0])] * 3 == [[(0, 0), (1, 1), (2, 2)]] * 3
+    assert len(set(aligner.score(pairs))) == 1
+    splitting = LEARNERS["alignment"](ITEMS["alignment"], None, {"text.tokenizer": "unicode"})
+    assert splitting("the dog. ||| THE DOG.") == splitting(tokens) != splitting((["the", "dog."], ["THE", "DOG."]))
+    for mistake in ("the dog", "a ||| b ||| c", ["the", "dog"], ("the dog", ["THE"])):
+        with pytest.raises(UserError, match=r"pair 2: expected .* between its sides"):
+            aligner.align([tokens, mistake])
+
+
 def test_a_damaged_or_foreign_file_is_refused_and_never_replaced(toy_run, tmp_path):
     (tagger := distcat.load(toy_run)).save(saved := tmp_path / "saved")
     whole = saved.read_bytes()

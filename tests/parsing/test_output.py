@@ -122,5 +122,9 @@ def test_python_gets_what_is_printed(untagged, parser, tmp_path):
         untagged.parse_files(file, "chunks")
     ).decode().split()[2::3]
     assert untagged.analyse("") == []
+    first = [word.text for word in words[0]]
+    mixed = list(untagged.pipe([text, " ", text, first, "a. b"]))
+    assert mixed[:4] == [untagged(text), [], words, [word.head for word in words[0]]]
+    assert [word.text for word in untagged("a,b", tokenizer=lambda line: line.split(","))[0]] == ["a", "b"]
     with pytest.raises(UserError, match="needs a tag"):
         parser.analyse(text)

@@ -9,11 +9,17 @@ from distcat.arrays import Ints
 from distcat.io.blocks import Records
 from distcat.io.pieces import Reading
 from distcat.io.readers import checked_block, read_blocks
+from distcat.io.settings import InputSettings, ReadingSettings
 from distcat.job.applying.annotator import Annotation, Annotator
 from distcat.job.applying.columns import PLACES, token_columns
 from distcat.segmentation.morphs.morphology import Morphology
 from distcat.segmentation.symbols import AT_SPACES
+from distcat.settings import Overrides, load_settings
 from distcat.text.sentences import Sentences
+
+
+def annotating(morphology: Morphology, settings: Overrides) -> tuple[Annotator, InputSettings]:
+    return MorphAnnotator(morphology), load_settings(ReadingSettings, None, settings).input
 
 
 class MorphAnnotator(Annotator):

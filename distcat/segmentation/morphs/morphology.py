@@ -13,6 +13,8 @@ from distcat.io.readers import readings_of
 from distcat.io.settings import InputSettings, ReadingSettings
 from distcat.io.source import PathLike, Source
 from distcat.io.streams import items_of, text_array
+from distcat.job.applying.frames import annotate_dataframe
+from distcat.job.dataframes import Frame
 from distcat.job.model import SegmentingModel
 from distcat.segmentation.morphs.model.decoder import Decoder
 from distcat.segmentation.morphs.reading import Lines, read_lines
@@ -63,6 +65,10 @@ class Morphology(SegmentingModel):
         """UTF-8: each line of the files, or of the training text, with + between morphs."""
         check_choice("--format", format, ("text",))
         return self._lines(*self._input(files, load_settings(ReadingSettings, None, settings).input))
+
+    def segment_dataframe(self, dataframe: Frame, column: str | None = None, *, settings: Overrides = None) -> Frame:
+        """A Spark DataFrame with the columns that `segment_corpus` adds. `column` names the one that holds the text."""
+        return annotate_dataframe(self, dataframe, column, settings)
 
     def tokens(self, sentences: pa.Array) -> Sentences:
         return self.tokens_and_kinds(split_on_spaces(sentences))[0]
