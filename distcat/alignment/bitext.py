@@ -23,9 +23,9 @@ from distcat.io.settings import InputSettings
 from distcat.io.source import PathLike, Source
 from distcat.io.sources import find_sources
 from distcat.io.streams import batched, token_array
+from distcat.text.forms import normalise
 from distcat.text.sentences import STRING, Sentences, numbers, split_on_spaces, text
 from distcat.text.settings import TextSettings
-from distcat.text.tokenizers import normalise
 
 SIDES = ("source", "target")
 SEPARATOR = "|||"

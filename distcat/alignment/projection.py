@@ -29,8 +29,8 @@ from distcat.settings import Overrides, check_choice, load_settings
 from distcat.store.archive import is_saved_model
 from distcat.store.location import Location
 from distcat.store.run import MARKER, RunPath
+from distcat.text.forms import normalise
 from distcat.text.sentences import STRING, Sentences, places_among
-from distcat.text.tokenizers import normalise
 
 MOST_WORDS = 20_000  # each answer is learnt on top of them, and must not be slow
 _UNIT = 1000  # confidences are summed as whole numbers, so that it is no matter how the text is cut

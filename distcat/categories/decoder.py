@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -13,19 +13,20 @@ from distcat.arrays import Bools, Float32s, Float64s, Int32s, Int64s, Ints, offs
 from distcat.categories.hmm import lattice
 from distcat.categories.hmm.features import Template, fingerprint, import_template
 from distcat.categories.hmm.stored import StoredTagger, memberships_of
-from distcat.categories.segmenters import segmenter_in
 from distcat.categories.stored import HEAD, MODEL
 from distcat.cluster.membership import strongest
-from distcat.job.model import SegmentingModel
 from distcat.learn.model import UNIT
 from distcat.progress import warn
 from distcat.store.run import LEXICON, Version
 from distcat.store.tables import read_arrays, read_table
 from distcat.store.work import digest
+from distcat.text.forms import normalise
 from distcat.text.sentences import STRING, Sentences, numbers
 from distcat.text.settings import TextSettings, as_stored
 from distcat.text.strings import buffers, search_buffers
-from distcat.text.tokenizers import normalise
+
+if TYPE_CHECKING:
+    from distcat.job.model import SegmentingModel
 
 FILES = (LEXICON, MODEL)
 _GUESSES = 6
@@ -78,7 +79,9 @@ class Decoder:
         self._latest_rows, self._latest_shares = _Latest[Int64s](), _Latest[_Shares]()
 
     @cached_property
-    def segmenter(self) -> SegmentingModel | None:
+    def segmenter(self) -> "SegmentingModel | None":
+        from distcat.categories.segmenters import segmenter_in  # slow to import, and queries split no text
+
         return segmenter_in(self.version)
 
     @cached_property

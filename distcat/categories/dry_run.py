@@ -10,9 +10,9 @@ from distcat.categories.steps.counting import WordShards
 from distcat.categories.tagger import Tagger
 from distcat.engines.local import LocalEngine
 from distcat.errors import UserError
+from distcat.io.copies import store_pipe
 from distcat.io.source import PathLike, Source
 from distcat.io.sources import find_sources
-from distcat.io.streams import store_pipe
 from distcat.job.by_column.folders import folder_name
 from distcat.job.by_column.learning import vanished
 from distcat.job.by_column.models import newest_versions

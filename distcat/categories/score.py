@@ -17,8 +17,8 @@ from distcat.io.readers import read_blocks, readings_of
 from distcat.io.settings import InputSettings
 from distcat.io.source import Source
 from distcat.store.tables import read_arrays
+from distcat.text.forms import normalise
 from distcat.text.sentences import Sentences, numbers
-from distcat.text.tokenizers import normalise
 
 
 @dataclass(frozen=True)

@@ -29,10 +29,11 @@ from distcat.store.archive import open_model
 from distcat.store.backends import AccessDeniedError
 from distcat.store.location import Location
 from distcat.store.run import RunPath, Version
+from distcat.text.forms import normalise
 from distcat.text.offsets import character_spans
 from distcat.text.sentences import STRING, Sentences, grouped
 from distcat.text.settings import TextSettings, TokenFunction, Tokenizer
-from distcat.text.tokenizers import normalise, tokenise
+from distcat.text.tokenizers import tokenise
 
 _PATIENCE = 1.0  # seconds between looks at an object store for what other processes have taught
 

@@ -21,10 +21,11 @@ from distcat.io.streams import batched, items_of, text_array, token_array
 from distcat.settings import Config, Overrides, check_choice
 from distcat.store.location import Location
 from distcat.store.run import RunPath
+from distcat.text.forms import normalise
 from distcat.text.sentences import STRING, numbers
 from distcat.text.settings import TokenFunction, Tokenizer
 from distcat.text.strings import search_sorted
-from distcat.text.tokenizers import normalise, tokenise
+from distcat.text.tokenizers import tokenise
 
 Texts = Iterable[str] | Iterable[Sequence[str]]
 

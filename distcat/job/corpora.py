@@ -13,10 +13,10 @@ import pyarrow as pa
 from distcat.errors import UserError
 from distcat.io.columns import check_keys, column_at, text_columns
 from distcat.io.conditions import left_for_rows
+from distcat.io.copies import store_tables
 from distcat.io.settings import InputSettings
 from distcat.io.source import PathLike, Source
 from distcat.io.sources import Inputs, find_inputs
-from distcat.io.streams import store_tables
 from distcat.job.dataframes import DataFrame, store_dataframe
 from distcat.job.datasets import LABEL, Dataset, tables_of
 from distcat.store.location import Location

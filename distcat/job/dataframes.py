@@ -10,10 +10,10 @@ import pyarrow as pa
 
 from distcat.errors import StorageError, UserError
 from distcat.io.columns import check_keys, column_at, column_warning, text_columns
+from distcat.io.copies import store_tables
 from distcat.io.formats import describe
 from distcat.io.settings import InputSettings
 from distcat.io.source import Source
-from distcat.io.streams import store_tables
 from distcat.store.location import Location
 from distcat.store.work import Work
 

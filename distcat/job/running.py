@@ -10,10 +10,10 @@ from typing import TypedDict
 
 from distcat.engines.execution import Engines, Execution, open_engines
 from distcat.errors import DamagedFileError, DistcatError, StorageError, UserError
+from distcat.io.copies import store_pipe
 from distcat.io.settings import InputSettings, ReadingSettings
 from distcat.io.source import Source
 from distcat.io.sources import Inputs
-from distcat.io.streams import store_pipe
 from distcat.job.job import Job, StopError, UnchangedError
 from distcat.job.migration import warn_of_new_formats
 from distcat.progress import logger, notice, warn

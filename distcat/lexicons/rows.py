@@ -13,9 +13,9 @@ from distcat.progress import notice
 from distcat.store.location import Location
 from distcat.store.run import LEXICON, WORDS, Version
 from distcat.store.tables import open_table
+from distcat.text.forms import normalise
 from distcat.text.sentences import Sentences
 from distcat.text.settings import TextSettings
-from distcat.text.tokenizers import normalise
 
 
 def entries(version: Version, words: str | Iterable[str]) -> list[Any]:

@@ -26,7 +26,7 @@ from distcat.store.location import checksum_of
 from distcat.store.run import INDUCED, Facts, Manifest, Run, Version
 from distcat.store.snapshots import Snapshot
 from distcat.store.tables import Arrays
-from distcat.text.tokenizers import normalise
+from distcat.text.forms import normalise
 
 COPY = "categories/"  # begins the names of the tagger's files in a parser's version
 

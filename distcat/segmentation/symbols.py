@@ -23,10 +23,10 @@ from distcat.io.settings import InputSettings
 from distcat.io.source import Source
 from distcat.progress import warn
 from distcat.store.location import Location
+from distcat.text.forms import normalise
 from distcat.text.sentences import STRING, Sentences, as_lines, joined, numbers
 from distcat.text.settings import TextSettings
 from distcat.text.shards import Columns, read_shard
-from distcat.text.tokenizers import normalise
 
 LONGEST_SYMBOL = 1000  # characters
 STRETCH = 100_000  # a longer line is cut after every so many symbols, and no word spans a cut

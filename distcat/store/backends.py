@@ -7,9 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from datetime import timedelta
 from functools import cache
-from http.client import HTTPException
 from typing import Any, TypeVar
-from urllib import request
 
 from obstore import exceptions
 from obstore.store import LocalStore, ObjectStore, from_url
@@ -88,6 +86,9 @@ def _region(bucket: str) -> str:
 
 def _finds_another_region(bucket: str, region: str) -> bool:
     """S3 names a bucket's region in its answer to any HEAD, even an unsigned one that it refuses."""
+    from http.client import HTTPException  # slow to import, and seldom needed
+    from urllib import request
+
     aws = f"https://s3.{region}.amazonaws.com" + ".cn" * region.startswith("cn-")
     endpoint = _first_set("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT") or aws
     opener = request.OpenerDirector()  # unlike the default one, it follows no redirect and raises for no status

@@ -12,6 +12,7 @@ from distcat.compiled import interpreted
 from distcat.errors import UserError
 from distcat.text import legacy
 from distcat.text.boundaries import split_sentences
+from distcat.text.forms import content_of
 from distcat.text.judging import choose_tokenizer
 from distcat.text.offsets import sentence_texts
 from distcat.text.sentences import STRING, Sentences, filled, numbers, split_on_spaces
@@ -81,23 +82,6 @@ def _own_tokens(sentences: list[str], function: TokenFunction) -> Sentences:
     return Sentences.of(lists)
 
 
-def normalise(sentences: Sentences, settings: TextSettings) -> Sentences:
-    """The tokens stay as many, in the same places."""
-    return sentences.respelt(normal_forms(sentences.words, settings))
-
-
-def normal_forms(words: pa.Array, settings: TextSettings) -> pa.Array:
-    """Those that a model knows words by."""
-    if settings.fold_case:
-        words = pc.utf8_lower(words)
-    return words if _content(words).isascii() else pc.utf8_normalize(words, "NFC")
-
-
-def _content(strings: pa.Array) -> bytes:
-    """Of a slice, that of the whole array."""
-    return bytes(strings.buffers()[2] or b"")
-
-
 def tokenise(column: pa.Array, settings: TextSettings) -> tuple[Sentences, Ints]:
     """A column of text or of token lists as sentences, and how many each row gave: at least one, maybe empty."""
     if column.type != STRING:
@@ -105,7 +89,7 @@ def tokenise(column: pa.Array, settings: TextSettings) -> tuple[Sentences, Ints]
     texts = filled(column, "")
     if settings.tokenizer == "auto":
         return _each_by_itself(texts, settings)
-    content = _content(texts)
+    content = content_of(texts)
     if "\ufeff".encode() in content or b"\r" in content:
         texts = pc.replace_substring(texts, "\ufeff", "")
         texts = pc.replace_substring(pc.replace_substring(texts, "\r\n", "\n"), "\r", "\n")

@@ -20,8 +20,8 @@ from distcat.io.pieces import Piece, Reading, plan_packs
 from distcat.io.readers import read_blocks
 from distcat.io.settings import InputSettings
 from distcat.io.sources import find_sources
+from distcat.text.forms import normalise
 from distcat.text.settings import TextSettings
-from distcat.text.tokenizers import normalise
 from tests.toy import toy_text
 
 SENTENCES = [["<s>", "null", "NaN", "_", "#"], ["café", "<unk>", "한글", '"', "naïve"], ["#", "x"]]

@@ -15,9 +15,9 @@ from distcat.errors import UserError
 from distcat.store.run import Version
 from distcat.store.tables import read_table
 from distcat.store.work import digest
+from distcat.text.forms import normalise
 from distcat.text.sentences import STRING, Sentences, numbers, places_among
 from distcat.text.settings import TextSettings
-from distcat.text.tokenizers import normalise
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

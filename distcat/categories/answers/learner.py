@@ -10,8 +10,8 @@ from distcat.categories.answers.grouping import Grouping
 from distcat.categories.answers.said import Said
 from distcat.categories.universal.tagger import UniversalTagger
 from distcat.categories.universal.tags import TAGS
+from distcat.text.forms import normalise
 from distcat.text.sentences import STRING, Sentences, numbers, places_among
-from distcat.text.tokenizers import normalise
 
 NOISE = 0.25  # the variance of one token's answer about its word's scores
 _WORD_ANSWER = 3  # is worth so many tokens'

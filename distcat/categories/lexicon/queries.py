@@ -22,7 +22,6 @@ from distcat.categories.notebook import Categories
 from distcat.categories.stored import UNIVERSAL, lexicon_rows
 from distcat.compiled import interpreted
 from distcat.errors import UserError
-from distcat.io.output import write_export
 from distcat.lexicons.rows import entries, forms_of, plain_rows, positive, rows_for
 from distcat.store.location import Location
 from distcat.store.run import LEXICON, Run, RunPath, Version
@@ -149,6 +148,8 @@ class Lexicon:
 
     def export(self, format: str, out: RunPath, *, cut: int | None = None) -> None:
         """Write a `brown`, `mkcls`, `tsv` or `word2vec` file. `cut` joins the categories into so many, by the tree."""
+        from distcat.io.output import write_export
+
         write_export(self.version, out, self.export_lines(format, cut=cut))
 
     def export_lines(self, format: str, *, cut: int | None = None) -> Iterator[bytes]:

@@ -23,12 +23,12 @@ from distcat.store.location import Location
 from distcat.store.tables import read_arrays, read_table, write_arrays, write_table
 from distcat.store.work import Step
 from distcat.text.bigrams import BOUNDARY, Counts, add_counts, count_bigrams
+from distcat.text.forms import normalise
 from distcat.text.repeats import Repeats, write_ends
 from distcat.text.sentences import STRING, numbers
 from distcat.text.settings import OwnTokenizer, TextSettings
 from distcat.text.shards import Columns
 from distcat.text.strings import search_sorted
-from distcat.text.tokenizers import normalise
 
 _QUANTILES = 48
 _SAMPLED_SHARDS = 512

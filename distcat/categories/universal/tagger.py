@@ -11,8 +11,8 @@ from distcat.categories.universal.stored import StoredTags
 from distcat.errors import UserError
 from distcat.store.run import Version
 from distcat.store.tables import read_arrays
+from distcat.text.forms import normal_forms
 from distcat.text.sentences import STRING, Sentences
-from distcat.text.tokenizers import normal_forms
 
 
 def read_tags(version: Version) -> StoredTags:

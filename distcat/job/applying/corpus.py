@@ -12,13 +12,13 @@ from typing import Any
 from distcat.engines.execution import Engines, Execution, open_engines
 from distcat.errors import DistcatError, UserError
 from distcat.io.columns import column_warning
+from distcat.io.copies import store_pipe
 from distcat.io.delta import read_snapshot
 from distcat.io.listing import real_path
 from distcat.io.output import check_unowned
 from distcat.io.settings import InputSettings, LearntInput
 from distcat.io.source import PathLike, Source
 from distcat.io.sources import TAGGED_MARKER, NoFilesError, coverage, find_sources
-from distcat.io.streams import store_pipe
 from distcat.job.applying.annotator import Annotator
 from distcat.job.applying.columns import split_schema
 from distcat.job.applying.inputs import Merge, checksum_of, input_for, predecessors

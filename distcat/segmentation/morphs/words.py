@@ -12,9 +12,9 @@ from distcat.arrays import Bools, Floats
 from distcat.segmentation.morphs.settings import LetterSettings
 from distcat.segmentation.symbols import Passage, SymbolFormat
 from distcat.text.characters import pattern
+from distcat.text.forms import normalise
 from distcat.text.sentences import STRING, Sentences, numbers
 from distcat.text.settings import TextSettings
-from distcat.text.tokenizers import normalise
 
 LONGEST_WORD = 60  # code points in NFC; a longer word is left whole
 _INNER = "'’\u200c\u200d\xad"
