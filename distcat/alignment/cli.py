@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 import distcat
 from distcat.cli import options, tasks
-from distcat.cli.common import show_models, start_arrow_lightly
+from distcat.cli.common import show_models
 from distcat.cli.console import say, write_output
 
 _LINKS = "posterior (default), forward, reverse, intersection, union or grow-diag-final-and."
@@ -29,8 +29,6 @@ def align(
     engines: options.TrainingPlacement,
 ) -> None:
     """Align the words of tokenised sentence pairs: a line of i-j links for each input line."""
-    if engines.spark is None:
-        start_arrow_lightly()
     from distcat.alignment.model.links import MODES
     from distcat.settings import check_choice
 

@@ -12,7 +12,7 @@ from distcat.categories.answers import cli as teaching
 from distcat.categories.lexicon import cli
 from distcat.categories.review.cli import review
 from distcat.cli import options, tasks
-from distcat.cli.common import show_models, start_arrow_lightly
+from distcat.cli.common import show_models
 from distcat.cli.console import print_table, write_output
 
 
@@ -92,8 +92,6 @@ def tag(
     engines: options.Placement,
 ) -> None:
     """Give each word of a text its category in context, and a guess at its universal tag."""
-    if out is None:
-        start_arrow_lightly()
     from distcat.job.by_column.models import open_models
     from distcat.settings import parse_assignments
 

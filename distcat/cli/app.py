@@ -1,6 +1,6 @@
 """All the commands. They import the library inside their functions, so that `--help` is quick."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import is_dataclass
 from enum import StrEnum
 from functools import wraps
@@ -11,6 +11,7 @@ import typer
 
 import distcat
 from distcat.cli import common, json_lines, queries
+from distcat.cli.libraries import start_lightly
 from distcat.cli.tasks import TASKS
 from distcat.registry import KINDS, module_of
 
@@ -43,7 +44,8 @@ def _own_options(
     """Typer reads the options that come before a command from this signature."""
 
 
-def build_app() -> typer.Typer:
+def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
+    """If the arguments start with a command, it has only that one, since Typer prepares all that it has."""
     app = typer.Typer(
         help="Learn the grammar of unlabelled text, in any language.",
         epilog="New here? Run distcat demo. For a command's options, run distcat COMMAND --help.",
@@ -53,10 +55,10 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
     )
     modules = *(module_of(kind, "cli") for kind in KINDS), queries, common
-    for task in TASKS:
-        for module in modules:
-            for command in module.COMMANDS.get(task, ()):
-                app.command(rich_help_panel=task)(_with_groups_spread(command))
+    commands = [(task, command) for task in TASKS for module in modules for command in module.COMMANDS.get(task, ())]
+    chosen = [(task, command) for task, command in commands if command.__name__ in arguments[:1]]
+    for task, command in chosen or commands:
+        app.command(rich_help_panel=task)(_with_groups_spread(command))
     return app
 
 
@@ -68,6 +70,8 @@ def _with_groups_spread(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(log_format: _LogFormat, **given: object) -> None:
+        if given.get("spark") is None:  # PySpark needs pandas
+            start_lightly()
         for name, members in groups.items():
             given[name] = types[name](**{member: given.pop(member) for member in members})
         command(**given)

@@ -1,9 +1,6 @@
 """Commands for any kind of model: scoring it, and listing, restoring and removing its versions."""
 
-import os
-import sys
 from dataclasses import asdict
-from importlib.abc import MetaPathFinder
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -126,24 +123,3 @@ def evaluate(
 
 
 COMMANDS = {tasks.APPLY: [evaluate], tasks.MAINTAIN: [versions, rollback, prune]}
-
-
-class _NoPandas(MetaPathFinder):
-    def find_spec(self, name: str, *_: object, **__: object) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError(name)
-
-
-def start_arrow_lightly() -> None:
-    """Arrow's own allocator holds on to 40 MB that NumPy could use.
-
-    And where pandas is installed, Arrow imports it just to tell its columns from lists, for 0.25 s and 30 MB.
-    """
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    import pyarrow as pa
-
-    sys.meta_path.insert(0, finder := _NoPandas())
-    try:
-        pa.array([])  # Arrow asks only once
-    finally:
-        sys.meta_path.remove(finder)

@@ -5,20 +5,18 @@ import logging
 import re
 import sys
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, ProgressColumn, Task, TextColumn, TimeElapsedColumn
 from rich.table import Column, Table
 from rich.text import Text
 
 from distcat.cli import json_lines
 from distcat.errors import DistcatWarning
-from distcat.progress import Advance, logger, show_progress_on
+from distcat.progress import logger
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_errors = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
+errors = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
 
 
 def visible(value: object) -> str:
@@ -30,7 +28,7 @@ def say(message: object) -> None:
     if any(isinstance(handler, json_lines.Handler) for handler in logger.handlers):
         json_lines.write("notice", str(message))
     else:
-        _errors.print(visible(message))
+        errors.print(visible(message))
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
@@ -69,19 +67,6 @@ def write_output(chunks: Iterable[bytes]) -> None:
         sys.stdout.buffer.flush()
 
 
-class _Rate(ProgressColumn):
-    def render(self, task: Task) -> Text:
-        return Text(f"{task.completed:,.0f} {task.fields['unit']}, {task.completed / (task.elapsed or 1):,.0f}/s")
-
-
-@contextmanager
-def _progress_bar(title: str, total: float | None, unit: str) -> Iterator[Advance]:
-    columns = TextColumn("{task.description:<18}"), BarColumn(30), _Rate(), TimeElapsedColumn()
-    with Progress(*columns, console=_errors, redirect_stdout=False) as progress:
-        task = progress.add_task(title, total=total, unit=unit)
-        yield lambda amount: progress.advance(task, amount)
-
-
 class _NoticeHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         say(record.getMessage())
@@ -92,9 +77,3 @@ def show_notices() -> None:
     logger.setLevel(logging.INFO)
     warnings.simplefilter("ignore", DistcatWarning)  # each is a notice too
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")  # tasks pass only Arrow batches
-
-
-def show_bars() -> None:
-    """On a terminal. A log gets a notice as each step ends."""
-    if sys.stderr.isatty():
-        show_progress_on(_progress_bar)

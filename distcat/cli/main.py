@@ -22,21 +22,25 @@ def _terminate(number: int, _: object) -> NoReturn:
 @as_command()
 def main(arguments: list[str] | None = None) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and the engines use every core anyway
-    gc.set_threshold(100_000)  # imports make many objects and little garbage
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # it would search every installed package for them
+    gc.set_threshold(250_000)  # imports make many objects and little garbage
     atexit.register(gc.freeze)  # and the exit need not search them
     signal.signal(signal.SIGTERM, _terminate)
     if is_interruptible := signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _leave)
     from distcat.cli import json_lines
     from distcat.cli.app import build_app
-    from distcat.cli.console import say, show_bars, show_notices
+    from distcat.cli.console import say, show_notices
     from distcat.cli.streams import prepare_streams
+    from distcat.progress import show_progress_on
 
     prepare_streams()
     show_notices()
-    app = build_app()
-    if not (as_json := json_lines.is_wanted(sys.argv[1:] if arguments is None else arguments)):
-        show_bars()
+    app = build_app(arguments := sys.argv[1:] if arguments is None else arguments)
+    if not (as_json := json_lines.is_wanted(arguments)) and sys.stderr.isatty():
+        from distcat.cli.bars import progress_bar
+
+        show_progress_on(progress_bar)
     with json_lines.logging_to_the_end() if as_json else nullcontext():
         try:
             if is_interruptible:

@@ -9,7 +9,6 @@ from typer import Argument, Option
 
 import distcat
 from distcat.cli import options, tasks
-from distcat.cli.common import start_arrow_lightly
 from distcat.cli.console import print_json, print_table, say, visible, write_output
 
 if TYPE_CHECKING:
@@ -22,7 +21,6 @@ _SideOption = Annotated[str | None, Option(help="Alignment: look only on the sou
 
 
 def _opened(run: str, version: int | None) -> "Version":
-    start_arrow_lightly()
     from distcat.store.run import Run
 
     return Run(run).version(version)

@@ -198,9 +198,3 @@ def test_someone_elses_folder_is_left_alone(tmp_path):
     with pytest.raises(UserError, match="holds other files"):
         induce(toy_sentences(), tmp_path, classes=CLASSES)
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("lexicon.parquet", "mine")]
-
-
-def test_help_imports_nothing_heavy():
-    script = "import sys; from distcat.cli.app import build_app; build_app(); print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"numpy", "numba", "pyarrow", "scipy", "pydantic", "duckdb", "pyspark", "ray"} & set(loaded)

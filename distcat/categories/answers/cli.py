@@ -6,7 +6,6 @@ from typer import Argument, Option
 
 import distcat
 from distcat.cli import options
-from distcat.cli.common import start_arrow_lightly
 from distcat.cli.console import print_json, print_table, say, write_output
 
 if TYPE_CHECKING:
@@ -18,7 +17,6 @@ _REACH = 8  # tokens on each side
 
 def ask(run: options.RunArgument, limit: options.LimitOption = 20, as_json: options.JsonOption = False) -> None:
     """Show the tokens whose tags would teach the tagger most."""
-    start_arrow_lightly()
     teacher = distcat.Teacher(run)
     questions = teacher.ask(limit)
     if as_json:

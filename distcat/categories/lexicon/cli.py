@@ -8,13 +8,7 @@ from typer import Argument, Option
 import distcat
 from distcat.categories.lexicon.results import Category, Description, Entry
 from distcat.cli import options
-from distcat.cli.common import start_arrow_lightly
 from distcat.cli.console import print_json, print_table, say
-
-
-def _opened(run: str, version: int | None = None) -> "distcat.Lexicon":
-    start_arrow_lightly()
-    return distcat.Lexicon(run, version)
 
 
 def diff(
@@ -25,7 +19,7 @@ def diff(
     version: options.VersionOption = None,
 ) -> None:
     """Show new, lost and moved words, and the share of tokens that changed category."""
-    lexicon = _opened(run, version)
+    lexicon = distcat.Lexicon(run, version)
     change = lexicon.diff(since, limit)
     if as_json:
         print_json(change)
@@ -60,9 +54,9 @@ def classes(
     version: options.VersionOption = None,
 ) -> None:
     """List the categories, or describe one."""
-    lexicon = _opened(run, version)
     from distcat.categories.lexicon.names import lapsed_names
 
+    lexicon = distcat.Lexicon(run, version)
     if as_json:
         print_json(lexicon.classes() if category is None else lexicon.describe(category, limit))
     elif category is None:
@@ -123,7 +117,7 @@ def similar(
     version: options.VersionOption = None,
 ) -> None:
     """Show the words whose contexts are most like a word's."""
-    found = _opened(run, version).similar(word, limit)
+    found = distcat.Lexicon(run, version).similar(word, limit)
     if as_json:
         print_json(found)
         return
@@ -140,7 +134,7 @@ def name(
     """Name a category. Names show in tag, queries and the report, and survive reruns."""
     if remove == (name is not None):
         raise distcat.UserError("give either a name or --remove")
-    lexicon = _opened(run)
+    lexicon = distcat.Lexicon(run)
     number = lexicon.name(category, name)
     now = lexicon.classes()[number]["name"]
     say(f"Category {number} is called {now}." if now else f"Category {number} has no name.")
