@@ -23,6 +23,7 @@ def start_lightly() -> None:
     import numpy as np
     import pyarrow as pa
 
+    np.empty(31 << 20, np.uint8)  # having freed this, glibc reuses smaller blocks and does not map each anew
     for name in ("f2py", "polynomial", "testing"):  # SciPy copies all of NumPy's names, which would import these
         vars(np).setdefault(name, _OnFirstUse(f"numpy.{name}"))
     sys.meta_path.insert(0, finder := _NoPandas())  # Arrow would import it just to tell its columns from lists

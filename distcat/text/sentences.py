@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from distcat.arrays import Array, Bools, Int32s, Int64s, Ints, offsets_of, take_rows
+from distcat.text.bulk import WORTHWHILE_BYTES, split_and_encode
 
 STRING = pa.large_string()
 BY_FREQUENCY = [("count", "descending"), ("word", "ascending")]  # how a table of words is sorted
@@ -183,6 +184,9 @@ class Sentences:
 
 def split_on_spaces(lines: pa.Array) -> Sentences:
     """Other spaces than ASCII's take twice as long to find, so they are sought only in the distinct strings."""
-    coarse = Sentences.from_lists(pc.ascii_split_whitespace(lines))
+    if lines.type == STRING and not lines.null_count and lines.nbytes in WORTHWHILE_BYTES:
+        coarse = Sentences(*split_and_encode(lines))
+    else:
+        coarse = Sentences.from_lists(pc.ascii_split_whitespace(lines))
     parts = pc.utf8_split_whitespace(coarse.words)
     return coarse if len(parts.values) == len(parts) else coarse.expanded(Sentences.from_lists(parts))[0]

@@ -1,13 +1,11 @@
-"""Hashing, binary search and printing, over Arrow arrays of words."""
+"""Hashing and binary search, over Arrow arrays of words."""
 
 import numpy as np
 import pyarrow as pa
 
-from distcat.arrays import Bools, Int32s, Int64s, Ints, UInt8s, UInt64s
+from distcat.arrays import Bools, Int32s, Int64s, UInt8s, UInt64s
 from distcat.compiled import kernel
 from distcat.text.sentences import STRING, Sentences
-
-_SLASH, _SPACE, _LINE_FEED = b"/ \n"
 
 
 def buffers(words: pa.Array) -> tuple[Int64s, UInt8s]:
@@ -79,29 +77,3 @@ def _search(
                 high = middle
                 found[word] |= order == 0
         places[word] = low
-
-
-def labelled_lines(sentences: Sentences, labels: pa.Array) -> bytes:
-    """A line for each sentence, with each token as word/label. Arrow would copy the text three times."""
-    (word_starts, letters), (label_starts, marks) = buffers(sentences.words), buffers(labels)
-    size = np.diff(word_starts)[sentences.ids].sum() + len(marks) + 2 * len(labels) + len(sentences)
-    lines = np.empty(size, np.uint8)
-    return lines[: _print(word_starts, letters, label_starts, marks, sentences.ids, sentences.offsets, lines)].tobytes()
-
-
-@kernel
-def _print(
-    word_starts: Int64s, letters: UInt8s, label_starts: Int64s, marks: UInt8s, ids: Ints, offsets: Int64s, lines: UInt8s
-) -> int:
-    end = 0
-    for sentence in range(len(offsets) - 1):
-        for token in range(offsets[sentence], offsets[sentence + 1]):
-            for i in range(word_starts[ids[token]], word_starts[ids[token] + 1]):
-                lines[np.uintp(end)], end = letters[np.uintp(i)], end + 1  # unsigned, so that numba checks no sign
-            lines[end], end = _SLASH, end + 1
-            for i in range(label_starts[token], label_starts[token + 1]):
-                lines[np.uintp(end)], end = marks[np.uintp(i)], end + 1
-            lines[end], end = _SPACE, end + 1
-        end += offsets[sentence] == offsets[sentence + 1]
-        lines[end - 1] = _LINE_FEED  # in place of the last space
-    return end

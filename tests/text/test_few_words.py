@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from distcat.text.sentences import STRING, Index, Sentences, places_among, split_on_spaces
 from distcat.text.spelling import CAPITAL, DIGIT, HYPHEN, SYMBOLS, shapes
-from distcat.text.strings import labelled_lines
 
 WORDS = st.text("aÉ猫7٣½-.\u0301", max_size=3)
 
@@ -33,10 +32,3 @@ def test_an_index_gives_the_same_however_often_it_is_asked(known, words):
     known, words = pa.array(known, STRING), pa.array(words, STRING)
     index = Index(known)
     assert all(index(words).tolist() == places_among(words, known).tolist() for _ in range(12))
-
-
-@given(st.lists(st.lists(st.tuples(WORDS.filter(bool), WORDS), max_size=3), max_size=4))
-def test_labelled_lines(pairs):
-    sentences = Sentences.of([[word for word, _ in line] for line in pairs])
-    labels = pa.array([label for line in pairs for _, label in line], STRING)
-    assert labelled_lines(sentences, labels).decode() == "".join(" ".join(map("/".join, line)) + "\n" for line in pairs)

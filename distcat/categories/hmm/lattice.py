@@ -122,40 +122,41 @@ def decode(ids: Int32s, offsets: Int64s, lattice: Lattice) -> Int64s:
 
 @kernel
 def _viterbi(ids: Ints, offsets: Int64s, lattice: Lattice, room: _Room, chosen: Int64s) -> None:
+    """A short loop's end is hard to predict, so there are just two: over a token's states, and over their sources."""
     starts, categories, emissions, transitions = lattice
     first, sizes, cells = room
     width = transitions.shape[1]
     second = transitions.shape[0] > width
-    stride = width if second else 0
+    stride = width if second else 1
     scores, sources = np.empty(0), np.empty(0, np.int32)
     for sentence in range(len(offsets) - 1):
         length = _lay_out(ids, offsets[sentence], offsets[sentence + 1], starts, second, room)
         if cells[length] > len(scores):
             scores, sources = np.empty(2 * cells[length]), np.empty(2 * cells[length], np.int32)
-        for cell in range(cells[length]):
-            scores[cell], sources[cell] = -1.0, 0
-        scores[cells[1]], scale, state = 1.0, 1.0, 0
+        scores[cells[1]], top = 1.0, 1.0
         for t in range(2, length):
-            earlier, later, own, size, before = first[t - 2], first[t - 1], first[t], sizes[t], sizes[t - 1]
-            source, here = cells[t - 1], cells[t]
-            for a in range(sizes[t - 2] if second else 1):
-                for b in range(before):
-                    weight = scores[at(source + a * before + b)] * scale
-                    history = at(categories[at(earlier + a)] * stride + categories[at(later + b)])
-                    target = here + (b * size if second else 0)
-                    for c in range(size):
-                        score = weight * transitions[history, at(categories[at(own + c)])] * emissions[at(own + c)]
-                        best, came = scores[at(target + c)], sources[at(target + c)]
-                        sources[at(target + c)] = a * before + b if score > best else came
-                        scores[at(target + c)] = max(best, score)
-            state, best = 0, scores[here]
-            for cell in range(1, cells[t + 1] - here):
-                score = scores[at(here + cell)]
-                state, best = cell if score > best else state, max(best, score)
-            scale = 1.0 / best
+            oldest, previous, own, size = first[at(t - 1 - second)], first[at(t - 1)], first[at(t)], sizes[at(t)]
+            source, here, step = cells[at(t - 1)], cells[at(t)], sizes[at(t - 1)] if second else 1
+            scale, top, b, c = 1.0 / top, -1.0, 0, 0
+            for target in range(here, cells[at(t + 1)]):
+                category, emission = at(categories[at(own + c)]), emissions[at(own + c)]
+                later = categories[at(previous + b)] * second
+                best, came, state, a = -1.0, 0, b, oldest
+                while True:
+                    history = at(categories[at(a)] * stride + later)
+                    score = scores[at(source + state)] * scale * transitions[history, category] * emission
+                    came, best = came + (state - came) * (score > best), max(best, score)
+                    state, a = state + step, a + 1
+                    if state >= here - source:
+                        break
+                scores[at(target)], sources[at(target)], top = best, came, max(top, best)
+                b, c = b + (c + 1 == size), (c + 1) * (c + 1 < size)
+        state = 0
+        while scores[cells[length - 1] + state] < top:
+            state += 1
         for t in range(length - 1, 2, -1):
-            state = sources[cells[t] + state]
-            chosen[offsets[sentence] + t - 3] = first[t - 1] + state % sizes[t - 1]
+            state = sources[at(cells[t] + state)]
+            chosen[offsets[sentence] + t - 3] = first[t - 1] + np.uint32(state) % np.uint32(sizes[t - 1])
 
 
 def expect_best(ids: Int32s, offsets: Int64s, lattice: Lattice) -> tuple[Int64s, Int64s, int]:

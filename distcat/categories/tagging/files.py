@@ -34,9 +34,9 @@ from distcat.job.by_column.models import Models
 from distcat.job.migration import warn_of_new_formats
 from distcat.progress import notice, warn
 from distcat.settings import Overrides, check_choice, load_settings
+from distcat.text.bulk import labelled_lines
 from distcat.text.sentences import SPACE, STRING, Sentences, as_lines, joined, numbers, text
 from distcat.text.settings import TextSettings
-from distcat.text.strings import labelled_lines
 
 _LAYERS = {"text": ("category",), "ids": ("category",), "upos": ("upos",), "conllu": ("category", "upos", "unspaced")}
 FORMATS = (*_LAYERS, *WRITERS)
@@ -132,7 +132,7 @@ def tag_files(
             output = as_lines(joined(layers[0], block.sentences.offsets, " "))
         else:
             words = pc.replace_substring_regex(block.sentences.words, SPACE, "_")
-            output = labelled_lines(replace(block.sentences, words=words), layers[0])
+            output = labelled_lines(words, block.sentences.ids, block.sentences.offsets, layers[0])
         return groups, unseen, block, output
 
     engine = LocalEngine(workers_for(sources, workers))
