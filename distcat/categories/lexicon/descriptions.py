@@ -1,6 +1,6 @@
 """What each category is like: its size, words, affixes and neighbours."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,9 +14,6 @@ from distcat.store.run import Version
 from distcat.store.tables import read_table
 from distcat.text.sentences import numbers
 from distcat.text.spelling import suffixes
-
-if TYPE_CHECKING:
-    from distcat.categories.lexicon.similarity import Profiles
 
 _TYPICAL_WORDS = 12
 _NEIGHBOURS = 4
@@ -52,20 +49,21 @@ def merged_transitions(version: Version) -> Floats:
     return pairs
 
 
-def describe_categories(version: Version, profiles: "Profiles | None" = None) -> list[dict[str, Any]]:
+def describe_categories(version: Version, only: int | None = None) -> list[dict[str, Any]]:
+    """All of them, or `only` one, which is quicker."""
     from distcat.categories.lexicon.similarity import Profiles  # SciPy is slow to import
 
-    overlay, profiles = overlay_of(version), profiles or Profiles(version)
+    overlay, profiles = overlay_of(version), Profiles(version)
     rows, pairs = category_table(version).to_pylist(), merged_transitions(version)
     categories = overlay.grouping.of_tokens(profiles.words, slice(None), profiles.categories)
-    typical = profiles.typical(_TYPICAL_WORDS, categories, len(rows))
+    wanted = range(len(rows)) if only is None else [only]
     endings = telling_suffixes(profiles.words, categories, len(rows))
     beginnings = telling_prefixes(profiles.words, categories, len(rows))
     return [
-        row
-        | {"typical": typical[own], "prefixes": beginnings[own], "suffixes": endings[own]}
+        rows[own]
+        | {"typical": typical, "prefixes": beginnings[own], "suffixes": endings[own]}
         | {"before": _commonest(pairs[:, own]), "after": _commonest(pairs[own])}
-        for own, row in enumerate(rows)
+        for own, typical in zip(wanted, profiles.typical(_TYPICAL_WORDS, categories, wanted), strict=True)
     ]
 
 

@@ -72,7 +72,7 @@ class Lexicon:
         columns, grouping = ["word", "count", "category", "probability"], self._overlay.grouping
         read = columns + ["memberships"] * grouping.regroups
         frequent = most_frequent(self._file, positive(limit), read, number, grouping.of_rows).select(columns)
-        described = describe_categories(self.version)[number]
+        [described] = describe_categories(self.version, number)
         return cast(Description, described | {"frequent": plain_rows(frequent.drop_columns("category"))})
 
     def lookup(self, words: str | Iterable[str]) -> list[Entry]:

@@ -1,6 +1,8 @@
 """Comparing words by their contexts: the cosine between profiles of their left and right neighbours."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 import pyarrow.compute as pc
@@ -33,14 +35,21 @@ class Profiles:
         self._cuts = counted["cuts"]
         self._contexts = Contexts(step, range(len(self._cuts) + 1), facts.stage_ends)
 
-        bigrams = read_arrays(step.arrays_file())["bigrams"]
+        bigrams = self._bigrams = read_arrays(step.arrays_file())["bigrams"]
         by_category = from_labels(np.append(shortlist["categories"], self._classes), self._classes + 1)
         by_word = sp.eye_array(bigrams.shape[0], min(size, _CONTEXT_WORDS))
         self._features = sp.hstack([by_category, by_word], format="csr")
         shares = np.append(shortlist["counts"], bigrams[[-1]].sum()) @ self._features / shortlist["counts"].sum()
         self._shares = np.tile(np.maximum(shares, 1e-15), 2)
-        self._profiles = self._of(Sides(bigrams.T.tocsr()[:size], bigrams[:size]))
-        self._profiles.data *= (self.counts / (self.counts + _DOUBT))[rows_of(self._profiles.indptr)]
+
+    @cached_property
+    def _profiles(self) -> sp.csr_array:
+        return self._trusted(np.arange(len(self.words)))
+
+    def _trusted(self, ranks: Ints) -> sp.csr_array:
+        profiles = self._of(Sides(self._bigrams[:, ranks].T.tocsr(), self._bigrams[ranks]))
+        profiles.data *= (self.counts / (self.counts + _DOUBT))[ranks][rows_of(profiles.indptr)]
+        return profiles
 
     def _of(self, neighbours: Sides) -> sp.csr_array:
         """Rows of length one. Each entry is the log of how much oftener than by chance a context was seen, or 0."""
@@ -63,11 +72,12 @@ class Profiles:
         nearest = [other for other in np.argsort(-scores, kind="stable")[: limit + 1] if other != rank]
         return {self.words[n].as_py(): round(float(scores[n]), 4) for n in nearest[:limit] if scores[n] > 0}
 
-    def typical(self, limit: int, categories: Ints, classes: int) -> list[list[str]]:
-        """For each category, the words that are most like its other words."""
-        sums = (from_labels(categories, classes).T @ self._profiles).toarray()
-        rows, weights = rows_of(self._profiles.indptr), self._profiles.data
-        others = sums[categories[rows], self._profiles.indices] - weights
-        order = np.argsort(-np.bincount(rows, weights * others, len(self.words)), kind="stable")
-        ranked = categories[order]
-        return [self.words.take(order[ranked == category][:limit]).to_pylist() for category in range(classes)]
+    def typical(self, limit: int, categories: Ints, wanted: Sequence[int]) -> list[list[str]]:
+        """For each wanted category, the words that are most like its other words."""
+        ranks = np.flatnonzero(np.isin(categories, wanted))
+        profiles, categories = self._trusted(ranks), categories[ranks]
+        sums = (from_labels(categories, max(wanted) + 1).T @ profiles).toarray()
+        rows, weights = rows_of(profiles.indptr), profiles.data
+        others = sums[categories[rows], profiles.indices] - weights
+        order = np.argsort(-np.bincount(rows, weights * others, len(ranks)), kind="stable")
+        return [self.words.take(ranks[order[categories[order] == own][:limit]]).to_pylist() for own in wanted]

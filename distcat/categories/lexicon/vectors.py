@@ -1,6 +1,7 @@
 """Reading a version's word vectors, a batch at a time."""
 
 from collections.abc import Iterator
+from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
@@ -11,11 +12,13 @@ from distcat.store.run import VECTORS, Version
 from distcat.store.tables import read_batches
 from distcat.text.sentences import STRING, numbers
 
+_BATCH = 20_000
+
 
 def vector_batches(version: Version, columns: tuple[str, ...] = ("word", "vector")) -> Iterator[pa.RecordBatch]:
     """None, if the version has no vectors."""
     if VECTORS in version.manifest.files:
-        yield from read_batches(version.file(VECTORS), columns, 20_000)
+        yield from read_batches(version.file(VECTORS), columns, _BATCH)
 
 
 def all_vectors(version: Version) -> tuple[pa.Array, Float32s] | None:
@@ -28,14 +31,13 @@ def all_vectors(version: Version) -> tuple[pa.Array, Float32s] | None:
 
 def nearest(version: Version, word: str, limit: int) -> dict[str, float] | None:
     """The words whose vectors have the highest positive cosines with this word's. None, if it has no vector."""
-    for rows in vector_batches(version):
-        if (place := pc.index(rows["word"], word).as_py()) >= 0:
-            own = _matrix(rows)[place]
-            break
-    else:
+    words = pa.chunked_array([rows["word"] for rows in vector_batches(version, ("word",))], pa.string())
+    if (place := pc.index(words, word).as_py()) < 0:
         return None
-    scored = [(rows["word"], _matrix(rows) @ own) for rows in vector_batches(version)]
-    words, scores = pa.concat_arrays([some for some, _ in scored]), np.concatenate([some for _, some in scored])
+    matrices = map(_matrix, vector_batches(version, ("vector",)))
+    earlier = list(islice(matrices, place // _BATCH + 1))  # few, since frequent words come first
+    own = earlier[-1][place % _BATCH]
+    scores = np.concatenate([matrix @ own for matrix in chain(earlier, matrices)])
     best = np.argsort(-scores, kind="stable")[: limit + 1]
     found = zip(words.take(best).to_pylist(), scores[best].tolist(), strict=True)
     return dict([(other, round(score, 4)) for other, score in found if other != word and score > 0][:limit])

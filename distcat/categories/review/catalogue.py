@@ -1,13 +1,12 @@
 """A version's categories and words under the answers of the moment. Nothing slow is worked out twice."""
 
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from distcat.categories.answers.grouping import forms_of
 from distcat.categories.answers.overlay import overlay_of
 from distcat.categories.lexicon.descriptions import category_table, describe_categories
 from distcat.categories.lexicon.rows import most_frequent
-from distcat.categories.lexicon.similarity import Profiles
 from distcat.lexicons.rows import rows_for
 from distcat.store.run import LEXICON, Version
 
@@ -20,12 +19,8 @@ class Catalogue:
         self._version, self._lexicon = version, version.file(LEXICON)
         # The first argument of each is what its result depends on.
         self._rows = lru_cache(1)(lambda _: category_table(version).to_pylist())
-        self._descriptions = lru_cache(1)(lambda _: describe_categories(version, self._profiles))
+        self._descriptions = lru_cache(1)(lambda _: describe_categories(version))
         self._members = lru_cache(16)(lambda _, category, limit: self._read_members(category, limit))
-
-    @cached_property
-    def _profiles(self) -> Profiles:
-        return Profiles(self._version)
 
     def _regroupings(self) -> tuple[str, ...]:
         return tuple(one.id for one in overlay_of(self._version).records if one.kind in ("move", "merge", "split"))
