@@ -70,12 +70,12 @@ class Decoder:
         prefix: str = "",
     ) -> None:
         self.version, self._trusts, self._given = version, trusts, given
-        self._stored = StoredTagger(**read_arrays(version.verified(prefix + MODEL)))
-        self.classes, self.text = len(self._stored.tokens), TextSettings(**as_stored(self._stored.text))
+        self.stored = StoredTagger(**read_arrays(version.verified(prefix + MODEL)))
+        self.classes, self.text = len(self.stored.tokens), TextSettings(**as_stored(self.stored.text))
         if rows is None:
             rows = read_table(version.verified(prefix + LEXICON), ["word", "count", "memberships"])
         self._words, self._counts = buffers(rows["word"].cast(STRING).combine_chunks()), numbers(rows["count"])
-        self._known, self._tokens = memberships_of(rows, self.classes), np.maximum(self._stored.tokens, 0.01)
+        self._known, self._tokens = memberships_of(rows, self.classes), np.maximum(self.stored.tokens, 0.01)
         self._latest_rows, self._latest_shares = _Latest[Int64s](), _Latest[_Shares]()
 
     @cached_property
@@ -92,7 +92,7 @@ class Decoder:
     @cached_property
     def _templates(self) -> dict[str, Template]:
         templates = {}
-        for name in self._stored.templates:
+        for name in self.stored.templates:
             if name in self._given or self._trusts:
                 templates[name] = self._given.get(name) or import_template(name)
             else:
@@ -127,7 +127,7 @@ class Decoder:
         parts = [_take(self._known.data, self._known.indices, self._known.indptr, rows[seen])]
         for start in range(0, len(unseen), _WORDS_AT_ONCE):
             some = words.take(unseen[start : start + _WORDS_AT_ONCE])
-            guesses, lower = self._stored.guess(some, self._templates), self._search(pc.utf8_lower(some))
+            guesses, lower = self.stored.guess(some, self._templates), self._search(pc.utf8_lower(some))
             if len(twins := np.flatnonzero(lower >= 0)):  # such a word may only start a sentence or a title
                 starts, own = take_rows(self._known.indptr, lower[twins])
                 guesses[twins[rows_of(starts)], self._known.indices[own]] += self._known.data[own]
@@ -170,7 +170,7 @@ class Decoder:
         sentences = normalise(sentences, self.text)
         rows = self.rows(sentences.words)
         tokens = np.maximum(self._counts @ self._known, 0.01)  # with every copy of a sentence, as the counts are
-        unseen = (self._stored.singletons + 0.01) / (tokens + 1)
+        unseen = (self.stored.singletons + 0.01) / (tokens + 1)
         seen = self._known[rows[rows >= 0]].astype(np.float64)
         seen.data *= self._counts[rows[rows >= 0]][rows_of(seen.indptr)] * ((1 - unseen) / tokens)[seen.indices]
         emissions = sp.vstack([seen, sp.csr_array(unseen[None])], format="csr")
@@ -191,4 +191,4 @@ class Decoder:
         return self._lattice(starts, categories, shares / self._tokens[categories])
 
     def _lattice(self, starts: Int64s, categories: Int32s, emissions: Float64s) -> lattice.Lattice:
-        return lattice.Lattice.of(starts, categories, emissions, self._stored.transitions, self.classes + 1)
+        return lattice.Lattice.of(starts, categories, emissions, self.stored.transitions, self.classes + 1)

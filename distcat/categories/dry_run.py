@@ -8,6 +8,7 @@ from distcat.categories.request import Request
 from distcat.categories.steps import lineage, tokenising
 from distcat.categories.steps.counting import WordShards
 from distcat.categories.tagger import Tagger
+from distcat.categories.top_up.additions import may_top_up
 from distcat.engines.local import LocalEngine
 from distcat.errors import UserError
 from distcat.io.copies import store_pipe
@@ -92,20 +93,22 @@ def _plan(request: Request, sources: list[Source], run: Run, force: bool) -> Pla
 
     anew = parent.number != last or request.supersedes(parent)
     try:
-        verdict = decide(parent, chosen, digest(request.seeds), [step for _, step in plan], read, anew, force).verdict
+        decision = decide(parent, chosen, digest(request.seeds), [step for _, step in plan], read, anew, force)
     except UserError as error:
         outlook = f"Would be refused: {error}"
     else:
         start = f"may start from the categories of version {parent.number}, unless most frequent words are new"
         if request.fresh or lineage.obstacle(parent, chosen, digest(request.seeds)):
             start = "would cluster afresh"
+        elif decision.corpus and not (anew or decision.damaged) and may_top_up(request, parent, decision.corpus.tokens):
+            start = f"would top up version {parent.number}, if text was only added"
         limit = "" if chosen.max_drift is None or force else ", if the drift is within its limit"
         reading = f"Would read {len(due)} of {len(sources)} files"
         outlook = {
             "unchanged": f"Nothing to do: version {parent.number} is up to date.",
             "restore": f"Would redo the damaged work of version {parent.number}, and keep its model.",
             "learn": f"{reading}. It {start}, and may publish version {last + 1}{limit}.",
-        }[verdict]
+        }[decision.verdict]
     return Plan(
         [(source.label, source.size, "read" if source.label in due else "reuse") for source in sources], outlook
     )

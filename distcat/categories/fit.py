@@ -30,6 +30,7 @@ from distcat.categories.steps.universal import guess_tags
 from distcat.categories.stored import CategoryFacts, ContextsFact
 from distcat.categories.tagger import Tagger
 from distcat.categories.taggers import Taggers
+from distcat.categories.top_up.running import top_up
 from distcat.engines.execution import Execution
 from distcat.io.source import PathLike
 from distcat.io.streams import token_tables
@@ -117,6 +118,8 @@ def learn(request: Request, job: Job, check: Check | None = None) -> None:
             WordShards(reading, check), request.seeds, request.supersedes(job.parent), partial(_restore, request, job)
         )
     text = tokenising.for_tagging(reading, corpus.tokenizers)
+    if top_up(job, corpus, request, text):
+        return
     with job.phase("counts"):
         counted = thin(job, corpus, count(job, corpus, settings), settings.repeats)
     with job.phase("head"):
@@ -175,7 +178,10 @@ def _restore(request: Request, job: Job, version: Version, corpus: Sharded) -> C
     facts, settings = CategoryFacts.of(version), request.settings
     copies = version.manifest.settings.get("repeats", 0)  # release 0.2 set no limit
     counted = thin(job, corpus, count(job, corpus, settings), copies)
-    step, items = find_items(job, counted, settings.head.words, list(request.seeds))
+    if facts.topped_up:  # its items were chosen from less text
+        step, items = job.run.work.step("items", counted.step, version.manifest.files), lineage.stored_items(version)
+    else:
+        step, items = find_items(job, counted, settings.head.words, list(request.seeds))
     facts.contexts = ContextsFact(
         step=gather_contexts(job, counted, step, items, facts.stage_ends, settings.head)[0].step.name
     )

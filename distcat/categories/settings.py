@@ -45,6 +45,9 @@ class CategorySettings(ReadingSettings):
     seed: int = Field(0, ge=0, description="the random seed")
     start: Literal["consensus", "stages", "random"] = Field("consensus", description="what the HMM starts from")
     max_drift: float | None = Field(None, ge=0, le=100, description="most tokens that a rerun may move, in percent")
+    top_up: float = Field(
+        0.5, ge=0, le=100, description="a large corpus may grow by this percentage before it is learnt whole again"
+    )
     repeats: int = Field(3, ge=0, description="the most times that one sentence counts as evidence; 0 sets no limit")
     text: TextSettings = TextSettings()
     head: HeadSettings = HeadSettings()

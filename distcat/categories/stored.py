@@ -6,9 +6,11 @@ import numpy as np
 import pyarrow as pa
 from pydantic import BaseModel, Field
 
-from distcat.arrays import Floats
+from distcat.arrays import Array, Floats, Int64s
 from distcat.categories.universal.tags import likeliest
-from distcat.store.run import Facts
+from distcat.store.run import Facts, Version
+from distcat.store.tables import read_table
+from distcat.text.sentences import numbers
 from distcat.text.settings import StoredText
 
 if TYPE_CHECKING:
@@ -51,6 +53,23 @@ def lexicon_rows(
     return pa.table(columns, schema=LEXICON_SCHEMA)
 
 
+def transitions_table(pairs: Array) -> pa.Table:
+    """How often one category's words are followed by another's. Null stands for the sentence boundary."""
+    source, target = np.nonzero(pairs)
+    sides = [pa.array(side.astype(np.int32), mask=side == len(pairs) - 1) for side in (source, target)]
+    counts = pairs[source, target]
+    columns = [*sides, counts.astype(np.int64), (counts / pairs.sum(1)[source]).astype(np.float32)]
+    return pa.table(columns, ["source", "target", "count", "probability"])
+
+
+def stored_pairs(version: Version) -> Int64s:
+    """The inverse: category bigrams, with the boundary last."""
+    table, classes = read_table(version.file(TRANSITIONS)), CategoryFacts.of(version).classes
+    pairs = np.zeros((classes + 1, classes + 1), np.int64)
+    pairs[tuple(numbers(table[side].fill_null(classes)) for side in ("source", "target"))] = numbers(table["count"])
+    return pairs
+
+
 class Curve(BaseModel):
     objectives: list[float]
     ending: str | None
@@ -59,6 +78,7 @@ class Curve(BaseModel):
 
 class ContextsFact(BaseModel):
     step: str
+    added: str | None = None  # the step with those of the words that top-ups have brought
 
 
 class CategoryFacts(Facts):
@@ -66,6 +86,8 @@ class CategoryFacts(Facts):
     text: StoredText
     judges_files: bool = False  # whether each file of the corpus gets the tokeniser that suits it
     carried_on: bool
+    excess_tokens: int = 0  # of repeated sentences
+    topped_up: int = 0  # the tokens that have been added since the last whole run
     ties_capitals: bool = False
     exchanges: bool = False  # whether the categories come from exchange over every word
     seeds: str  # a digest of them

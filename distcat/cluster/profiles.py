@@ -24,7 +24,7 @@ class Sides(NamedTuple):
     def rows(self) -> int:
         return self.left.shape[0]
 
-    def take(self, rows: Int64s | slice) -> "Sides":
+    def take(self, rows: Ints | slice) -> "Sides":
         return Sides(self.left[rows], self.right[rows])
 
     def over(self, bounds: sp.csr_array) -> "Sides":

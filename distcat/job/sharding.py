@@ -99,7 +99,9 @@ class Sharded:
 
     def groups(self, is_wanted: Callable[[Location], bool] = bool) -> list[list[Location]]:
         """The shards, dealt out to the tasks that begin a shuffle."""
-        shards = list(filter(is_wanted, self.locations))
+        return self.deal(list(filter(is_wanted, self.locations)))
+
+    def deal(self, shards: list[Location]) -> list[list[Location]]:
         count = min(len(shards), spread(max(len(self.shards), self.tokens / _SHARD_TOKENS), few=4))
         return [shards[first::count] for first in range(count)]
 

@@ -1,28 +1,32 @@
-"""Joining Parquet files into one without decoding them: their pages end to end, and then one footer.
+"""Making a Parquet file from the row groups of others without decoding them: their pages end to end, and one footer.
 
 Arrow cannot move a row group, so the footer is rewritten here. It is in Thrift's compact protocol, and the numbers of
 its fields are those of parquet.thrift.
 """
 
 import io
-from collections.abc import Iterable, Iterator, Mapping
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import chain, pairwise
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from distcat.errors import DamagedFileError
 from distcat.store.location import Location, checksum_of
-from distcat.store.tables import encoded
+from distcat.store.tables import encoded, open_table
 
 _MAGIC = b"PAR1"
 _TRUE, _FALSE, _I16, _I32, _I64, _BINARY, _LIST, _STRUCT = 1, 2, 4, 5, 6, 8, 9, 12
 _ROWS, _ROW_GROUPS = 3, 4  # of the footer
 _COLUMNS, _GROUP_ROWS, _GROUP_OFFSET, _ORDINAL = 1, 3, 5, 7  # of a row group
 _CHUNK_OFFSET, _CHUNK_FACTS = 2, 3  # of a column chunk
-_PAGE_OFFSETS = (9, 10, 11)  # of its facts
+_CHUNK_BYTES, _PAGE_OFFSETS = 7, (9, 10, 11)  # of its facts
 
 Struct = dict[int, list[Any]]  # each field's type and value
+Piece = tuple[pa.NativeFile, Struct]  # a file, and one of its row groups
 
 
 def write_part(file: Location, table: pa.Table, rows_per_group: int) -> str:
@@ -34,29 +38,81 @@ def write_part(file: Location, table: pa.Table, rows_per_group: int) -> str:
 def join_parts(file: Location, checksums: Mapping[Location, str]) -> None:
     """Write one file with the rows of all the parts, which have one schema."""
 
-    def read(part: Location) -> memoryview:
+    def read(part: Location) -> pa.NativeFile:
         with suppress(FileNotFoundError):
             if checksum_of([content := part.read()]) == checksums[part]:
-                return content
+                return pa.BufferReader(content)
         raise DamagedFileError(part.url, "it is missing, or differs from what was written")
 
+    parts = file.overlap(read, checksums, 8)
+    footer = _footer(first := next(parts))
+    _write(file, footer, (piece for part in chain([first], parts) for piece in _pieces(part)))
+
+
+def patch(
+    source: Location,
+    target: Location,
+    rows: pa.Table,
+    merge: Callable[[pa.Table, pa.Table], pa.Table],
+    **options: object,
+) -> int:
+    """Copy a file that is sorted by its first column. Only the row groups among which `rows` fall are decoded.
+
+    `merge` makes such a group anew from it and its share of `rows`, which are sorted too. No key spans two groups.
+    Returns the number of rows written.
+    """
+    with open_table(source) as table, source.open() as file:
+        firsts = [_first_key(table, group) for group in range(1, table.num_row_groups)]
+        keys = rows[0].to_pylist()
+        shares = pairwise([0, *(bisect_left(keys, first) for first in firsts), len(rows)])
+
+        def pieces() -> Iterator[Piece]:
+            for group, (piece, (start, end)) in enumerate(zip(_pieces(file), shares, strict=True)):
+                if start == end:
+                    yield piece
+                else:
+                    merged = merge(table.read_row_group(group, use_threads=False), rows[start:end])
+                    yield from _pieces(pa.BufferReader(encoded(merged, row_group_size=len(merged), **options)))
+
+        return _write(target, _footer(file), pieces())
+
+
+def _first_key(table: pq.ParquetFile, group: int) -> str:
+    statistics = table.metadata.row_group(group).column(0).statistics
+    if statistics and statistics.has_min_max:  # Parquet keeps none for a very long word
+        return statistics.min
+    return table.read_row_group(group, table.schema_arrow.names[:1], use_threads=False)[0][0].as_py()
+
+
+def _footer(file: pa.NativeFile) -> Struct:
+    size = int.from_bytes(_between(file, file.size() - 8, 4), "little")
+    return _read(io.BytesIO(_between(file, file.size() - 8 - size, size)), _STRUCT)
+
+
+def _between(file: pa.NativeFile, start: int, size: int) -> bytes:
+    file.seek(start)
+    return file.read(size)
+
+
+def _pieces(file: pa.NativeFile) -> list[Piece]:
+    return [(file, group) for group in _footer(file)[_ROW_GROUPS][1][1]]
+
+
+def _write(target: Location, footer: Struct, pieces: Iterable[Piece]) -> int:
+    groups, rows = [], 0
     with Location.scratch() as scratch:
         with scratch.open("wb") as whole:
-            whole.writelines(_joined(file.overlap(read, checksums, 8)))
-        file.write(scratch)
-
-
-def _joined(files: Iterable[memoryview]) -> Iterator[bytes | memoryview]:
-    yield _MAGIC
-    footer, groups, rows, shift = Struct(), [], 0, 0
-    for file in files:
-        end = len(file) - 8 - int.from_bytes(file[-8:-4], "little")
-        footer = _read(io.BytesIO(file[end:]), _STRUCT)
-        groups += [_serialised(_moved(group, shift)) for group in footer[_ROW_GROUPS][1][1] if group[_GROUP_ROWS][1]]
-        rows, shift = rows + footer[_ROWS][1], shift + end - len(_MAGIC)
-        yield file[len(_MAGIC) : end]
-    footer[_ROWS][1], footer[_ROW_GROUPS][1] = rows, (_STRUCT, groups)
-    yield (content := _serialised(footer)) + len(content).to_bytes(4, "little") + _MAGIC
+            whole.write(_MAGIC)
+            for file, group in (piece for piece in pieces if piece[1][_GROUP_ROWS][1]):
+                chunks = [chunk[_CHUNK_FACTS][1] for chunk in group[_COLUMNS][1][1]]
+                start = min(offset[1] for offset in map(chunks[0].get, _PAGE_OFFSETS) if offset and offset[1])
+                groups.append(_serialised(_moved(group, whole.tell() - start)))
+                whole.write(_between(file, start, sum(chunk[_CHUNK_BYTES][1] for chunk in chunks)))
+                rows += group[_GROUP_ROWS][1]
+            footer[_ROWS][1], footer[_ROW_GROUPS][1] = rows, (_STRUCT, groups)
+            whole.write((content := _serialised(footer)) + len(content).to_bytes(4, "little") + _MAGIC)
+        target.write(scratch)
+    return rows
 
 
 def _moved(group: Struct, shift: int) -> Struct:

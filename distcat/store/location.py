@@ -266,6 +266,12 @@ class Location:
     def write(self, content: bytes | memoryview | Path) -> None:
         self._put(content.stat().st_size if isinstance(content, Path) else len(content), lambda: content)
 
+    def copy_to(self, target: "Location") -> None:
+        with self.scratch() as scratch:
+            with scratch.open("wb") as file:
+                file.writelines(self.chunks())
+            target.write(scratch)
+
     def write_json(self, value: Any) -> None:
         self.write(_json_bytes(value))
 

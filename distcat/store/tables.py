@@ -21,6 +21,15 @@ def encoded(table: pa.Table, **options: object) -> memoryview:
     return memoryview(sink.getvalue()).cast("B")
 
 
+def write_groups(location: Location, tables: Sequence[pa.Table], **options: object) -> None:
+    """Each table is one row group."""
+    sink = pa.BufferOutputStream()
+    with pq.ParquetWriter(sink, tables[0].schema, write_page_checksum=True, **options) as writer:
+        for table in tables:
+            writer.write_table(table, row_group_size=max(len(table), 1))
+    location.write(memoryview(sink.getvalue()).cast("B"))
+
+
 def write_table(location: Location, table: pa.Table, **options: object) -> None:
     location.write(encoded(table, **options))
 

@@ -29,6 +29,11 @@ class Counts:
         places = [0, *search_sorted(self.rows, cuts)[0], len(self.rows)]
         return [self._range(start, stop) for start, stop in pairwise(places)]
 
+    def in_groups(self, entries: int) -> list["Counts"]:
+        """Ranges of rows with about so many entries each."""
+        starts = np.unique(np.searchsorted(self.matrix.indptr, np.arange(0, self.matrix.nnz, entries), "right") - 1)
+        return [self._range(start, stop) for start, stop in pairwise([0, *starts[1:], len(self.rows)])]
+
     def _range(self, start: int, stop: int) -> "Counts":
         rows, matrix = pa.concat_arrays([self.rows[start:stop]]), self.matrix[start:stop]
         if self.columns is None:
@@ -52,13 +57,15 @@ class Counts:
 
     @classmethod
     def from_table(cls, table: pa.Table) -> "Counts":
-        """The inverse of `to_table`, for words read back as dictionaries."""
-        left, right = (table[side].unify_dictionaries().combine_chunks() for side in ("left", "right"))
-        first = numbers(left.indices)
-        starts = np.flatnonzero(np.diff(first, prepend=-1))
-        rows, columns = left.dictionary.take(first[starts]).cast(STRING), right.dictionary.cast(STRING)
-        content = numbers(table["count"]), numbers(right.indices), np.append(starts, len(first)).astype(np.int32)
-        return cls(rows, columns, sp.csr_array(content, (len(rows), len(columns))))
+        """The inverse of `to_table`, for words read back as dictionaries. Each chunk has rows of its own."""
+        right, rows, lengths = table["right"].unify_dictionaries().combine_chunks(), [], []
+        for left in table["left"].chunks or [table["left"].combine_chunks()]:
+            starts = np.flatnonzero(np.diff(first := numbers(left.indices), prepend=-1))
+            rows.append(left.dictionary.take(first[starts]).cast(STRING))
+            lengths.append(np.diff(starts, append=len(first)))
+        content = numbers(table["count"]), numbers(right.indices), offsets_of(np.concatenate(lengths)).astype(np.int32)
+        words, columns = pa.concat_arrays(rows), right.dictionary.cast(STRING)
+        return cls(words, columns, sp.csr_array(content, (len(words), len(columns))))
 
 
 def count_bigrams(sentences: Sentences, copies: Int64s | None = None) -> Counts:

@@ -59,6 +59,11 @@ class Tally(NamedTuple):
     def take(self, rows: Int64s) -> "Tally":
         return Tally(self.hashes[rows], self.counts[rows], self.homes[rows])
 
+    def split(self, partitions: int) -> list["Tally"]:
+        """By even ranges of the hashes."""
+        cuts = np.searchsorted(self.hashes / 2.0**64, np.arange(1, partitions) / partitions)
+        return [self.take(rows) for rows in np.split(np.arange(len(self.hashes)), cuts)]
+
     def heaviest(self, copies: int, limit: int) -> "Tally":
         """Up to `limit` of those that occur more than `copies` times."""
         rows = np.flatnonzero(self.counts > copies)

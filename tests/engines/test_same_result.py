@@ -6,6 +6,7 @@ import pytest
 
 import distcat
 from distcat import Execution
+from distcat.categories.top_up import additions
 from distcat.engines import local
 from distcat.store.location import Location
 from distcat.store.run import Run
@@ -65,6 +66,20 @@ def test_spark_and_ray_on_s3(local_run, expected, spark, ray_address, bucket):
     for entry in Location.of(run).files():
         assert b"test-secret" not in bytes(entry.location.read())
         assert b"test-key" not in bytes(entry.location.read())
+
+
+@pytest.mark.cluster
+def test_a_top_up_on_spark_and_ray_on_s3(corpus, spark, ray_address, bucket, tmp_path, monkeypatch):
+    monkeypatch.setattr(additions, "LEAST_TOKENS", 0)
+    (more := tmp_path / "more.txt").write_text("the newtion saw a freshous dog .\n")
+    runs = {tmp_path / "run": Execution(), f"{bucket}/run": Execution(spark=spark, ray=ray_address)}
+    for run, execution in runs.items():
+        distcat.induce(corpus, run, settings=SETTINGS)
+        distcat.induce([corpus, more], run, settings=SETTINGS, execution=execution)
+        assert Run(run).version().manifest.facts["topped_up"] == 7
+    here, there = runs
+    assert lexicon(here) == lexicon(there)
+    assert all(table_rows(here, name) == table_rows(there, name) for name in ("vocabulary", "stages"))
 
 
 @pytest.mark.cluster

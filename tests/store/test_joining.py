@@ -2,9 +2,11 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from distcat.errors import DamagedFileError
-from distcat.store.joining import join_parts, write_part
+from distcat.store.joining import join_parts, patch, write_part
 from distcat.store.location import Location
 
 
@@ -41,3 +43,22 @@ def test_a_damaged_part_is_named(tmp_path, damage):
     with pytest.raises(DamagedFileError, match="/1 "):
         join_parts(file := Location.of(tmp_path / "all.parquet"), parts)
     assert not file.stat()
+
+
+@given(st.sets(st.integers(0, 99)), st.sets(st.integers(0, 99)), st.sampled_from([5, 5000]), st.booleans())
+def test_a_patched_file_has_the_rows_of_both(tmp_path_factory, old, new, length, has_statistics):
+    """Parquet keeps no statistics for a word of 5,000 letters."""
+
+    def table(numbers):
+        words = pa.array([f"{number:02}".ljust(length, "x") for number in sorted(numbers)], pa.string())
+        return rows(0, 100).take(pa.array(sorted(numbers), pa.int8())).set_column(0, "word", words)
+
+    def merge(group, more):
+        decoded.append(more)
+        return pa.concat_tables([group, more]).sort_by("word")
+
+    folder, new, decoded = tmp_path_factory.mktemp("patch"), new - old, []
+    pq.write_table(table(old), folder / "old", 7, write_statistics=has_statistics, write_page_checksum=True)
+    assert patch(Location.of(folder / "old"), Location.of(folder / "new"), table(new), merge) == len(old | new)
+    assert pq.read_table(folder / "new", page_checksum_verification=True) == table(old | new)
+    assert all(map(len, decoded))

@@ -14,13 +14,13 @@ from distcat.store.run import LEDGER, LEXICON, Run
 
 
 def with_answers(job: Job, write: Callable[[Location], None], facts: CategoryFacts) -> Callable[[Location], None]:
-    """`write`, and then the lexicon once more if there are answers to put in it."""
+    """`write`, and then the lexicon once more if there are answers to put in it, or `facts` says that it has some."""
 
     def write_and_teach(folder: Location) -> None:
         write(folder)
-        if not (records := log_of(job.run).records()) and not facts.names:
+        if not ((records := log_of(job.run).records()) or facts.names or facts.answers):
             return
-        if (overlay := Overlay(job.unpublished(folder, facts), records)).identity:
+        if (overlay := Overlay(job.unpublished(folder, facts), records)).identity or facts.answers:
             write_lexicon(overlay, folder / LEXICON, is_for_a_version=True)
             facts.answers = overlay.identity
 

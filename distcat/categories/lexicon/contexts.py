@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from distcat.arrays import Ints
+from distcat.categories.stored import CategoryFacts
 from distcat.cluster.profiles import Sides
 from distcat.store.location import Location
+from distcat.store.run import Version
 from distcat.store.tables import read_arrays
 from distcat.store.work import Step
 
@@ -28,6 +30,17 @@ class Contexts:
     step: Step
     parts: range
     ends: list[int]
+
+    @classmethod
+    def whole(cls, step: Step) -> "Contexts":
+        """With all its words in the first band of one partition."""
+        return cls(step, range(1), [0])
+
+    @classmethod
+    def added(cls, version: Version) -> "Contexts | None":
+        """Those of the words that top-ups have brought."""
+        name = CategoryFacts.of(version).contexts.added
+        return cls.whole(Step(version.run.work.folder / name)) if name else None
 
     @property
     def tail(self) -> int:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from distcat.arrays import Floats, Ints
 from distcat.categories.answers.overlay import Overlay, overlay_of
 from distcat.categories.answers.tables import taught_categories
-from distcat.categories.stored import CATEGORIES, TRANSITIONS, CategoryFacts
+from distcat.categories.stored import CATEGORIES, stored_pairs
 from distcat.store.run import Version
 from distcat.store.tables import read_table
 from distcat.text.sentences import numbers
@@ -33,17 +33,9 @@ def category_table(version: Version, overlay: Overlay | None = None) -> pa.Table
     return table.add_column(1, "name", pa.array(map(names.get, range(len(table))), pa.string()))
 
 
-def transition_counts(version: Version) -> Floats:
-    """Category by next category, with the sentence boundary last."""
-    table, classes = read_table(version.file(TRANSITIONS)), CategoryFacts.of(version).classes
-    counts = np.zeros((classes + 1, classes + 1))
-    counts[tuple(numbers(table[side].fill_null(classes)) for side in ("source", "target"))] = numbers(table["count"])
-    return counts
-
-
 def merged_transitions(version: Version) -> Floats:
     """The same, after people's merges. A category that was split off has none, since only a run counts them."""
-    stored, grouping = transition_counts(version), overlay_of(version).grouping
+    stored, grouping = stored_pairs(version), overlay_of(version).grouping
     places, pairs = np.append(grouping.into[: len(stored) - 1], grouping.classes), np.zeros((grouping.classes + 1,) * 2)
     np.add.at(pairs, np.ix_(places, places), stored)
     return pairs

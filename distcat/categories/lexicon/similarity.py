@@ -32,7 +32,7 @@ class Profiles:
         step, counts = Step(version.run.work.folder / facts.contexts.step), facts.tables["vocabulary"]
         if not (counted := Step((version.run.folder / counts).parent).stored()):
             raise DamagedFileError((version.run.folder / counts).url, "it is missing; run induce again to redo it")
-        self._cuts = counted["cuts"]
+        self._cuts, self._added = counted["cuts"], Contexts.added(version)
         self._contexts = Contexts(step, range(len(self._cuts) + 1), facts.stage_ends)
 
         bigrams = self._bigrams = read_arrays(step.arrays_file())["bigrams"]
@@ -64,9 +64,10 @@ class Profiles:
     def similar(self, word: str, limit: int) -> dict[str, float]:
         """The shortlist's words that are most like a word of the lexicon."""
         rank, contexts = pc.index(self.words, word).as_py(), self._contexts
-        band = contexts.read(
-            bisect_right(self._cuts, word), contexts.tail if rank < 0 else bisect_right(contexts.ends, rank)
-        )
+        band = self._added.read(0, 0) if self._added else None
+        if band is None or pc.index(band.words, word).as_py() < 0:
+            number = contexts.tail if rank < 0 else bisect_right(contexts.ends, rank)
+            band = contexts.read(bisect_right(self._cuts, word), number)
         profile = self._of(band.neighbours.take(np.array([pc.index(band.words, word).as_py()])))
         scores = self._profiles @ profile.toarray()[0]
         nearest = [other for other in np.argsort(-scores, kind="stable")[: limit + 1] if other != rank]

@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from math import ceil
 from typing import ClassVar
@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from distcat.arrays import Int64s
 from distcat.categories.settings import CategorySettings
+from distcat.categories.stored import ROWS_PER_GROUP
 from distcat.engines.base import tracked
 from distcat.errors import UserError
 from distcat.io.blocks import Block
@@ -19,20 +20,31 @@ from distcat.io.pieces import Reading
 from distcat.io.readers import read_blocks
 from distcat.job.job import Job
 from distcat.job.sharding import Shard, Sharded, spread
+from distcat.store.joining import patch
 from distcat.store.location import Location
-from distcat.store.tables import read_arrays, read_table, write_arrays, write_table
+from distcat.store.tables import read_arrays, read_table, write_arrays, write_groups, write_table
 from distcat.store.work import Step
 from distcat.text.bigrams import BOUNDARY, Counts, add_counts, count_bigrams
 from distcat.text.forms import normalise
 from distcat.text.repeats import Repeats, write_ends
 from distcat.text.sentences import STRING, numbers
 from distcat.text.settings import OwnTokenizer, TextSettings
-from distcat.text.shards import Columns
+from distcat.text.shards import Columns, read_shard
 from distcat.text.strings import search_sorted
 
 _QUANTILES = 48
 _SAMPLED_SHARDS = 512
 _PAIRS_A_PART = 750_000  # counted shard by shard, while the parts are few
+_PAIRS_A_GROUP = 64_000  # a top-up decodes only the row groups that it adds to
+_OPTIONS: dict[str, dict[str, object]] = {
+    "vocabulary": {"use_dictionary": False, "write_statistics": ["word"]},
+    "bigrams": {
+        "use_dictionary": ["left", "right"],
+        "write_statistics": ["left"],
+        "dictionary_pagesize_limit": 1 << 28,
+        "store_schema": False,
+    },
+}
 
 Check = Callable[[Block, Reading], None]
 
@@ -137,15 +149,18 @@ def _split(cuts: pa.Array, shards: list[Location]) -> list[Counts]:
     return add_counts(Counts(one["words"], one["words"], one["matrix"]) for one in stored).split(cuts)
 
 
+def _vocabulary(counts: Counts, part: int) -> pa.Table:
+    table = pa.table({"word": counts.rows.cast(pa.string()), "count": counts.matrix.sum(axis=1)})
+    return table[1:] if part == 0 else table  # the boundary is no word
+
+
 def _merge(counted: Counted, part: int, pieces: Iterable[Counts]) -> tuple[int, int]:
     counts = add_counts(pieces)
-    options = {"use_dictionary": ["left", "right"], "dictionary_pagesize_limit": 1 << 28, "row_group_size": 1 << 23}
-    options |= {"store_schema": False, "write_statistics": False}
-    vocabulary = pa.table({"word": counts.rows.cast(pa.string()), "count": counts.matrix.sum(axis=1)})
-    vocabulary = vocabulary[1:] if part == 0 else vocabulary  # the boundary is no word
+    vocabulary = _vocabulary(counts, part)
+    groups, size = [group.to_table() for group in counts.in_groups(_PAIRS_A_GROUP)], {"row_group_size": ROWS_PER_GROUP}
     counted.stored.folder.do(
-        partial(write_table, counted.file("bigrams", part), counts.to_table(), **options),
-        partial(write_table, counted.file("vocabulary", part), vocabulary, use_dictionary=False),
+        partial(write_groups, counted.file("bigrams", part), groups, **_OPTIONS["bigrams"]),
+        partial(write_table, counted.file("vocabulary", part), vocabulary, **_OPTIONS["vocabulary"], **size),
     )
     return len(vocabulary), counts.matrix.nnz
 
@@ -167,3 +182,43 @@ def count(job: Job, corpus: Sharded, settings: CategorySettings) -> Counted:
     if counted.words < settings.classes:
         raise UserError(f"{settings.classes} classes were asked for, but the corpus has {counted.words} distinct words")
     return counted
+
+
+def _split_added(cuts: pa.Array, shard: Location) -> list[Counts]:
+    return count_bigrams(read_shard(shard)["words"]).split(cuts)
+
+
+def _summed(group: pa.Table, rows: pa.Table) -> pa.Table:
+    keys = group.column_names[:-1]
+    sums = (
+        pa.concat_tables([group, rows.cast(group.schema)])
+        .group_by(keys, use_threads=False)
+        .aggregate([("count", "sum")])
+    )
+    return sums.rename_columns(group.column_names).sort_by(keys[0])
+
+
+def _merge_added(old: Counted, new: Counted, part: int, pieces: Iterable[Counts]) -> tuple[int, ...]:
+    counts = add_counts(pieces)
+    added = {"vocabulary": _vocabulary(counts, part), "bigrams": counts.to_table()}
+    return tuple(
+        patch(old.file(name, part), new.file(name, part), rows, _summed, **_OPTIONS[name])
+        for name, rows in added.items()
+    )
+
+
+def add_to_counts(job: Job, tables: dict[str, str], shard: Location) -> Counted:
+    """An earlier version's `tables`, with the counts of one more shard."""
+    before = Step((job.run.folder / tables["bigrams"]).parent)
+    step = job.step("counts", before, job.run.work.owner(shard))
+
+    def compute() -> object:
+        old = Counted(before, before, 0, before.stored()["cuts"])
+        split, merge = (
+            partial(_split_added, pa.array(old.cuts, STRING)),
+            partial(_merge_added, old, replace(old, stored=step)),
+        )
+        words, pairs = map(sum, zip(*job.engines.tables.shuffle(split, merge, [shard], len(old.parts)), strict=True))
+        return {"cuts": old.cuts, "words": words, "pairs": pairs}
+
+    return Counted(step, step, 0, **step.result(compute))

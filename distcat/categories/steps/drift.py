@@ -15,15 +15,15 @@ _FEW_TOKENS = 2000
 
 
 def checking_drift(
-    job: Job, write: Callable[[Location], None], facts: Facts, limit: float | None
+    job: Job, write: Callable[[Location], None], facts: Facts, limit: float | None, known: Difference | None = None
 ) -> Callable[[Location], None]:
-    """`write`, then a comparison with the parent that adds to the facts, and may refuse the version."""
+    """`write`, then a comparison with the parent, unless it is `known`. That adds to the facts, or refuses them."""
 
     def write_and_check(folder: Location) -> None:
         write(folder)
         if not job.parent:
             return
-        change = compare(job.parent.verified(LEXICON), folder / LEXICON, examples=0)
+        change = known or compare(job.parent.verified(LEXICON), folder / LEXICON, examples=0)
         facts.drift = job.summary.drift = round(change.drift, 3)
         notice(f"{change.new_words:,} new words; {change.drift:.1f}% of tokens changed category.")
         if limit is not None and not job.force and (problem := _excess(change, limit)):

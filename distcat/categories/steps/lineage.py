@@ -73,6 +73,11 @@ def old_categories(parent: Version, words: pa.Array) -> Array:
     return np.append(stored["categories"], -1)[places_among(words, stored["words"])]
 
 
+def stored_items(version: Version) -> Items:
+    stored = read_arrays(version.verified(HEAD))
+    return Items(stored["words"], stored["pools"], stored["words"][:0])
+
+
 def inherited_clusters(parent: Version, items: Items) -> Clusters:
     """New words and new pools have the label -1."""
     stored = read_arrays(parent.verified(HEAD))

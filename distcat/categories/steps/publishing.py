@@ -16,7 +16,7 @@ from distcat.categories.steps.attaching import Attached
 from distcat.categories.steps.embedding import Vectors
 from distcat.categories.steps.exchanging import Exchanged
 from distcat.categories.steps.training import Learnt
-from distcat.categories.stored import CATEGORIES, HEAD, MODEL, TRANSITIONS, UNIVERSAL
+from distcat.categories.stored import CATEGORIES, HEAD, MODEL, TRANSITIONS, UNIVERSAL, transitions_table
 from distcat.categories.universal.stored import StoredTags
 from distcat.cluster.items import Items
 from distcat.cluster.membership import from_labels
@@ -77,7 +77,7 @@ class Publication:
             partial(write_arrays, folder / HEAD, shortlist | tree),
             partial(write_table, folder / CATEGORIES, pa.table(categories)),
             partial(write_arrays, folder / UNIVERSAL, self.tags.arrays),
-            partial(write_table, folder / TRANSITIONS, _transitions(self.pairs)),
+            partial(write_table, folder / TRANSITIONS, transitions_table(self.pairs)),
             *[partial(self.vectors.publish, folder / VECTORS)] if self.vectors else (),
             *[partial((folder / SEGMENTER).write, self.segmenter.as_bytes())] if self.segmenter else (),
         )
@@ -87,12 +87,3 @@ class Publication:
         examples = [self.items.words.take(np.flatnonzero(own == c)[:_EXAMPLES]).to_pylist() for c in range(len(tokens))]
         columns = {"category": np.arange(len(tokens), dtype=np.int32), "tokens": tokens, "words": words}
         return columns | {"path": self.tree.paths, "examples": pa.array(examples, pa.list_(pa.string()))}
-
-
-def _transitions(pairs: Array) -> pa.Table:
-    """How often one category's words are followed by another's. Null stands for the sentence boundary."""
-    source, target = np.nonzero(pairs)
-    sides = [pa.array(side.astype(np.int32), mask=side == len(pairs) - 1) for side in (source, target)]
-    counts = pairs[source, target]
-    columns = [*sides, counts.astype(np.int64), (counts / pairs.sum(1)[source]).astype(np.float32)]
-    return pa.table(columns, ["source", "target", "count", "probability"])

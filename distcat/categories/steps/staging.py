@@ -59,7 +59,7 @@ def _as_lists(matrix: sp.csr_array) -> pa.Array:
 
 
 @dataclass(frozen=True)
-class _StoredTargets:
+class StoredTargets:
     job: Job
     contexts: Contexts
     bands: list[int]
@@ -75,9 +75,9 @@ class _StoredTargets:
         return Sides.stack(rows).take(np.argsort(np.concatenate(ranks)))
 
 
-def _targets(job: Job, contexts: Contexts, step: Step, band: int) -> _StoredTargets:
+def _targets(job: Job, contexts: Contexts, step: Step, band: int) -> StoredTargets:
     bands = [band, contexts.tail] if band + 1 == contexts.tail else [band]
-    return _StoredTargets(job, contexts, bands, step / f"matrix/stage={band + 1}")
+    return StoredTargets(job, contexts, bands, step / f"matrix/stage={band + 1}")
 
 
 @dataclass(frozen=True)

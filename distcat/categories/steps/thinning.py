@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial, reduce
 from itertools import starmap
 
-import numpy as np
 import pyarrow as pa
 
 from distcat.categories.steps.counting import Counted
@@ -22,10 +21,12 @@ _MOST_HEAVY = 1_000_000  # the driver holds 24 bytes for each
 _SENTENCES_A_PARTITION = 300_000  # while they are few
 
 
+def hash_partitions(sentences: int) -> int:
+    return spread(sentences / _SENTENCES_A_PARTITION)
+
+
 def _split_hashes(partitions: int, shards: list[Location]) -> list[Tally]:
-    tally = Tally.sum(*shards[0].overlap(Tally.of, shards, 2))
-    cuts = np.searchsorted(tally.hashes / 2.0**64, np.arange(1, partitions) / partitions)
-    return [tally.take(rows) for rows in np.split(np.arange(len(tally.hashes)), cuts)]
+    return Tally.sum(*shards[0].overlap(Tally.of, shards, 2)).split(partitions)
 
 
 def _heaviest(copies: int, _: int, pieces: Iterable[Tally]) -> Tally:
@@ -51,7 +52,7 @@ def thin(job: Job, corpus: Sharded, counted: Counted, copies: int) -> Counted:
     step, engine = job.step("repeats", counted.step, copies), job.engines.tables
 
     def compute() -> Arrays:
-        partitions = spread(corpus.sentences / _SENTENCES_A_PARTITION)
+        partitions = hash_partitions(corpus.sentences)
         split, merge = partial(_split_hashes, partitions), partial(_heaviest, copies)
         heavy = reduce(lambda *both: merge(0, both), engine.shuffle(split, merge, corpus.groups(), partitions))
         thinned, homes = replace(counted, step=step, repeats=Repeats(copies, heavy)), set(heavy.homes.tolist())

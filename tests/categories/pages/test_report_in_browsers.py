@@ -7,7 +7,7 @@ import pytest
 from selenium.webdriver import ActionChains, Keys
 
 from distcat import Lexicon, report
-from distcat.categories.lexicon.descriptions import transition_counts
+from distcat.categories.stored import stored_pairs
 from distcat.categories.universal.tags import GUESSED
 from tests.categories.lexicon.awkward import SCRIPT
 
@@ -38,7 +38,7 @@ def test_the_map_is_read_by_keyboard_and_agrees_with_the_cards(tab, latin, latin
     tab.run("document.getElementById('target').focus()")
     tab.press(Keys.TAB)
     assert tab.has_focus("#heat")
-    order, counts = tab.each("#tree li", "Number(node.dataset.category)"), transition_counts(Lexicon(latin_run).version)
+    order, counts = tab.each("#tree li", "Number(node.dataset.category)"), stored_pairs(Lexicon(latin_run).version)
     for source in order:
         shares = tab.each(f"#c{source} dd:last-of-type .pair", "[node.firstChild.hash, node.lastChild.innerText]")
         card = {len(order) if link is None else int(link[2:]): share for link, share in shares}
