@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 from distcat.arrays import Bools, Int64s, Ints, offsets_of, rows_of
 from distcat.categories.universal.tags import TAGS
 from distcat.compiled import kernel
+from distcat.parsing.model.relations import without_subtypes
 from distcat.parsing.model.trees import Trees
 from distcat.parsing.tagged import Tagged
 from distcat.text.sentences import SPACE, STRING, joined, numbers, text
@@ -32,7 +33,7 @@ def _spans(heads: Int64s, offsets: Int64s) -> tuple[Int64s, Int64s]:
 def _labels(universal: Ints, trees: Trees, offsets: Int64s) -> pa.Array:
     """Of the phrase that each token heads: by its tag, unless its dependents make it a clause or a PP."""
     governors = np.where(trees.heads > 0, offsets[rows_of(offsets)] + trees.heads - 1, -1)
-    relations = pc.replace_substring_regex(trees.relations, ":.*", "")
+    relations = without_subtypes(trees.relations)
 
     def has_dependent(*kinds: str) -> Bools:
         return np.isin(np.arange(len(universal)), governors[numbers(pc.is_in(relations, pa.array(kinds, STRING)))])

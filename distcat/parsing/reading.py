@@ -77,13 +77,12 @@ class Passage:
 
 
 def check_lengths(block: Block, reading: Reading) -> None:
-    _within_limit(Passage(block.sentences), block.lines, reading)
+    _check_lengths(block.sentences, block.lines, reading)
 
 
-def _within_limit(block: Passage, lines: Ints, reading: Reading) -> Passage:
-    for line in lines[block.words.lengths > LONGEST_SENTENCE]:
+def _check_lengths(words: Sentences, lines: Ints, reading: Reading) -> None:
+    for line in lines[words.lengths > LONGEST_SENTENCE]:
         reading.reject(line, f"{TOO_LONG}; --skip-bad-rows leaves it unparsed")
-    return block
 
 
 @dataclass(frozen=True)
@@ -171,10 +170,12 @@ class TagReader:
     def _blocks(self, reading: Reading) -> Iterator[Passage]:
         if formats()[reading.piece.source.format].read_conllu:
             for conllu in read_conllu(reading):
-                yield _within_limit(self.of_conllu(conllu), conllu.sentence_lines, reading)
+                _check_lengths((passage := self.of_conllu(conllu)).words, conllu.sentence_lines, reading)
+                yield passage
         elif splitting := self.text:
             for block in read_blocks(reading, splitting):
-                yield _within_limit(Passage(block.sentences, texts=block.texts, source=block), block.lines, reading)
+                check_lengths(block, reading)
+                yield Passage(block.sentences, texts=block.texts, source=block)
         else:
             for records in read_records(reading, [reading.settings.column, self.column]):
                 yield self.of_records(records, reading)[0]
@@ -190,7 +191,8 @@ class TagReader:
                 raise BadRowError(reading.piece.source.label, int(uneven[0]), UNEVEN, "row")
             passage, lines, firsts = Passage(words, tags), records.lines, np.arange(len(words))
         assert firsts is not None
-        return _within_limit(replace(passage, texts=records.texts[0]), lines, reading), firsts
+        _check_lengths(passage.words, lines, reading)
+        return replace(passage, texts=records.texts[0]), firsts
 
     def no_tags(self, label: str) -> UserError:
         other = "xpos" if self.column == "upos" else "upos"

@@ -16,6 +16,7 @@ from distcat.io.readers import read_conllu
 from distcat.io.settings import InputSettings
 from distcat.io.source import Source
 from distcat.parsing.model.grammar import LONGEST_SENTENCE
+from distcat.parsing.model.relations import without_subtypes
 from distcat.parsing.model.tagsets import is_punctuation
 from distcat.parsing.model.trees import NO_HEAD, Trees, without_tokens
 from distcat.parsing.parser import Parser
@@ -100,7 +101,7 @@ def _attachments(found: Trees, gold: _Gold) -> Iterator[tuple[str, int]]:
     """Relations are compared without their subtypes."""
     lengths = np.diff(gold.offsets)
     is_scored = np.repeat(lengths <= _MOST_TOKENS, lengths) & ~gold.is_mark
-    ours, theirs = (pc.replace_substring_regex(trees.relations, ":.*", "") for trees in (found, gold))
+    ours, theirs = (without_subtypes(trees.relations) for trees in (found, gold))
     is_attached = is_scored & (found.heads == gold.heads)
     yield "uas", int(is_attached.sum())
     yield "las", int((is_attached & numbers(pc.equal(ours, theirs))).sum())

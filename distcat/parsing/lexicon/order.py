@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from distcat.parsing.lexicon.arcs import summed
+from distcat.parsing.model.relations import without_subtypes
 
 _NOUNS = ["NOUN", "PROPN"]
 # A word and what it goes with -> its relations (none for any), its tags (the same), and the tags of the other.
@@ -40,7 +41,7 @@ class WordOrder(TypedDict):
 
 
 def word_order(arcs: pa.Table) -> list[WordOrder]:
-    relations = pc.replace_substring_regex(arcs["relation"], ":.*", "")  # a corrected tree may have subtypes
+    relations = without_subtypes(arcs["relation"])
     arcs, found = arcs.drop_columns("relation").append_column("relation", relations), []
     for (word, other), (kinds, tags, others) in _PAIRS.items():
         chosen = _among(arcs, kinds, tags, others)

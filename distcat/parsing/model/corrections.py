@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from distcat.arrays import Bools, Int64s, UInt64s, rows_of, take_rows
-from distcat.parsing.model.relations import LABELS
+from distcat.parsing.model.relations import LABELS, without_subtypes
 from distcat.parsing.model.trees import NO_HEAD, Trees, without_tokens
 from distcat.parsing.tagged import well_formed
 from distcat.text.sentences import STRING, Sentences, numbers, places_among
@@ -48,8 +48,8 @@ class Corrections:
         heads, places = self._find(words)
         above = words.offsets[rows_of(words.offsets)] + heads - 1
         heads[(heads > 0) & is_mark[above.clip(0)] & ~_is_whole(heads, words.offsets)] = NO_HEAD
-        labels = places_among(pc.replace_substring_regex(self.relations, ":.*", ""), pa.array(LABELS, STRING))
-        own = np.where(heads > 0, labels[places], -1).astype(np.int64)
+        labels = places_among(without_subtypes(self.relations.take(places.clip(0))), pa.array(LABELS, STRING))
+        own = np.where(heads > 0, labels, -1).astype(np.int64)
         return without_tokens(heads, is_mark, words.offsets), own[~is_mark]
 
     def kept_heads(self, words: Sentences, found: Int64s) -> Int64s:
