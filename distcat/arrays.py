@@ -35,9 +35,14 @@ def offsets_of(lengths: ArrayLike) -> Int64s:
     return offsets
 
 
+def lengths_of(offsets: Ints) -> Ints:
+    """Of the rows of a ragged array. On a few, `np.diff` takes three times as long."""
+    return offsets[1:] - offsets[:-1]
+
+
 def rows_of(offsets: Ints) -> Int64s:
     """The row of each element of a ragged array."""
-    return np.arange(len(offsets) - 1).repeat(offsets[1:] - offsets[:-1])
+    return np.arange(len(offsets) - 1).repeat(lengths_of(offsets))
 
 
 def take_rows(offsets: Ints, rows: Ints) -> tuple[Int64s, Int64s]:

@@ -109,7 +109,7 @@ def normalised(block: Bitext, fold_case: bool) -> Bitext:
 
 
 def _emptied(sentences: Sentences, rows: Bools) -> Sentences:
-    return sentences.keep_tokens(~np.repeat(rows, sentences.lengths)) if rows.any() else sentences
+    return sentences.keep_tokens(~np.repeat(rows, sentences.lengths)) if np.count_nonzero(rows) else sentences
 
 
 def paired(source: Sentences, target: Sentences) -> Bitext:
@@ -119,9 +119,9 @@ def paired(source: Sentences, target: Sentences) -> Bitext:
 def within_limits(sentences: Sentences, lines: Ints, reject: Reject) -> Sentences:
     lengths = sentences.lengths
     is_bad = lengths > LONGEST_SENTENCE
-    for row in np.flatnonzero(is_bad):
+    for row in is_bad.nonzero()[0]:
         reject(lines[row], f"a sentence has {lengths[row]:,} tokens, and the limit is {LONGEST_SENTENCE:,}")
-    if (is_long := numbers(pc.utf8_length(sentences.words)) > LONGEST_TOKEN).any():
+    if np.count_nonzero(is_long := numbers(pc.utf8_length(sentences.words)) > LONGEST_TOKEN):
         for row in np.unique(rows_of(sentences.offsets)[is_long[sentences.ids]]):
             reject(lines[row], TOKEN_TOO_LONG)
             is_bad[row] = True
@@ -190,6 +190,8 @@ def _column(column: pa.Array, lines: Ints, reject: Reject) -> Sentences:
     if column.type == STRING:
         return within_limits(_split(pc.replace_substring(column, "\ufeff", ""), lines, reject), lines, reject)
     sentences = Sentences.from_lists(column)
+    if len(sentences.ids) == len(column.values):
+        return within_limits(sentences, lines, reject)
     has_gap = sentences.lengths != numbers(pc.list_value_length(column).fill_null(0))
     for line in lines[has_gap]:
         reject(line, "a token is empty or null, which would shift the links after it")

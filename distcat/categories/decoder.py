@@ -9,12 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from distcat.arrays import Bools, Float32s, Float64s, Int32s, Int64s, Ints, offsets_of, rows_of, take_rows
+from distcat.arrays import Bools, Float32s, Float64s, Int32s, Int64s, Ints, lengths_of, offsets_of, rows_of, take_rows
 from distcat.categories.hmm import lattice
 from distcat.categories.hmm.features import Template, fingerprint, import_template
 from distcat.categories.hmm.stored import StoredTagger, memberships_of
 from distcat.categories.stored import HEAD, MODEL
-from distcat.cluster.membership import strongest
+from distcat.cluster.membership import compressed, strongest_columns
 from distcat.learn.model import UNIT
 from distcat.progress import warn
 from distcat.store.run import LEXICON, Version
@@ -111,7 +111,8 @@ class Decoder:
 
     def _search(self, words: pa.Array) -> Int64s:
         places, found = search_buffers(self._words, words)
-        return np.where(found, places, -1)
+        places[~found] = -1
+        return places
 
     def counts(self, words: pa.Array) -> Int64s:
         """In the corpus, of normalised words."""
@@ -119,32 +120,38 @@ class Decoder:
 
     def memberships(self, words: pa.Array) -> sp.csr_array:
         """(words, categories), for normalised words: the lexicon's, or a guess."""
-        return sp.csr_array(self._latest_shares(words, self._shares), (len(words), self.classes), copy=True)
+        shares, categories, starts = self._latest_shares(words, self._shares)
+        # Always in the lexicon's type, so that an unseen word changes the rounding of no other.
+        own = shares.astype(np.float32), categories.astype(np.int64), starts.copy()
+        return sp.csr_array(own, (len(words), self.classes))
 
     def _shares(self, words: pa.Array) -> _Shares:
         rows = self.rows(words)
-        seen, unseen = np.flatnonzero(rows >= 0), np.flatnonzero(rows < 0)
+        seen, unseen = (rows >= 0).nonzero()[0], (rows < 0).nonzero()[0]
         parts = [_take(self._known.data, self._known.indices, self._known.indptr, rows[seen])]
         for start in range(0, len(unseen), _WORDS_AT_ONCE):
             some = words.take(unseen[start : start + _WORDS_AT_ONCE])
             guesses, lower = self.stored.guess(some, self._templates), self._search(pc.utf8_lower(some))
-            if len(twins := np.flatnonzero(lower >= 0)):  # such a word may only start a sentence or a title
+            if len(twins := (lower >= 0).nonzero()[0]):  # such a word may only start a sentence or a title
                 starts, own = take_rows(self._known.indptr, lower[twins])
                 guesses[twins[rows_of(starts)], self._known.indices[own]] += self._known.data[own]
-            best = strongest(guesses, _GUESSES, _LEAST_GUESS)
-            parts.append((best.data, best.indices, best.indptr))
+            parts.append(compressed(*strongest_columns(guesses, _GUESSES, _LEAST_GUESS)))
         if not len(unseen):
             return parts[0]
         shares, categories, edges = zip(*parts, strict=True)
-        whole = np.concatenate(shares), np.concatenate(categories), offsets_of(np.concatenate([*map(np.diff, edges)]))
-        return _take(*whole, np.argsort(np.concatenate((seen, unseen))))
+        whole = (
+            np.concatenate(shares),
+            np.concatenate(categories),
+            offsets_of(np.concatenate([*map(lengths_of, edges)])),
+        )
+        return _take(*whole, np.concatenate((seen, unseen)).argsort())
 
     def categories(self, sentences: Sentences) -> Int32s:
         """(tokens,): each one's category on its sentence's likeliest path."""
         sentences = normalise(sentences, self.text)
         if len(sentences.ids) <= _FEW_TOKENS:
-            rows, found = search_buffers(self._words, sentences.words)
-            if np.count_nonzero(found) == len(found):
+            rows = self._latest_rows(sentences.words, self._search)
+            if not np.count_nonzero(rows < 0):
                 chosen = lattice.decode(rows.astype(np.int32)[sentences.ids], sentences.offsets, self._whole)
                 return self._whole.categories[chosen]
         graph, chosen = self._viterbi(sentences)
@@ -157,7 +164,7 @@ class Decoder:
         # With each token as a word of its own, its candidates' expected counts are their posteriors.
         starts, own = take_rows(graph.starts, sentences.ids)
         each = self._lattice(starts, graph.categories[own], graph.emissions[own])
-        counts = lattice.expect(np.arange(len(chosen), dtype=np.int32), np.unique(sentences.offsets), each)[0]
+        counts = lattice.expect(np.arange(len(chosen), dtype=np.int32), sentences.edges, each)[0]
         shares = np.minimum(counts[starts[:-1] + chosen - graph.starts[sentences.ids]] / UNIT, 1)
         return graph.categories[chosen], shares.astype(np.float32), (self.rows(sentences.words) < 0)[sentences.ids]
 
@@ -176,7 +183,7 @@ class Decoder:
         emissions = sp.vstack([seen, sp.csr_array(unseen[None])], format="csr")
         ids = np.where(rows >= 0, np.cumsum(rows >= 0) - 1, seen.shape[0]).astype(np.int32)[sentences.ids]
         graph = self._lattice(emissions.indptr, emissions.indices, emissions.data)
-        return lattice.expect(ids, np.unique(sentences.offsets), graph)[2] / UNIT
+        return lattice.expect(ids, sentences.edges, graph)[2] / UNIT
 
     def _viterbi(self, normalised: Sentences) -> tuple[lattice.Lattice, Int64s]:
         graph = self._lattice_of(*self._latest_shares(normalised.words, self._shares))

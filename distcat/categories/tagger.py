@@ -7,7 +7,6 @@ from functools import cached_property, partial
 from itertools import groupby, pairwise
 from typing import NamedTuple, Self, cast
 
-import numpy as np
 import pyarrow as pa
 
 from distcat.arguments import checked
@@ -31,7 +30,7 @@ from distcat.store.location import Location
 from distcat.store.run import RunPath, Version
 from distcat.text.forms import normalise
 from distcat.text.offsets import character_spans
-from distcat.text.sentences import STRING, Sentences, grouped
+from distcat.text.sentences import STRING, Sentences, grouped, some_of
 from distcat.text.settings import TextSettings, TokenFunction, Tokenizer
 from distcat.text.tokenizers import tokenise
 
@@ -175,10 +174,10 @@ class Tagger(TrainedModel):
         sentences, counts = tokenise(texts, settings)
         firsts, size = sentences.offsets[offsets_of(counts)], len(sentences.ids)
         spans = character_spans(texts, sentences, firsts).tolist() if texts.type == STRING else [[None] * size] * 2
-        numbers = rows_of(np.unique(sentences.offsets))
+        numbers = rows_of(sentences.edges)
         numbers -= numbers[firsts[rows_of(firsts)]]
         columns = [array.tolist() for array in (numbers, *self.analyse(sentences), *self.universal_tags(sentences))]
-        tokens = list(map(Token, sentences.tokens().to_pylist(), *spans, *columns))
+        tokens = list(map(Token, some_of(sentences.words, sentences.ids), *spans, *columns))
         return (tokens[start:stop] for start, stop in pairwise(firsts))
 
     def tag(self, tokens: Sequence[str]) -> list[int]:

@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from distcat.arrays import Float32s, UInt8s
-from distcat.text.sentences import Index, numbers
-from distcat.text.spelling import endings, longest_ending
+from distcat.text.sentences import numbers
+from distcat.text.spelling import EndingIndex, endings
 
 _LONGEST_SUFFIX = 4
 _LEAST_WORDS = 3
@@ -45,9 +45,9 @@ class Guesser:
         return cls(pa.concat_arrays(keys), np.roll(table, -1, axis=0))
 
     @cached_property
-    def _index(self) -> Index:
-        return Index(self.endings)
+    def _index(self) -> EndingIndex:
+        return EndingIndex(self.endings, _LONGEST_SUFFIX)
 
     def guess(self, forms: pa.Array, flags: UInt8s) -> Float32s:
         """Probabilities for lower-case forms, (forms, classes)."""
-        return self.table[longest_ending(self._index, forms, flags, _LONGEST_SUFFIX)]
+        return self.table[self._index(forms, flags)]

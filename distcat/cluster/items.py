@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from distcat.arrays import Int32s, Int64s, UInt8s
-from distcat.text.sentences import BY_FREQUENCY, STRING, Index, numbers, places_among
-from distcat.text.spelling import endings, longest_ending, shapes
+from distcat.text.sentences import BY_FREQUENCY, STRING, numbers, places_among
+from distcat.text.spelling import EndingIndex, endings, shapes
 from distcat.text.strings import hash_words
 
 _SAMPLE_WORDS = 40_000
@@ -32,7 +32,7 @@ class Items:
         items = places_among(words, self.words)
         items[numbers(pc.binary_length(words)) == 0] = len(self)
         others = words.filter(items < 0)
-        pools = longest_ending(Index(self.pools), pc.utf8_lower(others), shapes(others), _LONGEST_SUFFIX)
+        pools = EndingIndex(self.pools, _LONGEST_SUFFIX)(pc.utf8_lower(others), shapes(others))
         items[items < 0] = len(self.words) + np.maximum(pools, 0)
         return items
 
@@ -83,5 +83,5 @@ def _choose_pools(words: pa.Array) -> pa.Array:
         counted = pc.value_counts(endings(forms, flags, length))
         shared.append(counted.field(0).filter(numbers(counted.field(1)) >= (_LEAST_POOL_WORDS if length else 1)))
     keys = pc.unique(pa.concat_arrays(shared))
-    uses = np.bincount(longest_ending(Index(keys), forms, flags, _LONGEST_SUFFIX), minlength=len(keys))
+    uses = np.bincount(EndingIndex(keys, _LONGEST_SUFFIX)(forms, flags), minlength=len(keys))
     return keys.take(np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)])

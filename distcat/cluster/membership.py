@@ -3,17 +3,21 @@
 import numpy as np
 import scipy.sparse as sp
 
-from distcat.arrays import Floats, Int32s, Ints, offsets_of, rows_of
+from distcat.arrays import Float64s, Floats, Int32s, Int64s, Ints, offsets_of, rows_of
 
 _NO_DISTANCE = 1e-5  # rounding leaves a lone member about this far from its own centroid
 
 
 def from_columns(clusters: Ints, weights: Floats, size: int) -> sp.csr_array:
     """From clusters and their weights, both (rows, best). Weights of zero are left out, and the order is kept."""
+    return sp.csr_array(compressed(clusters, weights), (len(weights), size))
+
+
+def compressed(clusters: Ints, weights: Floats) -> tuple[Float64s, Int32s, Int64s]:
+    """That matrix's data, indices and indptr."""
     is_kept = weights > 0
     shares = weights / np.maximum(weights.sum(1, keepdims=True), 1e-300 if weights.dtype == np.float64 else 1e-30)
-    content = shares[is_kept].astype(np.float64), clusters[is_kept].astype(np.int32), offsets_of(is_kept.sum(1))
-    return sp.csr_array(content, (len(weights), size))
+    return shares[is_kept].astype(np.float64), clusters[is_kept].astype(np.int32), offsets_of(is_kept.sum(1))
 
 
 def from_labels(labels: Ints, size: int) -> sp.csr_array:
@@ -23,13 +27,17 @@ def from_labels(labels: Ints, size: int) -> sp.csr_array:
 
 def strongest(weights: Floats, best: int, least_share: float = 0.0) -> sp.csr_array:
     """Each row's `best` weights, falling, without those below a share of the row's largest."""
+    return from_columns(*strongest_columns(weights, best, least_share), weights.shape[1])
+
+
+def strongest_columns(weights: Floats, best: int, least_share: float) -> tuple[Int32s, Floats]:
     rest, rows = weights.copy(), np.arange(len(weights))
     clusters = np.empty((len(weights), min(best, weights.shape[1])), np.int32)
     for place in clusters.T:
         place[:] = rest.argmax(1)
         rest[rows, place] = -1
-    kept = np.take_along_axis(weights, clusters, 1)
-    return from_columns(clusters, np.where(kept >= least_share * kept[:, :1], kept, 0), weights.shape[1])
+    kept = weights[rows[:, None], clusters]
+    return clusters, np.where(kept >= least_share * kept[:, :1], kept, 0)
 
 
 def falling(memberships: sp.csr_array, least_share: float, best: int | None = None) -> sp.csr_array:

@@ -6,10 +6,10 @@ from itertools import islice
 from typing import TypeVar
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from distcat.arrays import lengths_of
 from distcat.errors import UserError
-from distcat.text.sentences import STRING
+from distcat.text.sentences import STRING, byte_offsets, filled
 
 Item = TypeVar("Item")
 
@@ -48,7 +48,7 @@ def token_array(sentences: Sequence[object], is_whole: bool = True) -> pa.Array:
         lists = pa.array(plain, pa.large_list(STRING))
     except (pa.ArrowException, UnicodeError, TypeError) as error:
         raise UserError(f"a sentence must be a list of strings: {error}") from None
-    if is_whole and pc.min(pc.binary_length(lists.flatten()).fill_null(0)).as_py() == 0:
+    if is_whole and not lengths_of(byte_offsets(filled(lists.values, ""))).all():
         raise UserError("a token or a tag must not be empty or None")
     return lists
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -60,8 +61,12 @@ class Segmenter(SegmentingModel):
         """The words of each line."""
         plain = [line.replace("\n", " ") + "\n" for line in text_array(list(items_of(lines))).to_pylist()]
         stretches = self.symbols.stretches([Passage("".join(plain), np.arange(len(plain) + 1) + 1)])
-        written = b"".join(self._write(some, "text") for some in stretches)
-        return [line.split() for line in written.decode().split("\n")[:-1]]
+        found, ends = list[str](), [0]
+        for some in stretches:
+            words, offsets = self.words(some)
+            ends += (offsets[1:][some.ends_line] + len(found)).tolist()
+            found += words.to_pylist()
+        return [found[start:stop] for start, stop in pairwise(ends)]
 
     def tokens(self, sentences: pa.Array) -> Sentences:
         if self.symbols.unit == "phones":
@@ -90,7 +95,7 @@ class Segmenter(SegmentingModel):
         symbols = stretches.symbols
         starts = self._decoder.word_starts(self.symbols.normalised(symbols))
         words = joined(symbols.tokens(), np.append(starts, len(symbols.ids)), gap)
-        return words, np.searchsorted(starts, symbols.offsets)
+        return words, starts.searchsorted(symbols.offsets)
 
     def _write(self, stretches: Stretches, format: str) -> bytes:
         words, offsets = self.words(stretches, " " * (format == "wordseg"))

@@ -136,11 +136,11 @@ class SymbolFormat:
         """The last line is what follows the last line feed."""
         gap = _GAP * self.keep_spaces
         found = _PHONES.findall(text) if self.unit == "phones" else _GRAPHEMES.findall(_SPACES.sub(gap, text))
-        symbols = pa.array(found, STRING)
-        breaks = np.flatnonzero(numbers(pc.equal(symbols, "\n")))
-        encoded = symbols.dictionary_encode()
-        lines = Sentences(encoded.dictionary, numbers(encoded.indices), np.concatenate(([0], breaks, [len(found)])))
-        return lines.keep_tokens(numbers(pc.not_equal(symbols, "\n")))
+        encoded = pa.array(found, STRING).dictionary_encode()
+        ids = numbers(encoded.indices)
+        is_break = ids == (ids[found.index("\n")] if "\n" in found else -1)
+        offsets = np.concatenate(([0], is_break.nonzero()[0], [len(found)]))
+        return Sentences(encoded.dictionary, ids, offsets).keep_tokens(~is_break)
 
     def stretches(self, passages: Iterable[Passage], reading: Reading | None = None) -> Iterator[Stretches]:
         """Where they are cut depends on the symbols alone. Every line gives at least one, if only an empty one."""
@@ -162,16 +162,16 @@ class SymbolFormat:
                 self._check(text, lines, tail, passage.lines[line:], reading)
                 line += len(lines) - 1
                 pieces = np.maximum(1, -(-lines.lengths // STRETCH))
-                rows = np.repeat(np.arange(len(lines)), pieces)
+                rows = np.arange(len(lines)).repeat(pieces)
                 starts = lines.offsets[rows] + STRETCH * (np.arange(len(rows)) - offsets_of(pieces)[rows])
-                waiting = lines.words.take(lines.ids[starts[-1] :]).to_pylist()
+                waiting = lines.words.take(rest).to_pylist() if len(rest := lines.ids[starts[-1] :]) else []
                 unfinished = (" " if self.unit == "phones" else "").join([*waiting, tail])
                 if len(starts) > 1:
-                    yield Stretches(Sentences(lines.words, lines.ids[: starts[-1]], starts), np.diff(rows) > 0)
+                    yield Stretches(Sentences(lines.words, lines.ids[: starts[-1]], starts), rows[1:] > rows[:-1])
 
     def _check(self, text: str, lines: Sentences, tail: str, numbering: Ints, reading: Reading | None) -> None:
         is_long = numbers(pc.utf8_length(lines.words)) > LONGEST_SYMBOL
-        if is_long.any() or len(tail) > LONGEST_SYMBOL:
+        if np.count_nonzero(is_long) or len(tail) > LONGEST_SYMBOL:
             row = [*rows_of(lines.offsets)[is_long[lines.ids]][:1], len(lines) - 1][0]
             problem = f"a symbol is longer than the limit of {LONGEST_SYMBOL:,} characters"
         elif self.unit == "graphemes" and has_word_marks(text):

@@ -114,6 +114,6 @@ def read_arrays(location: Location) -> Arrays:
         raise DamagedFileError(location.url, "its columns do not match its layout") from None
 
 
-def section(arrays: Mapping[str, Any], name: str) -> Arrays:
-    """Those whose names start with `name` and a dot, without that."""
-    return {key.removeprefix(f"{name}."): value for key, value in arrays.items() if key.startswith(f"{name}.")}
+def section(arrays: Mapping[str, Any], name: str, mark: str = ".") -> Arrays:
+    """Those whose names start with `name` and the mark, without that."""
+    return {key.removeprefix(name + mark): value for key, value in arrays.items() if key.startswith(name + mark)}

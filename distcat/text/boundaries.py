@@ -35,17 +35,18 @@ from distcat.text.characters import (
     UNSPACED,
     UPPER,
     WORD,
+    character_flags,
     first_flags,
     pattern,
 )  # fmt: skip
 from distcat.text.languages import ORDINAL, icu_abbreviations, moses_abbreviations
-from distcat.text.sentences import STRING, Index, Sentences, numbers, text, unified
+from distcat.text.sentences import STRING, Index, Sentences, numbers, some_of, text, unified
 from distcat.text.settings import TextSettings
 
 _STARTS, _JOINS = 1, 2  # a token starts a sentence, or is a full stop that belongs to the word before it
 _SHORT_WORD, _LONGEST_ABBREVIATION = 4, 12
 _LONGEST_ASIDE = 40  # tokens; a bracket that stays open longer was never closed
-_ENDING = STOP | PERIOD | ELLIPSIS
+_ENDING, _FULL_STOP = STOP | PERIOD | ELLIPSIS, PERIOD | ASCII
 
 # What looks abbreviated in any language: an initial, a title such as Dr or Mrs, letters with stops between them, and
 # Thai, which has no other use for a full stop. Lower-case consonants may be a unit, as in "5 km."
@@ -58,9 +59,10 @@ _SHAPES = (
 
 def split_sentences(tokens: Sentences, follows_space: Bools, settings: TextSettings) -> tuple[Sentences, Int64s]:
     """From passages to sentences, none of them empty; and the first token of each passage."""
-    marks = np.zeros(len(tokens.ids), np.uint8)
+    marks = np.zeros(len(tokens.ids) + 1, np.uint8)
+    marks[-1] = _STARTS
     _mark(tokens.offsets, _word_flags(tokens, settings)[tokens.ids], follows_space, marks)
-    offsets, stops = np.append(np.flatnonzero(marks == _STARTS), len(marks)), np.flatnonzero(marks == _JOINS)
+    offsets, stops = (marks == _STARTS).nonzero()[0], (marks == _JOINS).nonzero()[0]
     if not len(stops):
         return Sentences(tokens.words, tokens.ids, offsets), tokens.offsets
     abbreviated, which = np.unique(tokens.ids[stops - 1], return_inverse=True)
@@ -68,7 +70,7 @@ def split_sentences(tokens: Sentences, follows_space: Bools, settings: TextSetti
     words, (_, renumbered) = unified([tokens.words, with_stops])
     ids = tokens.ids.copy()
     ids[stops - 1] = renumbered[which]
-    sentences = Sentences(words, ids, offsets).keep_tokens(marks != _JOINS)
+    sentences = Sentences(words, ids, offsets).keep_tokens(marks[:-1] != _JOINS)
     return sentences, tokens.offsets - np.searchsorted(stops, tokens.offsets)
 
 
@@ -80,25 +82,29 @@ def _index_of(words: tuple[str, ...]) -> Index:
 def _word_flags(tokens: Sentences, settings: TextSettings) -> Int32s:
     words = tokens.words
     flags, lengths = first_flags(words), numbers(pc.utf8_length(words))
-    is_long_mark = (flags & WORD == 0) & (lengths > 1)
-    flags[is_long_mark & (flags & PERIOD > 0)] ^= PERIOD | ELLIPSIS
-    for index in is_long_mark.nonzero()[0]:
-        word = words[index].as_py()
-        if word == "፡፡":
-            flags[index] = STOP
-        elif word[0] in "#@":
-            flags[index] = LETTER
-        elif letter := pattern(r"\p{L}").search(word):  # as in 'ama
-            flags[index] = first_flags(pa.array([letter[0]]))[0]
-    flags[(flags & WORD > 0) & (lengths <= _SHORT_WORD)] |= SHORT
+    for index in ((flags & WORD == 0) & (lengths > 1)).nonzero()[0]:
+        flags[index] = _long_mark_flags(words[index].as_py(), flags[index])
+    is_word = flags & WORD > 0
+    flags[is_word & (lengths <= _SHORT_WORD)] |= SHORT
     flags[(flags & LETTER > 0) & (lengths == 1)] |= INITIAL
-    flags[_index_of(settings.openers)(words) >= 0] |= OPENER
+    if settings.openers:
+        flags[_index_of(settings.openers)(words) >= 0] |= OPENER
 
     is_dotted = np.zeros(len(words), bool)
-    is_dotted[tokens.ids[:-1][tokens.ids[1:] == pc.index(words, text(".")).as_py()]] = True
-    dotted = np.flatnonzero(is_dotted & (flags & WORD > 0) & (lengths <= _LONGEST_ABBREVIATION))
-    flags[dotted] |= _abbreviation_flags(words.take(dotted).to_pylist(), settings)
+    is_dotted[tokens.ids[:-1][(flags & _FULL_STOP == _FULL_STOP)[tokens.ids[1:]]]] = True
+    if len(dotted := (is_dotted & is_word & (lengths <= _LONGEST_ABBREVIATION)).nonzero()[0]):
+        flags[dotted] |= _abbreviation_flags(some_of(words, dotted), settings)
     return flags
+
+
+def _long_mark_flags(mark: str, first: int) -> int:
+    if mark == "፡፡":
+        return STOP
+    if mark[0] in "#@":
+        return LETTER
+    if letter := pattern(r"\p{L}").search(mark):  # as in 'ama
+        return character_flags(letter[0])
+    return first ^ (PERIOD | ELLIPSIS) if first & PERIOD else first
 
 
 def _abbreviation_flags(words: list[str], settings: TextSettings) -> Int32s:

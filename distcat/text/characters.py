@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 import regex
 
 from distcat.arrays import Int32s
-from distcat.text.sentences import numbers
+from distcat.text.sentences import FEW_WORDS, numbers
 
 # Scripts without spaces between words, for which ICU has a dictionary. Arrow's patterns can use this too.
 UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -58,12 +58,14 @@ def pattern(source: str) -> regex.Pattern:
 
 
 @cache
-def _flags(character: str) -> int:
+def character_flags(character: str) -> int:
     return sum(flag for flag, members in _CLASSES.items() if pattern(members).match(character))
 
 
 def first_flags(strings: pa.Array) -> Int32s:
     """Those of each string's first character."""
+    if len(strings) <= FEW_WORDS:
+        return np.array([character_flags(string[:1]) for string in strings.to_pylist()], np.int32)
     return _flags_of(pc.utf8_slice_codeunits(strings, 0, 1))
 
 
@@ -73,4 +75,4 @@ def last_flags(strings: pa.Array) -> Int32s:
 
 def _flags_of(characters: pa.Array) -> Int32s:
     encoded = characters.dictionary_encode()
-    return np.array(list(map(_flags, encoded.dictionary.to_pylist())), np.int32)[numbers(encoded.indices)]
+    return np.array(list(map(character_flags, encoded.dictionary.to_pylist())), np.int32)[numbers(encoded.indices)]

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from distcat.arrays import Int64s, UInt8s
-from distcat.text.sentences import Index, matching, numbers
+from distcat.text.sentences import STRING, large, matching, numbers, text
 from distcat.text.strings import cut_at
 
 CAPITAL, DIGIT, HYPHEN, SYMBOLS = 1, 2, 4, 8
@@ -14,13 +14,12 @@ SHAPES = 16
 
 def shapes(words: pa.Array) -> UInt8s:
     """Each word's flags: starts with a capital, has a digit, has a hyphen, has neither letters nor digits."""
-    initials = prefixes(words, 1)
-    return (
-        CAPITAL * numbers(pc.utf8_is_upper(initials))
-        | DIGIT * matching(words, r"\p{Nd}", ~numbers(pc.utf8_is_alpha(words)))
-        | HYPHEN * numbers(pc.match_substring(words, "-"))
-        | SYMBOLS * matching(words, r"^[^\pL\pN]*$", ~numbers(pc.utf8_is_alnum(initials)))
-    ).astype(np.uint8)
+    flags = numbers(pc.utf8_is_upper(initials := prefixes(words, 1))) * np.uint8(CAPITAL)
+    if np.count_nonzero(is_odd := ~numbers(pc.utf8_is_alpha(words))):
+        flags[matching(words, r"\p{Nd}", is_odd)] |= DIGIT
+        flags[numbers(pc.match_substring(words, "-"))] |= HYPHEN
+        flags[matching(words, r"^[^\pL\pN]*$", ~numbers(pc.utf8_is_alnum(initials)))] |= SYMBOLS
+    return flags
 
 
 def suffixes(words: pa.Array, length: int) -> pa.Array:
@@ -34,16 +33,24 @@ def prefixes(words: pa.Array, length: int) -> pa.Array:
 
 def endings(forms: pa.Array, flags: UInt8s, length: int) -> pa.Array:
     """A key for each lower-case form: a letter for its shape, then its suffix."""
-    letters = cut_at(flags.astype(np.uint8) + ord("a"), np.arange(len(flags) + 1)).cast(forms.type)
-    return pc.binary_join_element_wise(letters, suffixes(forms, length), pa.scalar("", forms.type))
+    letters = cut_at(flags.astype(np.uint8) + ord("a"), np.arange(len(flags) + 1))
+    keys = pc.binary_join_element_wise(letters, large(suffixes(forms, length)), text(""))
+    return keys if forms.type == STRING else keys.cast(forms.type)
 
 
-def longest_ending(keys: Index, forms: pa.Array, flags: UInt8s, longest: int) -> Int64s:
-    """For each form, the index of its longest ending among the keys, or -1."""
-    found, unmatched = np.full(len(forms), -1), np.arange(len(forms))
-    for length in range(longest, -1, -1):
-        if len(unmatched):
-            rest = forms if len(unmatched) == len(forms) else forms.take(unmatched)
-            found[unmatched] = keys(endings(rest, flags[unmatched], length))
-            unmatched = unmatched[found[unmatched] < 0]
-    return found
+class EndingIndex:
+    """Of keys as `endings` writes them, with suffixes of up to `longest` characters."""
+
+    def __init__(self, keys: pa.Array, longest: int) -> None:
+        self._places = {key: place for place, key in reversed(list(enumerate(keys.to_pylist())))}
+        self._longest = longest
+
+    def __call__(self, forms: pa.Array, flags: UInt8s) -> Int64s:
+        """For each form, the index of its longest ending among the keys, or -1."""
+        distinct = endings(forms, flags, self._longest).dictionary_encode()
+        return np.array(list(map(self._place, distinct.dictionary.to_pylist())), np.int64)[numbers(distinct.indices)]
+
+    def _place(self, key: str) -> int:
+        while (place := self._places.get(key, -1)) < 0 and len(key) > 1:
+            key = key[0] + key[2:]
+        return place

@@ -5,13 +5,12 @@ import pyarrow as pa
 
 from distcat.arrays import Bools, Int32s, Int64s, UInt8s, UInt64s
 from distcat.compiled import kernel
-from distcat.text.sentences import STRING, Sentences
+from distcat.text.sentences import Sentences, byte_offsets, large
 
 
 def buffers(words: pa.Array) -> tuple[Int64s, UInt8s]:
-    _, offsets, content = (words if words.type == STRING else words.cast(STRING)).buffers()
-    starts = np.frombuffer(offsets or bytes(8), np.int64)[words.offset : words.offset + len(words) + 1]
-    letters = np.frombuffer(content or b"", np.uint8)
+    words = large(words)
+    starts, letters = byte_offsets(words), np.frombuffer(words.buffers()[2] or b"", np.uint8)
     starts.setflags(write=False)  # one signature for the kernels, whoever made the array
     letters.setflags(write=False)
     return starts, letters
@@ -50,8 +49,15 @@ def search_sorted(ordered: pa.Array, words: pa.Array) -> tuple[Int64s, Bools]:
     return search_buffers(buffers(ordered), words)
 
 
+def places_in_order(words: pa.Array, ordered: pa.Array, missing: int = -1) -> Int32s:
+    """`places_among` words that are in order, which need not be hashed for each call."""
+    places, found = search_sorted(ordered, words)
+    places[~found] = missing
+    return places.astype(np.int32)
+
+
 def search_buffers(ordered: tuple[Int64s, UInt8s], words: pa.Array) -> tuple[Int64s, Bools]:
-    """The same, for a caller who searches often."""
+    """`search_sorted`, for a caller who searches often."""
     places, found = np.empty(len(words), np.int64), np.zeros(len(words), np.bool_)
     _search(*ordered, *buffers(words), places, found)
     return places, found

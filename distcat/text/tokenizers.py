@@ -1,13 +1,14 @@
 """From text to sentences of tokens: by white space, by the rules for prose, or by a caller's function."""
 
 from contextlib import nullcontext
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distcat.arrays import Ints, offsets_of
+from distcat.arrays import Ints, lengths_of, offsets_of
 from distcat.compiled import interpreted
 from distcat.errors import UserError
 from distcat.text import legacy
@@ -20,7 +21,8 @@ from distcat.text.settings import OwnTokenizer, Segmenting, TextSettings, TokenF
 from distcat.text.words import split_words
 from distcat.text.wrapping import passages_of
 
-_FEW_BYTES = 2000  # up to which plain Python is done long before numba could start
+_FEW_BYTES, _FEW_TIMES = 2000, 100  # up to which plain Python is done long before numba could start
+_times = count()
 
 
 class Split(NamedTuple):
@@ -40,7 +42,7 @@ def split_texts(texts: pa.Array, settings: TextSettings, keep_texts: bool = Fals
         flat, counts = lines.flatten(), numbers(pc.list_value_length(lines))
         split = Split(split_on_spaces(flat), counts, np.arange(len(flat)), flat)
     else:
-        with interpreted() if texts.nbytes < _FEW_BYTES else nullcontext():
+        with interpreted() if next(_times) < _FEW_TIMES and texts.nbytes < _FEW_BYTES else nullcontext():
             split = _old_prose(texts, settings) if settings.has_old_rules else _prose(texts, settings, keep_texts)
     if isinstance(settings, OwnTokenizer):
         assert split.texts is not None
@@ -53,11 +55,11 @@ def split_texts(texts: pa.Array, settings: TextSettings, keep_texts: bool = Fals
 def _prose(texts: pa.Array, settings: TextSettings, keep_texts: bool) -> Split:
     passages, first_passages, lines = passages_of(texts, settings)
     sentences, firsts = split_sentences(*split_words(split_on_spaces(passages), settings), settings)
-    first_sentences = np.searchsorted(sentences.offsets, firsts)
+    first_sentences = sentences.offsets.searchsorted(firsts)
     return Split(
         sentences.compacted(),
-        np.diff(first_sentences[first_passages]),
-        np.repeat(lines, np.diff(first_sentences)),
+        lengths_of(first_sentences[first_passages]),
+        lines.repeat(lengths_of(first_sentences)),
         sentence_texts(passages, sentences, firsts) if keep_texts else None,
     )
 
@@ -96,7 +98,7 @@ def tokenise(column: pa.Array, settings: TextSettings) -> tuple[Sentences, Ints]
     elif settings.tokenizer == "whitespace" and b"\n" not in content and type(settings) is TextSettings:
         return split_on_spaces(texts), np.ones(len(texts), int)  # the usual case, in one pass
     sentences, counts, *_ = split_texts(pc.utf8_rtrim_whitespace(texts), settings)
-    if counts.all():
+    if np.count_nonzero(counts) == len(counts):
         return sentences, counts
     lengths = np.insert(sentences.lengths, offsets_of(counts)[:-1][counts == 0], 0)
     return Sentences(sentences.words, sentences.ids, offsets_of(lengths)), np.maximum(counts, 1)
@@ -105,10 +107,12 @@ def tokenise(column: pa.Array, settings: TextSettings) -> tuple[Sentences, Ints]
 def _each_by_itself(texts: pa.Array, settings: TextSettings) -> tuple[Sentences, Ints]:
     """Texts that come in no file, whose tokens must not depend on the batch that they are in."""
     choices = np.array([choose_tokenizer(one) or "whitespace" for one in texts.to_pylist()], str)
-    groups = {str(name): np.flatnonzero(choices == name) for name in {*choices, "whitespace"}}
+    groups = {str(name): np.flatnonzero(choices == name) for name in {*choices} or {"whitespace"}}
     done = [
         tokenise(texts.take(rows), settings.model_copy(update={"tokenizer": name})) for name, rows in groups.items()
     ]
+    if len(done) == 1:
+        return done[0]
     rows, counts = np.concatenate(list(groups.values())), np.concatenate([counts for _, counts in done])
     sentences = Sentences.join([sentences for sentences, _ in done])
     return sentences.take(np.argsort(np.repeat(rows, counts), kind="stable")), counts[np.argsort(rows)]

@@ -1,5 +1,6 @@
 """From the strings between spaces to tokens. Each distinct string is split once, however often it occurs."""
 
+import re
 from collections.abc import Callable
 from functools import cache, partial
 
@@ -9,9 +10,10 @@ import pyarrow.compute as pc
 import regex
 from icu4py.breakers import WordBreaker
 
-from distcat.arrays import Bools, offsets_of
+from distcat.arrays import Bools, lengths_of
 from distcat.text.characters import UNSPACED_LETTER, UNSPACED_SCRIPTS, pattern
-from distcat.text.sentences import STRING, Sentences, as_lines, matching, numbers, split_on_spaces
+from distcat.text.forms import content_of
+from distcat.text.sentences import STRING, Sentences, byte_offsets, matching, numbers, some_of, split_on_spaces
 from distcat.text.settings import TextSettings
 from distcat.text.spelling import prefixes
 from distcat.text.strings import buffers, cut_at
@@ -21,7 +23,8 @@ _TRAILING = ',.;:!?"”»…'  # no word or URL ends in these
 _LAYOUT_MARKS = r"[\xad\u061c\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069]"
 # The zero-width space of Thai and Khmer, Tibetan's tsheg, and Ethiopic's wordspace.
 _SEPARATORS = r"[\u200b\u0f0b\u0f0c]|(?<!፡)፡(?!፡)"
-_FIRST_UNSPACED_BYTE = 0xE0  # in UTF-8, no such script has a letter of under three bytes
+# In UTF-8, no such script has a letter of under three bytes, nor one among curly quotes and dashes.
+_MAY_BE_UNSPACED = re.compile(rb"[\xe0-\xff](?<!\xe2(?=\x80))")
 _TONE_LETTERS = r"\u02c2-\u02ff\ua700-\ua721\ua789\ua78a"
 
 
@@ -57,29 +60,29 @@ def _by_dictionary(lines: str) -> str:
 
 def _refined(parts: Sentences, chosen: Bools, split: Callable[[str], str]) -> Sentences:
     """`split` gets the chosen words, one a line, and puts spaces into them."""
-    if not chosen.any():
+    if not len(rows := chosen.nonzero()[0]):
         return parts
-    spaced = split(as_lines(parts.words.filter(chosen)).decode())
-    lines = pc.split_pattern(pa.array([spaced], STRING), "\n").flatten()[:-1]
+    lines = pa.array(split("\n".join([*some_of(parts.words, rows), ""])).split("\n")[:-1], STRING)
     return parts.expanded(split_on_spaces(pc.replace_with_mask(parts.words, chosen, lines)))[0]
 
 
 def _without_trailing_marks(strings: pa.Array, marks: str) -> Sentences:
     """Each string as its body and the marks after it. Most bodies are then plain words, which need no more work."""
     starts, content = buffers(strings)
-    edges = starts.repeat(2)[:-1]
-    edges[1::2] += numbers(pc.binary_length(pc.utf8_rtrim(strings, marks)))
-    is_filled = edges[1:] > edges[:-1]
-    encoded = cut_at(content, np.append(edges[:-1][is_filled], edges[-1])).dictionary_encode()
-    return Sentences(encoded.dictionary, numbers(encoded.indices), offsets_of(is_filled)[::2].copy())
+    edges = starts.repeat(2)
+    edges[1:-1:2] += lengths_of(byte_offsets(pc.utf8_rtrim(strings, marks)))
+    edges[-1] += 1  # so that the end is kept
+    kept = (edges[1:] > edges[:-1]).nonzero()[0]
+    encoded = cut_at(content, edges[kept]).dictionary_encode()
+    return Sentences(encoded.dictionary, numbers(encoded.indices), kept.searchsorted(np.arange(0, len(edges), 2)))
 
 
 def split_words(spaced: Sentences, settings: TextSettings) -> tuple[Sentences, Bools]:
     """The tokens of text that was split at white space, and which of them follow a space."""
     own = settings.word_characters
     parts = _without_trailing_marks(spaced.words, "".join(set(_TRAILING) - set(own)))
-    is_plain = numbers(pc.utf8_is_alpha(parts.words)) | (numbers(pc.binary_length(parts.words)) == 1)
-    if may_be_unspaced := buffers(parts.words)[1].max(initial=0) >= _FIRST_UNSPACED_BYTE:
+    is_plain = numbers(pc.utf8_is_alpha(parts.words)) | (lengths_of(byte_offsets(parts.words)) == 1)
+    if may_be_unspaced := bool(_MAY_BE_UNSPACED.search(content_of(parts.words))):
         is_plain &= ~matching(
             parts.words, f"[{UNSPACED_SCRIPTS}]", is_plain & ~numbers(pc.string_is_ascii(parts.words))
         )

@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 from distcat.arrays import Bools, Int32s, Int64s, Ints
 from distcat.text import characters as ch
 from distcat.text.characters import first_flags, last_flags
+from distcat.text.forms import content_of
 from distcat.text.sentences import STRING, numbers, text
 from distcat.text.settings import TextSettings
 from distcat.text.strings import buffers, cut_at
@@ -25,10 +26,10 @@ _IS_NARROW, _STOPS_WITHIN, _HAS_LAST_STOP, _LACKS_LAST_STOP = -0.4, 1.5, 1.0, -4
 
 def passages_of(texts: pa.Array, settings: TextSettings) -> tuple[pa.Array, Int64s, Int64s]:
     """The stretches that no sentence crosses, each on one line; the first of each text; and the line of each."""
+    if b"\n" not in content_of(texts):  # there is no line break to judge
+        return texts, np.arange(len(texts) + 1), np.arange(len(texts))
     by_text = pc.split_pattern(texts, "\n")
     lines, firsts = by_text.flatten(), numbers(by_text.offsets).astype(np.int64)
-    if len(lines) == len(texts):  # there is no line break to judge
-        return lines, firsts, np.arange(len(lines))
     is_filled = numbers(pc.binary_length(lines)) > 0
     is_filled &= ~numbers(pc.utf8_is_space(lines))
     goes_on = is_filled & np.append(is_filled[1:], False) & bool(settings.unwrap)

@@ -11,7 +11,9 @@ from hypothesis import strategies as st
 from distcat import UserError, load
 from distcat.categories.hmm import lattice
 from distcat.compiled import interpreted
+from distcat.store.tables import read_table
 from distcat.text.sentences import Sentences
+from tests.conftest import ROOT
 
 
 @pytest.fixture(scope="module")
@@ -78,3 +80,9 @@ def test_tagging_leaves_the_pickle_as_it_was(toy_run):
     before = pickle.dumps(tagger := load(toy_run))
     tagger.tag(["the", "dog"]), tagger("a wug saw it.", tokenizer="unicode")
     assert pickle.dumps(tagger) == before
+
+
+def test_an_unseen_word_changes_no_probability_in_other_sentences():
+    tagger = load(ROOT / "tests/stored/universal.zip")
+    words = read_table(tagger.version.verified("lexicon.parquet"))["word"].to_pylist()
+    assert next(tagger.pipe([words, ["wugtion"]])) == tagger(words)

@@ -10,17 +10,17 @@ from distcat.alignment.dictionary.confidence import COLUMNS, confidence
 from distcat.arrays import Float32s, Float64s, Ints, rows_of
 from distcat.store.run import LEXICON, Version
 from distcat.store.tables import read_batches
-from distcat.text.sentences import STRING, numbers, places_among
+from distcat.text.sentences import STRING, Index, numbers
 
 _LEAST = 0.1  # most entries have less, and are not held
 _UNSURE = 0.2  # the least that a word is expected to reach
 _COMMON = 8  # a word with one link in so many tells next to nothing
 
 
-def _weights(ids: Ints, size: int, rows: pa.Table) -> Float64s:
+def _weights(ids: Ints, size: int, counts: Float64s, confidences: Float32s) -> Float64s:
     """Of one side's words, and last of any other. A word tells most if it is rare, and has a sure translation."""
-    counts, surest = numbers(rows["count"]).astype(np.float64), np.full(size + 1, _UNSURE, np.float32)
-    np.maximum.at(surest, ids, confidence(rows))
+    surest = np.full(size + 1, _UNSURE, np.float32)
+    np.maximum.at(surest, ids, confidences)
     return surest * np.log1p((counts.sum() + 1) / (_COMMON * (np.bincount(ids, counts, size + 1) + 1)))
 
 
@@ -34,18 +34,21 @@ class Weigher:
             pa.Table.from_batches(parts) if parts else pa.table({name: pa.array([], pa.float32()) for name in COLUMNS})
         )
         sides = [rows[name].cast(STRING).combine_chunks().dictionary_encode() for name in COLUMNS[:2]]
-        self._words, ids = [side.dictionary for side in sides], [numbers(side.indices) for side in sides]
+        self._words, ids = [Index(side.dictionary) for side in sides], [numbers(side.indices) for side in sides]
+        counts, confidences = numbers(rows["count"]).astype(np.float64), confidence(rows)
         order = np.argsort(keys := self._keys_of(ids))
         self._keys = np.append(keys[order], np.iinfo(np.int64).max)
-        self._confidences = np.append(confidence(rows)[order], np.float32(0))
-        self._weights = [_weights(own, len(words), rows) for own, words in zip(ids, self._words, strict=True)]
+        self._confidences = np.append(confidences[order], np.float32(0))
+        self._weights = [
+            _weights(own, len(words), counts, confidences) for own, words in zip(ids, self._words, strict=True)
+        ]
 
     def _keys_of(self, ids: Sequence[Ints]) -> Ints:
         return ids[0].astype(np.int64) * (len(self._words[1]) + 1) + ids[1]
 
     def _ids(self, block: Bitext) -> list[Ints]:
         sides = zip(normalised(block, self._folds_case), self._words, strict=True)
-        return [places_among(side.words, known, len(known))[side.ids] for side, known in sides]
+        return [known(side.words, len(known))[side.ids] for side, known in sides]
 
     def _of_links(self, ids: list[Ints], ends: Sequence[Ints]) -> Float32s:
         keys = self._keys_of([own[tokens] for own, tokens in zip(ids, ends, strict=True)])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from distcat.alignment.bitext import Bitext
-from distcat.arrays import Int32s, Int64s, offsets_of
+from distcat.arrays import Int32s, Int64s, lengths_of, offsets_of
 from distcat.store.location import Location
 from distcat.text.sentences import Sentences
 from distcat.text.shards import read_shard
@@ -50,13 +50,13 @@ class Batch(NamedTuple):
 
     @property
     def cell_offsets(self) -> Int64s:
-        return offsets_of(np.diff(self.source_offsets) * np.diff(self.target_offsets))
+        return offsets_of(lengths_of(self.source_offsets) * lengths_of(self.target_offsets))
 
     def locate(self, cells: Int64s) -> tuple[Int64s, Int64s, Int64s]:
         """Each cell's pair, and its source and target positions in that pair."""
         starts = self.cell_offsets
         pairs = np.searchsorted(starts, cells, side="right") - 1
-        return pairs, *np.divmod(cells - starts[pairs], np.diff(self.target_offsets)[pairs])
+        return pairs, *np.divmod(cells - starts[pairs], lengths_of(self.target_offsets)[pairs])
 
     def renumbered(self, ids: Sequence[Int32s]) -> "Batch":
         """`ids` has the new id of each old one, for each side."""
@@ -66,8 +66,8 @@ class Batch(NamedTuple):
 def batches_of(block: Bitext) -> Iterator[Batch]:
     """With the ids of the block's own dictionaries."""
     cells = block[0].lengths * block[1].lengths
-    lines = np.flatnonzero(cells)
-    starts = np.flatnonzero(np.diff(np.cumsum(cells[lines]) // _CELLS, prepend=-1))
+    lines = cells.nonzero()[0]
+    starts = lengths_of(np.concatenate(([-1], cells[lines].cumsum() // _CELLS))).nonzero()[0]
 
     def part(side: Sentences, rows: Int64s) -> tuple[Int32s, Int64s]:
         taken = side.take(rows)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from distcat.alignment.model.jumps import BUCKETS, EDGE, FAR_AHEAD, FAR_BACK, NEAR, REACH, Factors
-from distcat.arrays import Float32s, Int32s, Int64s
+from distcat.arrays import Float32s, Int32s, Int64s, lengths_of
 from distcat.compiled import kernel
 from distcat.learn.model import UNIT
 from distcat.simd import VECTOR_SIZE, load, load_one, spread, store, total
@@ -73,7 +73,7 @@ def model1(lattice: Lattice, hard: bool, links: Float32s, unlinked: Float32s) ->
 
 
 def scratch_for(lattice: Lattice) -> Float32s:
-    given, generated = np.diff(lattice.given_offsets), np.diff(lattice.generated_offsets)
+    given, generated = lengths_of(lattice.given_offsets), lengths_of(lattice.generated_offsets)
     return np.empty(((given + 3 * VECTOR_SIZE) * (_ROWS + 4 * (generated + 2))).max(), np.float32)
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from distcat.alignment.model.support import Vocabularies, Vocabulary, are_symbols
-from distcat.arrays import Float32s, Floats, Int32s, Int64s
+from distcat.arrays import Float32s, Floats, Int32s, Int64s, lengths_of
 from distcat.compiled import kernel
 from distcat.simd import VECTOR_SIZE, larger, load, load_one, spread, total
 from distcat.store.location import Location
@@ -81,7 +81,7 @@ def _traits(vocabulary: Vocabulary, nulls: Floats) -> Float32s:
 
 def candidates(source: Side, target: Side) -> tuple[Int32s, Float32s]:
     """The cells that might be links, in order, and their cues."""
-    lengths = np.diff(source.offsets) + 2 * _REACH, np.diff(target.offsets) + 2 * _REACH
+    lengths = lengths_of(source.offsets) + 2 * _REACH, lengths_of(target.offsets) + 2 * _REACH
     grid = np.empty((lengths[0] * lengths[1]).max(), np.float32)
     tokens = np.empty((2, max(side.max() for side in lengths), 4), np.float32)
     room = 4 * (len(source.unlinked) + len(target.unlinked))

@@ -10,9 +10,9 @@ from distcat.alignment.bitext import Bitext
 from distcat.alignment.model.batches import Batch
 from distcat.alignment.model.stored import Trained
 from distcat.alignment.model.support import Vocabulary
-from distcat.arrays import Bools, Float32s, Int32s, Int64s, rows_of, take_rows
+from distcat.arrays import Bools, Float32s, Int32s, Int64s, lengths_of, rows_of, take_rows
 from distcat.text.sentences import places_among
-from distcat.text.strings import search_sorted
+from distcat.text.strings import places_in_order, search_sorted
 
 _COPY_PROBABILITY = 0.5  # that an unseen word, such as a name or a number, is spelt the same in the translation
 _LEAST_SHARED_BYTES = 3  # three Latin letters, or one Han character
@@ -32,7 +32,7 @@ def reader(model: Trained, block: Bitext) -> Callable[[Batch], tuple[Batch, Floa
         tables = {"words": experience.held_out} if experience and own.any() else model.tables
         emissions = inference.emissions(batch, tables).values
         if own.any() and not own.all():
-            is_new = np.repeat(~own, np.diff(batch.cell_offsets))
+            is_new = np.repeat(~own, lengths_of(batch.cell_offsets))
             np.copyto(emissions, inference.emissions(batch, model.tables).values, where=is_new)
         if has_twins:
             emissions[:, _copied_cells(as_read, twins)] = _COPY_PROBABILITY
@@ -43,19 +43,19 @@ def reader(model: Trained, block: Bitext) -> Callable[[Batch], tuple[Batch, Floa
 
 def ids_with_stand_ins(vocabulary: Vocabulary, words: pa.Array) -> tuple[Int32s, Bools]:
     """Each word's id, and whether it is known. Others take that of their lower case, or of a word that starts alike."""
-    ids, unknown = vocabulary.ids_of(words), len(vocabulary.words)
+    ids = places_in_order(words, vocabulary.words, unknown := len(vocabulary.words))
     is_known = ids != unknown
-    if len(unseen := np.flatnonzero(~is_known)):
+    if len(unseen := (~is_known).nonzero()[0]):
         from rapidfuzz.distance import Prefix
 
         lower = pc.utf8_lower(words.take(unseen))
         places = search_sorted(vocabulary.words, lower)[0]
-        for index, word, place in zip(unseen, lower.to_pylist(), places, strict=True):
+        for index, word, place in zip(unseen, lower.to_pylist(), places.tolist(), strict=True):
             # In code point order, the word with the longest shared start is next door.
             neighbours = [n for n in (place, place - 1) if 0 <= n < unknown]
             shared = [Prefix.similarity(word, vocabulary.words[n].as_py()) for n in neighbours]
             if len(word[: max(shared)].encode()) >= _LEAST_SHARED_BYTES and 2 * max(shared) >= len(word):
-                ids[index] = neighbours[np.argmax(shared)]
+                ids[index] = neighbours[shared.index(max(shared))]
     return ids, is_known
 
 
@@ -72,5 +72,5 @@ def _copied_cells(batch: Batch, twins: Int32s) -> Int64s:
     offsets, targets = take_rows(batch.target_offsets, pairs)
     tokens, pairs = tokens[rows_of(offsets)], pairs[rows_of(offsets)]
     i, j = tokens - batch.source_offsets[pairs], targets - batch.target_offsets[pairs]
-    cells = batch.cell_offsets[pairs] + i * np.diff(batch.target_offsets)[pairs] + j
+    cells = batch.cell_offsets[pairs] + i * lengths_of(batch.target_offsets)[pairs] + j
     return cells[twins[batch.sources[tokens]] == batch.targets[targets]]

@@ -26,9 +26,9 @@ class Lattice(NamedTuple):
     def of(cls, starts: Ints, categories: Ints, emissions: Float64s, transitions: Float64s, width: int) -> "Lattice":
         """Adds the boundary after the given words. `width` counts the categories and the boundary."""
         return cls(
-            np.append(starts, starts[-1] + 1).astype(np.int64),
-            np.append(categories, width - 1).astype(np.int32),
-            np.append(emissions, 1.0),
+            np.concatenate((starts, starts[-1:] + 1), dtype=np.int64),
+            np.concatenate((categories, [width - 1]), dtype=np.int32),
+            np.concatenate((emissions, [1.0])),
             np.ascontiguousarray(transitions, np.float64).reshape(-1, width),
         )
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from distcat.arrays import Float32s, Floats
 from distcat.categories.universal.tags import TAGS
 from distcat.text.sentences import Index, Sentences, matching, numbers
-from distcat.text.spelling import longest_ending, prefixes, shapes
+from distcat.text.spelling import EndingIndex, prefixes, shapes
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array  # slow to import
@@ -47,29 +47,30 @@ class StoredTags:
         return Index(self.words)
 
     @cached_property
-    def _ending_rows(self) -> Index:
-        return Index(self.endings)
+    def _ending_rows(self) -> EndingIndex:
+        return EndingIndex(self.endings, _LONGEST_SUFFIX)
 
     def of_words(self, words: pa.Array, memberships: "csr_array") -> Float32s:
         """Probabilities out of context, (words, tags), for normalised words and their categories."""
-        rows, odds = self.rows(words), memberships.astype(np.float32) @ self.by_category
-        own = self.table[rows[rows >= 0]].astype(np.float32) + _FLOOR
-        odds[rows >= 0] = own * (odds[rows >= 0] / own) ** self.category_weight
-        if (is_other := rows < 0).any():
+        rows, odds = self.rows(words), memberships.astype(np.float32, copy=False) @ self.by_category
+        own = self.table[rows[is_known := rows >= 0]].astype(np.float32) + _FLOOR
+        odds[is_known] = own * (odds[is_known] / own) ** self.category_weight
+        if len(own) < len(rows):
+            is_other = ~is_known
             odds[is_other] = self._with_spelling(words.filter(is_other), odds[is_other])
         return normalised(odds)
 
     def _with_spelling(self, words: pa.Array, odds: Floats) -> Floats:
-        spelt = self.by_ending[longest_ending(self._ending_rows, pc.utf8_lower(words), shapes(words), _LONGEST_SUFFIX)]
+        spelt = self.by_ending[self._ending_rows(pc.utf8_lower(words), shapes(words))]
         spelt = odds * (spelt + _FLOOR) / (self.by_ending[-1] + _FLOOR)
         may_be_plain = ~numbers(pc.utf8_is_alpha(prefixes(words, 1)))
-        for tag, pattern in _PLAIN.items():
+        for tag, pattern in _PLAIN.items() if np.count_nonzero(may_be_plain) else ():
             spelt[matching(words, pattern, may_be_plain)] = np.eye(len(TAGS))[TAGS.index(tag)] + _FLOOR
         return spelt
 
     def in_context(self, sentences: Sentences, of_words: Floats) -> Float32s:
         """(tokens, tags): each word's probabilities, weighed by how well each tag suits its two neighbours."""
-        padded = np.zeros(np.add(of_words.shape, 1), np.float32)
+        padded = np.zeros((len(of_words) + 1, of_words.shape[1] + 1), np.float32)
         padded[:-1, :-1], padded[-1, -1] = of_words, 1
         odds = padded[:, :-1][sentences.ids]
         for side, lifts in zip(neighbours(sentences), (self.lifts, self.lifts.T), strict=True):
@@ -80,7 +81,7 @@ class StoredTags:
 
 def neighbours(sentences: Sentences) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
     """The word before each token, and the one after. The sentence boundary comes after the words."""
-    ids, offsets = sentences.ids.astype(np.int32), np.unique(sentences.offsets)
+    ids, offsets = sentences.ids.astype(np.int32), sentences.edges
     before, after = np.concatenate((ids[-1:], ids[:-1])), np.concatenate((ids[1:], ids[:1]))
     before[offsets[:-1]] = after[offsets[1:] - 1] = len(sentences.words)
     return before, after

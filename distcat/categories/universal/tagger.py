@@ -12,7 +12,7 @@ from distcat.errors import UserError
 from distcat.store.run import Version
 from distcat.store.tables import read_arrays
 from distcat.text.forms import normal_forms
-from distcat.text.sentences import STRING, Sentences
+from distcat.text.sentences import Sentences, large
 
 
 def read_tags(version: Version) -> StoredTags:
@@ -44,4 +44,4 @@ class UniversalTagger:
         return np.where(rows[:, None] < 0, np.int16(-1), self.stored.classes[rows])
 
     def _normalised(self, words: pa.Array) -> pa.Array:
-        return normal_forms(words.cast(STRING), self.decoder.text)
+        return normal_forms(large(words), self.decoder.text)

@@ -33,4 +33,4 @@ TAUGHT = "Tags are guesses from the answers given, except on the words and token
 def likeliest(probabilities: Floats) -> tuple[pa.Array, Float32s]:
     """Each row's tag and its probability."""
     best = probabilities.argmax(1)
-    return pa.array(TAGS).take(best), probabilities[np.arange(len(best)), best].astype(np.float32)
+    return pa.array(TAGS, pa.string()).take(best), probabilities[np.arange(len(best)), best].astype(np.float32)

@@ -18,6 +18,7 @@ from distcat.parsing.tagged import Tagged
 from distcat.store.location import Location
 from distcat.store.tables import read_arrays
 from distcat.text.sentences import STRING, Sentences, places_among
+from distcat.text.strings import places_in_order
 
 PAIRS = Path(__file__).with_name("pairs.parquet")  # benchmarks/chunks.py counts them
 _GOING_ON = 0.85  # a factor on each I, without which EM joins a noun to its genitive in many languages
@@ -39,6 +40,18 @@ def _shares(counts: Floats) -> Float64s:
     return counts.astype(np.float64) / counts.sum((-2, -1), keepdims=True)
 
 
+def _tables(pairs: Floats) -> tuple[Float32s, Float64s, Float64s]:
+    """The last arguments of `steps_by_tags`."""
+    pairs = pairs + 1e-9
+    steps = _shares(pairs + _PAIR_SMOOTHING * _shares(pairs.sum(1, keepdims=True))) * _BIASES
+    return np.eye(len(TAGS), dtype=np.float32)[TAGS.index("PUNCT")], steps, _shares(pairs.sum(1)).sum(2)
+
+
+@cache
+def _shipped_tables() -> tuple[Float32s, Float64s, Float64s]:
+    return _tables(shipped_pairs())
+
+
 class Evidence(NamedTuple):
     words: Sentences  # in lower case
     classes: Ints  # each token's category or, without categories, its universal tag
@@ -46,10 +59,8 @@ class Evidence(NamedTuple):
 
     @classmethod
     def of(cls, tagged: Tagged, pairs: Floats | None = None) -> "Evidence":
-        pairs = (shipped_pairs() if pairs is None else pairs) + 1e-9
-        steps = _shares(pairs + _PAIR_SMOOTHING * _shares(pairs.sum(1, keepdims=True))) * _BIASES
-        end = np.eye(len(TAGS), dtype=np.float32)[TAGS.index("PUNCT")]
-        by_tags = steps_by_tags(tagged.universal, tagged.words.offsets, end, steps, _shares(pairs.sum(1)).sum(2))
+        tables = _shipped_tables() if pairs is None else _tables(pairs)
+        by_tags = steps_by_tags(tagged.universal, tagged.words.offsets, *tables)
         classes = tagged.universal.argmax(1) if tagged.categories is None else tagged.categories
         words = tagged.words.respelt(pc.utf8_lower(tagged.words.words))
         return cls(words, classes, by_tags)
@@ -59,7 +70,7 @@ class Evidence(NamedTuple):
 class Chunker:
     """A right-linear grammar, after Ponvert, Baldridge and Erk (2011): a word is emitted by its label and the next."""
 
-    words: pa.Array
+    words: pa.Array  # in order
     by_word: Float32s  # (words + 1, 3, 3): expected counts of steps, and none for any other word
     by_class: Float32s  # (classes + 1, 3, 3): their probabilities, and last those for any token
 
@@ -100,5 +111,5 @@ class Chunker:
     def __call__(self, evidence: Evidence) -> pa.Array:
         """Each token's label."""
         words, classes, by_tags = evidence
-        factors = by_tags * self._factors(places_among(words.words, self.words)[words.ids], classes)
+        factors = by_tags * self._factors(places_in_order(words.words, self.words)[words.ids], classes)
         return pa.array(LABELS, STRING).take(best_labels(factors, words.offsets, words.lengths.max(initial=0)))

@@ -12,9 +12,9 @@ from distcat.arrays import Float32s, Floats, Int32s, Int64s, Ints, rows_of
 from distcat.categories.universal.tags import TAGS
 from distcat.compiled import kernel
 from distcat.parsing.tagged import Tagged
-from distcat.text.sentences import BY_FREQUENCY, numbers
+from distcat.text.sentences import BY_FREQUENCY, numbers, some_of
 from distcat.text.spelling import prefixes, suffixes
-from distcat.text.strings import search_sorted
+from distcat.text.strings import places_in_order
 
 _KINDS = ("NOUN PROPN", "VERB", "ADP", "ADJ DET NUM", "PRON", "AUX", "ADJ", "DET", "SCONJ", "PART", "ADV", "CCONJ")
 _IS_KIND = np.array([[tag in kind.split() for kind in _KINDS] for tag in TAGS], np.float32)
@@ -31,7 +31,7 @@ class Bare:
     """Sentences without their punctuation, of which each word keeps what stood beside it."""
 
     def __init__(self, tokens: Tagged) -> None:
-        self._tokens, kept = tokens, np.flatnonzero(~tokens.is_mark)
+        self._tokens, kept = tokens, (~tokens.is_mark).nonzero()[0]
         self.words, self.tags = (column.keep_tokens(~tokens.is_mark) for column in (tokens.words, tokens.tags))
         self.forms, self.universal = pc.utf8_lower(self.words.words), tokens.universal.take(kept, axis=0)
         self.categories = None if tokens.categories is None else tokens.categories[kept]
@@ -45,7 +45,7 @@ class Bare:
         """(words, sides, cues): an edge, any mark, each kind of mark, and a neighbour that ends in the same letter."""
         words, is_mark = self._tokens.words, self._tokens.is_mark
         marks, kinds = np.unique(words.ids[is_mark]), np.zeros(len(words.words), np.int32)
-        kinds[marks] = [_MARKS.get(unicodedata.category(mark[0]), 0) for mark in words.words.take(marks).to_pylist()]
+        kinds[marks] = [_MARKS.get(unicodedata.category(mark[0]), 0) for mark in some_of(words.words, marks)]
         letters = numbers(suffixes(self.forms, 1).dictionary_encode().indices)
         cues = np.zeros((len(self.words.ids), 2, _IN_PLACE // 2), np.float32)
         _look_around(np.where(is_mark, -1 - kinds[words.ids], letters[words.ids]), words.offsets, cues)
@@ -98,8 +98,7 @@ def _commonest(strings: pa.Array, ids: Ints) -> pa.Array:
 
 
 def _rows(known: pa.Array, strings: pa.Array) -> Int64s:
-    places, is_found = search_sorted(known, strings)
-    return np.where(is_found, places, len(known))
+    return places_in_order(strings, known, len(known)).astype(np.int64)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -43,10 +44,16 @@ class Inventory:
 
     def encode(self, tags: Sentences) -> Int32s:
         """Each token's tag by number. The commonest tag of the same groups stands in for an unknown one."""
+        return np.array(list(map(self._number, tags.words.to_pylist())), np.int32)[tags.ids]
+
+    def _number(self, tag: str) -> int:
+        own, stand_ins = self._numbers
+        return own[tag] if tag in own else stand_ins.get(self.groups_of(tag), 0)
+
+    @cached_property
+    def _numbers(self) -> tuple[dict[str, int], dict[tuple[str, ...], int]]:
         own = {tag: number for number, tag in enumerate(self.tags)}
-        stand_ins = {self.groups_of(tag): number for tag, number in reversed(own.items())}
-        numbers = [own.get(tag, stand_ins.get(self.groups_of(tag), 0)) for tag in tags.words.to_pylist()]
-        return np.array(numbers, np.int32)[tags.ids]
+        return own, {self.groups_of(tag): number for tag, number in reversed(own.items())}
 
 
 def shaped(tables: Mapping[str, NDArray[_Number]]) -> tuple[NDArray[_Number], NDArray[_Number], NDArray[_Number]]:

@@ -95,7 +95,7 @@ class Guide:
     def passes(self, sentences: Tagged) -> Iterator[tuple[slice, slice, Int32s, Int64s, Pass]]:
         """For some sentences at a time: which, their words, the symbols and offsets, and the network's pass."""
         features, keys, offsets = self.describe(sentences)
-        cuts = np.unique([*np.searchsorted(offsets, range(0, offsets[-1], _WORDS_AT_ONCE)), len(offsets) - 1])
+        cuts = sorted({*offsets.searchsorted(np.arange(0, offsets[-1], _WORDS_AT_ONCE)), len(offsets) - 1})
         for first, last in pairwise(cuts):
             words, own = slice(offsets[first], offsets[last]), offsets[first : last + 1] - offsets[first]
             network = Pass(self.weights, features[words], keys[:, words], own)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from distcat.arrays import Float32s, Int64s
+from distcat.arrays import Float32s, Int64s, lengths_of
 from distcat.compiled import kernel
 from distcat.parsing.model.charts import arc_marginals
 from distcat.parsing.model.layers import FAR, add_rows, arc_gradients, score_arcs, transform
@@ -115,13 +115,13 @@ class Pass:
     def factors(self) -> Float32s:
         """On each sentence's arcs, as `score_arcs` lays them out."""
         roles = self._apply("roles", self._states, self._alone, -np.inf).reshape(len(self._states), 3, -1)
-        scores = np.empty(int((np.diff(self._offsets) ** 2).sum()), np.float32)
+        scores = np.empty(int((lengths_of(self._offsets) ** 2).sum()), np.float32)
         score_arcs(roles, self._offsets, self._weights["reach"], self._weights["arcs"], scores)
         return np.exp(np.maximum(scores, _LEAST_SCORE, out=scores), out=scores)
 
     def _label_scores(self, heads: Int64s) -> tuple[Float32s, Int64s]:
         taps = _relatives(self._offsets, heads)
-        reach = FAR + np.clip(taps[:, 1] - taps[:, 0], -FAR, FAR)
+        reach = FAR + np.minimum(np.maximum(taps[:, 1] - taps[:, 0], -FAR), FAR)
         hidden = self._apply("pair", self._states, taps, -np.inf)
         hidden[:-1] += self._weights["pair_reach"][reach]
         return self._apply("labels", np.maximum(hidden, 0, out=hidden), self._alone, -np.inf)[:-1], reach
@@ -129,7 +129,7 @@ class Pass:
     def labels(self, heads: Int64s) -> Int64s:
         """For each word, a place in LABELS. That of a root means nothing."""
         scores, reach = self._label_scores(heads)
-        scores[np.ix_(reach > FAR, _IS_RIGHTWARD)] = -np.inf
+        scores[(reach > FAR)[:, None] & _IS_RIGHTWARD] = -np.inf
         return scores.argmax(1)
 
     def _back(self, name: str, errors: Float32s, gradients: Weights, into: Float32s | None) -> None:

@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 from itertools import chain
 
-import pyarrow as pa
-import pyarrow.compute as pc
+import numpy as np
 
 from distcat.arrays import Bools
 from distcat.parsing.settings import GroupSettings
-from distcat.text.sentences import STRING, Sentences, numbers
+from distcat.text.sentences import Sentences
 from distcat.text.spelling import SYMBOLS, shapes
 
 Groups = dict[str, list[str]]  # a tag may be in several: a pronoun stands for a noun, but heads little
@@ -43,6 +42,7 @@ _TAG_SETS = {
     },
 }
 _TAGS = {name: set(" ".join(groups.values()).split()) for name, groups in _TAG_SETS.items()}
+_KNOWN = set(chain.from_iterable(_TAGS.values()))
 _PUNCTUATION = {tag for groups in _TAG_SETS.values() for tag in groups["punctuation"].split()}
 
 
@@ -71,11 +71,9 @@ def with_given(groups: Groups, given: GroupSettings) -> Groups:
 
 def is_punctuation(words: Sentences, tags: Sentences, given: GroupSettings) -> Bools:
     """For each token. A known tag decides; under any other, punctuation is what has no letter and no digit."""
-
-    def has_tag_in(some: set[str]) -> Bools:
-        return numbers(pc.is_in(tags.words, pa.array(sorted(some), STRING)))[tags.ids]
-
-    of_words = {tag for group in GROUPS for tag in getattr(given, group)}
-    known = of_words.union(chain.from_iterable(_TAGS.values()))
-    is_symbols = (shapes(words.words) & SYMBOLS > 0)[words.ids]
-    return has_tag_in((_PUNCTUATION - of_words) | set(given.punctuation)) | (is_symbols & ~has_tag_in(known))
+    of_words, own = {tag for group in GROUPS for tag in getattr(given, group)}, tags.words.to_pylist()
+    marks = (_PUNCTUATION - of_words) | set(given.punctuation)
+    is_mark = np.array([tag in marks for tag in own], bool)[tags.ids]
+    if any(is_unknown := [tag not in _KNOWN and tag not in of_words for tag in own]):
+        is_mark |= (shapes(words.words) & SYMBOLS > 0)[words.ids] & np.array(is_unknown)[tags.ids]
+    return is_mark

@@ -1,6 +1,7 @@
 """What Unicode says of a symbol: that it is a punctuation mark, a digit, or a letter of some script."""
 
 import unicodedata
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ _FEW, _RARE = 0.01, 0.15  # shares of the text
 _APART, _TOGETHER = 0.25, 0.35  # how often a symbol is followed by one of its kind
 
 
+@lru_cache(1 << 14)
 def kind_of(symbol: str) -> str:
     if (category := unicodedata.category(symbol[0]))[0] in "PS":
         return MARK

@@ -10,7 +10,8 @@ import pyarrow as pa
 
 from distcat.arrays import Array, Int32s, Int64s, Ints, UInt8s, offsets_of
 from distcat.compiled import kernel
-from distcat.text.sentences import Sentences, places_among
+from distcat.text.sentences import Sentences
+from distcat.text.strings import places_in_order
 
 UNKNOWN = -1
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -91,7 +92,7 @@ class Substrings:
 
     def encode(self, lines: Sentences) -> Int32s:
         """The number of each of the text's symbols in the alphabet."""
-        return places_among(lines.words, self.alphabet, UNKNOWN)[lines.ids]
+        return places_in_order(lines.words, self.alphabet, UNKNOWN)[lines.ids]
 
     def lattice(self, lines: Sentences) -> Lattice:
         longest, fans = _match(self.encode(lines), lines.offsets, self._children, self.lasts, self.shortened)

@@ -70,7 +70,8 @@ class Decoder:
             return starts
         kinds = map(kind_of, lines.words.to_pylist())
         runs = np.array([self.runs.index(kind) if kind in self.runs else -1 for kind in kinds], np.int8)[lines.ids]
-        is_cut = np.append((runs < 0) | (runs != np.roll(runs, 1)), True)
+        is_cut = np.ones(len(runs) + 1, bool)
+        is_cut[1:-1] = (runs[1:] < 0) | (runs[1:] != runs[:-1])
         is_cut[lines.offsets] = True
         return starts[is_cut[starts]]
 

@@ -30,7 +30,7 @@ class MorphAnnotator(Annotator):
         self.model = morphology
 
     def load(self) -> object:
-        self.model("")
+        self.model("a")
         return None
 
     def of_records(self, records: Records, reading: Reading) -> Annotation:

@@ -25,11 +25,12 @@ from distcat.settings import Overrides, check_choice, load_settings
 from distcat.store.run import LEXICON
 from distcat.store.tables import read_arrays, read_table
 from distcat.text.characters import pattern
+from distcat.text.memo import Memo
 from distcat.text.sentences import STRING, Sentences, as_lines, joined, numbers, split_on_spaces
 
 MODEL = "model.parquet"
 _OTHER_TOKEN = r"\d+(?:[.,:]\d+)*|\X"
-_REMEMBERED_WORDS = 500_000
+_MARKED_WORDS, _SPLIT_WORDS = 500_000, 50_000  # remembered while files are read, and between calls
 
 
 @checked
@@ -45,6 +46,10 @@ class Morphology(SegmentingModel):
     @cached_property
     def _decoder(self) -> Decoder:
         return Decoder.from_arrays(read_arrays(self.version.verified(MODEL)))
+
+    @cached_property
+    def _morphs(self) -> Memo[list[tuple[str, str]]]:
+        return Memo(_SPLIT_WORDS)
 
     def lexicon(self) -> pa.Table:
         """The morphs of the training text, with their kinds and examples."""
@@ -75,41 +80,37 @@ class Morphology(SegmentingModel):
 
     def tokens_and_kinds(self, spaced: Sentences) -> tuple[Sentences, pa.Array]:
         pieces = [around_words(string, self._letters) for string in spaced.words.to_pylist()]
-        words = list(dict.fromkeys(word for own in pieces for word in own[1::2]))
-        known, others = dict(zip(words, self._split(words).pairs(), strict=True)), pattern(_OTHER_TOKEN).findall
+        split = iter(self._morphs([word for own in pieces for word in own[1::2]], lambda new: self._split(new).pairs()))
+        others = pattern(_OTHER_TOKEN).findall
         rows = [
             [
                 pair
                 for place, piece in enumerate(own)
                 if piece
-                for pair in (known[piece] if place % 2 else ((token, None) for token in others(piece)))
+                for pair in (next(split) if place % 2 else ((token, None) for token in others(piece)))
             ]
             for own in pieces
         ]
         parts = Sentences.of([[token for token, _ in row] for row in rows])
         kinds = pa.array([kind for row in rows for _, kind in row], STRING)
-        numbered = Sentences(kinds, np.arange(len(kinds)), parts.offsets)
-        return spaced.expanded(parts)[0], spaced.expanded(numbered)[0].tokens()
+        numbered = spaced.expanded(Sentences(kinds, np.arange(len(kinds)), parts.offsets))[0]
+        return Sentences(parts.words, parts.ids[numbered.ids], numbered.offsets), numbered.tokens()
 
     def _split(self, words: list[str]) -> Split:
         return split_words(self._decoder, words, self._letters)
 
     def _lines(self, sources: list[Source], settings: InputSettings) -> Iterator[bytes]:
-        known: dict[str, str] = {}
+        known = Memo[str](_MARKED_WORDS)
         for reading in readings_of(sources, settings):
             for lines in read_lines(reading):
-                if len(known) > _REMEMBERED_WORDS:
-                    known.clear()
                 yield self._marked(lines, known)
 
-    def _marked(self, lines: Lines, known: dict[str, str]) -> bytes:
+    def _marked(self, lines: Lines, known: Memo[str]) -> bytes:
         """Each distinct string between spaces is looked at once, and each word is split once."""
         strings = pc.split_pattern(lines.each(), " ")
         distinct = strings.flatten().dictionary_encode()
         pieces = around_words(escaped(as_lines(distinct.dictionary).decode(), self._letters), self._letters)
-        new = [word for word in dict.fromkeys(pieces[1::2]) if word not in known]
-        known.update(zip(new, self._split(new).marked().to_pylist(), strict=True))
-        pieces[1::2] = map(known.__getitem__, pieces[1::2])
+        pieces[1::2] = known(pieces[1::2], lambda new: self._split(new).marked().to_pylist())
         marked = Lines("".join(pieces), False).each().take(distinct.indices)
         written = as_lines(joined(marked, offsets_of(numbers(pc.list_value_length(strings))), " "))
         return written if lines.text.endswith("\n") else written[:-1]

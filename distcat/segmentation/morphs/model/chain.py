@@ -5,12 +5,12 @@ Each word counts once. A morph's weight comes from the other words that use it, 
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from distcat.arrays import Bools, Float64s, Floats, Int32s, Int64s
+from distcat.arrays import Bools, Float64s, Floats, Int32s, Int64s, lengths_of
 from distcat.learn.distribution import Distribution
 from distcat.learn.model import UNIT, Batch, Model
 from distcat.segmentation.model.substrings import UNKNOWN, Substrings
@@ -105,7 +105,7 @@ def posteriors(lattice: Lattice, tables: Tables, counts: Mapping[str, Int64s] | 
     spelling[:, GOES_ON] *= tables[PAIRS][np.roll(symbols, 1)]
     spelling[:, GOES_ON] += tables[PAIRS][pairs] * (pairs != UNKNOWN)
     spelling[:, GOES_ON] *= lattice.may_join
-    longest = int(np.diff(lattice.offsets).max())
+    longest = int(lengths_of(lattice.offsets).max())
     scores = Scores(tables[MORPHS], tables[MOVES], tables[NEW] * _stem_lengths(longest), spelling, lattice.may_cut)
     found = Posteriors(np.zeros_like(spelling), np.zeros_like(spelling), np.zeros_like(spelling))
     shapes = {MORPHS: tables[MORPHS].shape, SQUARES: (len(tables[MORPHS]),), MOVES: (4, 4)}
@@ -114,6 +114,7 @@ def posteriors(lattice: Lattice, tables: Tables, counts: Mapping[str, Int64s] | 
     return found, forward_backward(lattice.offsets, lattice.grams, scores, found, sums[0], sums[1], sums[2], scratch)
 
 
+@lru_cache(100)
 def _stem_lengths(longest: int) -> Float64s:
     lengths = np.arange(max(longest, 100) + 1.0)
     shares = lengths ** (_STEM_SHAPE - 1) * np.exp(-lengths * _STEM_SHAPE / _STEM_LENGTH)

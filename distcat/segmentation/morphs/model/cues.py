@@ -7,18 +7,25 @@ A cue counts the other words only, so that it means the same for a word of the l
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from distcat.arrays import Array, Bools, Float32s, Floats, Int32s, Int64s, Ints
 from distcat.segmentation.model.substrings import UNKNOWN, Substrings
+from distcat.segmentation.model.support import entropy
 from distcat.segmentation.morphs.model.grams import Places
 from distcat.segmentation.morphs.model.lattice import PREFIX, STEM, SUFFIX, Posteriors
 
 ANYWHERE, INITIAL, FINAL, AS_WORD = range(4)  # where a substring is counted
 CONTEXT = 4  # symbols on each side
 _STRADDLES = ((1, 1), (2, 1), (1, 2))
+# Columns, so that one call finds a row of cues for each.
+_LENGTHS, _STEPS = np.arange(1, CONTEXT + 1)[:, None], np.array([[-2], [-1], [1], [2]])
+_SHORT = [(side, side * n, n - side * n) for n in range(1, CONTEXT + 1) for side in (0, 1)]
+_SHORT += [(row, *sides) for row, sides in enumerate(_STRADDLES, 2)]
+_SHORT_ROWS, _SHORT_LEFT, _SHORT_RIGHT = np.array(_SHORT).T[:, :, None]  # of Tallies.short, with their windows
 _LIKELY = 0.4
 _GRAINS = 64  # tallies are whole numbers of these parts
 
@@ -90,8 +97,7 @@ class Statistics:
 
     @cached_property
     def _entropy(self) -> float:
-        shares = self.substrings.counts[: len(self.substrings.alphabet)] / self.symbols
-        return max(float(-shares @ np.log(shares)), 1.0)
+        return max(entropy(self.substrings.counts[: len(self.substrings.alphabet)]), 1.0)
 
     @cached_property
     def _counts(self) -> Float32s:
@@ -132,14 +138,13 @@ class Statistics:
             (True, INITIAL, FINAL, places.before),
             (False, FINAL, INITIAL, places.after),
         ):
-            for length in range(1, CONTEXT + 1):
-                grams, seen, _, entropy = self._side(words, ANYWHERE, length, is_left)
-                yield from (self._share(seen), entropy)
-                if length < CONTEXT:
-                    yield np.log((self._counts[other_edge].take(grams) + 2 * rate) / (seen + 2) / rate + 0.1) / 2
-            grams, seen, alike, entropy = self._side(words, edge, reach, is_left)
+            grams, seen, _, doubt = self._side(words, ANYWHERE, _LENGTHS, is_left)
+            at_edge = np.log((self._counts[other_edge].take(grams[:-1]) + 2 * rate) / (seen[:-1] + 2) / rate + 0.1) / 2
+            for row, cues in enumerate(zip(self._share(seen), doubt, strict=True)):
+                yield from (*cues, *at_edge[row : row + 1])
+            grams, seen, alike, doubt = self._side(words, edge, reach, is_left)
             as_word = self._counts[AS_WORD].take(grams)
-            yield from (self._share(seen), entropy, np.log((seen + 1) / (alike + 1)) / 2, np.log(np.maximum(reach, 1)))
+            yield from (self._share(seen), doubt, np.log((seen + 1) / (alike + 1)) / 2, np.log(np.maximum(reach, 1)))
             yield as_word > 0
             yield np.log(np.maximum(as_word, 1)) / 2
         yield np.log(words.counts)[places.words] / 2
@@ -150,18 +155,15 @@ class Statistics:
         places, own, usual = words.places, words.own * chances, float(tallies.totals[0]) / _GRAINS / self.symbols
 
         def elsewhere(sums: Int32s, row: int, grams: Int32s) -> Floats:
-            found = np.maximum(sums.take(grams).astype(np.float32) / _GRAINS - own, 0)
+            found = np.maximum(sums.astype(np.float32) / _GRAINS - own, 0)
             return 3 * ((found + 2 * usual) / (self._others(row, grams, words.own) + 2) - usual)
 
         yield chances
-        yield from (places.shifted(chances, step) for step in (-2, -1, 1, 2))
-        for length in range(1, CONTEXT + 1):
-            yield elsewhere(tallies.short[0], ANYWHERE, places.grams[:, length])
-            yield elsewhere(tallies.short[1], ANYWHERE, places.around(length, 0))
-        for sums, sides in zip(tallies.short[2:], _STRADDLES, strict=True):
-            yield elsewhere(sums, ANYWHERE, places.around(*sides))
-        yield elsewhere(tallies.long[1], INITIAL, places.around(places.before, 0))
-        yield elsewhere(tallies.long[2], FINAL, places.around(0, places.after))
+        yield from places.shifted(chances, _STEPS)
+        grams = places.around(_SHORT_LEFT, _SHORT_RIGHT)
+        yield from elsewhere(tallies.short[_SHORT_ROWS, grams], ANYWHERE, grams)
+        yield elsewhere(tallies.long[1].take(grams := places.around(places.before, 0)), INITIAL, grams)
+        yield elsewhere(tallies.long[2].take(grams := places.around(0, places.after)), FINAL, grams)
         yield from self._of_morphs(words, chances > _LIKELY, tallies.long[0])
 
     def _of_morphs(self, words: Words, is_cut: Bools, uses: Int32s) -> Iterator[Array]:
@@ -171,20 +173,16 @@ class Statistics:
             self._side(words, ANYWHERE, *own) for own in ((left, True), (right, False))
         )
         yield from (forward, backward)
-        for grams, length, is_used in (
-            (before, left, is_cut),
-            (after, right, is_cut),
-            (words.places.around(left, right), left + right, ~is_cut),
-        ):
-            used = np.maximum(uses.take(grams).astype(np.float32) - (is_used & bool(words.own)), 0)
-            seen = self._others(ANYWHERE, grams, words.own)
-            yield from (
-                np.log(np.maximum(length, 1)),
-                self._share(used),
-                np.log1p(np.minimum(used, 8)),
-                used / (seen + 2),
-                self._share(seen),
-            )
+        grams, lengths = (
+            np.array([before, after, words.places.around(left, right)]),
+            np.array([left, right, left + right]),
+        )
+        used = np.maximum(
+            uses.take(grams).astype(np.float32) - (np.array([is_cut, is_cut, ~is_cut]) & bool(words.own)), 0
+        )
+        seen = self._others(ANYWHERE, grams, words.own)
+        cues = np.log(np.maximum(lengths, 1)), self._share(used), np.log1p(np.minimum(used, 8)), used / (seen + 2)
+        yield from chain.from_iterable(zip(*cues, self._share(seen), strict=True))
 
 
 def of_chain(places: Places, found: Posteriors) -> Iterator[Array]:

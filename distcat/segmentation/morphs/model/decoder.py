@@ -1,6 +1,7 @@
 """A trained model: from words as symbols to their morphs and kinds."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from distcat.segmentation.morphs.model.grams import Places, batches_of
 from distcat.segmentation.morphs.model.lattice import PREFIX, STEM, SUFFIX
 from distcat.segmentation.morphs.model.prior import Correction, Opinion
 from distcat.segmentation.morphs.words import cuts_at
-from distcat.store.tables import Arrays
+from distcat.store.tables import Arrays, section
 from distcat.text.sentences import Sentences, joined
 from distcat.text.strings import search_sorted
 
@@ -59,9 +60,10 @@ class Decoder:
     def split(self, words: Sentences) -> tuple[Int64s, Int8s]:
         """The symbol at which each morph starts, and its kind."""
         rows, is_known = search_sorted(self.known.words, joined(words.tokens(), words.offsets, ""))
-        is_known[is_known] = np.diff(self.known.offsets)[rows[is_known]] == words.lengths[is_known]
+        offsets, found = self.known.offsets, rows[is_known]
+        is_known[is_known] = offsets[found + 1] - offsets[found] == words.lengths[is_known]
         kinds, is_recalled = np.empty(len(words.ids), np.int8), is_known[rows_of(words.offsets)]
-        kinds[is_recalled] = self.known.kinds[take_rows(self.known.offsets, rows[is_known])[1]]
+        kinds[is_recalled] = self.known.kinds[take_rows(offsets, rows[is_known])[1]]
         if new := batches_of(words.take(np.flatnonzero(~is_known))):
             kinds[~is_recalled] = np.concatenate(list(map(self._guess, new)))
         return (starts := np.flatnonzero(kinds != INSIDE)), kinds[starts]
@@ -69,6 +71,7 @@ class Decoder:
     def _guess(self, words: Sentences) -> Int8s:
         places = Places.of(words, self.statistics.substrings)
         opinion = Opinion.first(Words(places, np.ones(len(words), np.int64), 0), self.first)
+        opinion = opinion.with_spelling(self.statistics)
         for number, (scorer, tallies) in enumerate(self.passes, 1):
             correction = self.correction if number == len(self.passes) else None
             opinion = opinion.after(scorer, self.statistics, tallies, correction)
@@ -90,9 +93,7 @@ class Decoder:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Decoder":
-        def part(wanted: str) -> Arrays:
-            return {name.partition("-")[2]: own for name, own in arrays.items() if name.startswith(f"{wanted}-")}
-
+        part = partial(section, arrays, mark="-")
         own, substrings = part("own"), Substrings(**part("substrings"))
         passes = [(Scorer(**part(f"scorer{n}")), Tallies(**part(f"tallies{n}"))) for n in range(own["passes"])]
         first, last = (_unpacked(part(name), len(substrings) + 1) for name in ("first", "last"))

@@ -70,19 +70,19 @@ class Places:
     def after(self) -> Int64s:
         return self.offsets[self.words + 1] - np.arange(len(self))
 
-    @property
+    @cached_property
     def is_start(self) -> Bools:
         return self.before == 0
 
     def around(self, left: int | Ints, right: int | Ints) -> Int32s:
-        """The substring of so many symbols on each side of each place."""
+        """The substring of so many symbols on each side of each place. A column of numbers gives a row for each."""
         cells = (np.arange(len(self)) - left) * self.grams.shape[1] + np.minimum(left + right, LONGEST + 1)
-        return self.grams.take(np.where((left <= self.before) & (right <= self.after), cells, 0))
+        return self.grams.take(cells * ((left <= self.before) & (right <= self.after)))
 
-    def shifted(self, values: Array, step: int) -> Array:
-        """The value at a place so many further on: 1 at either end of the word, and 0 beyond."""
-        room = self.after - step if step > 0 else self.before + step
-        return np.where(room > 0, np.roll(values, -step), room == 0)
+    def shifted(self, values: Array, steps: Ints) -> Array:
+        """For a column of steps, the value so many places further on: 1 at either end of the word, and 0 beyond."""
+        room = np.where(steps > 0, self.after - steps, self.before + steps)
+        return np.where(room > 0, values.take(np.arange(len(self)) + steps, mode="clip"), room == 0)
 
     def summed(self, values: Array) -> Array:
         """Over each place and those before it in its word."""
@@ -92,6 +92,6 @@ class Places:
     def pieces(self, is_cut: Bools) -> tuple[Int64s, Int64s]:
         """How far each place is from the last cut before it, and from the next one after it."""
         is_cut = is_cut | self.is_start
-        cuts, passed = np.append(np.flatnonzero(is_cut), len(self)), np.cumsum(is_cut)
+        cuts, passed = np.concatenate((is_cut.nonzero()[0], [len(self)])), is_cut.cumsum()
         here = np.arange(len(self))
         return np.minimum(here - cuts[np.maximum(passed - is_cut - 1, 0)], self.before), cuts[passed] - here

@@ -3,7 +3,7 @@
 benchmarks/fit_morphs.py fits them, on made-up languages.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, starmap
 from pathlib import Path
 from typing import NamedTuple
@@ -55,6 +55,7 @@ class Opinion:
     words: Words
     chain: Float32s  # (cues, places)
     chances: Float32s  # of a boundary at each place; 1 at a word's start
+    spelling: Float32s | None = None  # those cues are the same in every pass, but too many to keep for a whole list
 
     @classmethod
     def first(cls, words: Words, tables: Tables) -> "Opinion":
@@ -64,13 +65,15 @@ class Opinion:
 
     def cues(self, statistics: Statistics, tallies: Tallies) -> Float32s:
         """(places, cues)"""
-        own = statistics.of_spelling(self.words), statistics.of_boundaries(self.words, self.chances, tallies)
+        spelling = statistics.of_spelling(self.words) if self.spelling is None else self.spelling
+        own = spelling, statistics.of_boundaries(self.words, self.chances, tallies)
         return stacked(chain(self.chain, *own), len(self.chances)).T
 
+    def with_spelling(self, statistics: Statistics) -> "Opinion":
+        return replace(self, spelling=stacked(statistics.of_spelling(self.words), len(self.chances)))
+
     def revised(self, odds: Floats) -> "Opinion":
-        return Opinion(
-            self.words, self.chain, np.where(self.words.places.is_start, 1, logistic(odds)).astype(np.float32)
-        )
+        return replace(self, chances=np.where(self.words.places.is_start, 1, logistic(odds)).astype(np.float32))
 
     def after(
         self, scorer: Scorer, statistics: Statistics, tallies: Tallies, correction: Correction | None = None
