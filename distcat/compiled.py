@@ -15,7 +15,7 @@ Function = TypeVar("Function", bound=Callable[..., object])
 _FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
 _is_interpreted = ContextVar("is_interpreted", default=False)
 _loading, _unsaid = threading.RLock(), threading.Lock()
-_outlook = "They are cached, so later runs start at once."
+_outlook = "They are cached, so only the first use of each waits."
 
 
 def kernel(function: Function) -> Function:

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_KEYWORDS = "aligner|by|categories|column|cut|format|gold|keep|links-from|links|max-words|min-confidence|onto|out"
-_KEYWORDS += "|examples|side|tags|text|until|version"
+_KEYWORDS = "aligner|by|categories|classes|column|cut|format|gold|keep|links-from|links|max-words|min-confidence|onto"
+_KEYWORDS += "|out|examples|side|tags|text|until|version"
 _SWITCHES = "confusion|drop-missing|force|fresh|morphs|trust-templates"
 _SETTINGS = {"encoding": "input.encoding", "input-format": "input.format", "text-column": "input.column"}
 _SETTINGS |= {"symbols": "symbols.unit", "skip-bad-rows": "input.skip_bad_rows"}
@@ -58,6 +58,10 @@ class DistcatError(Exception):
 
 class UserError(DistcatError):
     """A mistake in the input, the settings or the command."""
+
+
+class NoRunError(UserError):
+    """What was named as a run folder or a saved model is none."""
 
 
 class DamagedFileError(UserError):

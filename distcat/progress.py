@@ -69,7 +69,8 @@ def _log_when_done(title: str, total: float | None, unit: str) -> Iterator[Advan
     if draw:
         draw(done, True)
     seconds = max(time.perf_counter() - start, 1e-6)
-    message = f"{title}: {done:,.0f} {unit} in {seconds:.1f} s ({done / seconds:,.0f}/s)"
+    rate = f" ({done / seconds:,.0f}/s)" * (done >= seconds)
+    message = f"{title}: {done:,.0f} {unit.removesuffix('s') if round(done) == 1 else unit} in {seconds:.1f} s{rate}"
     notice(message, event="progress", step=title, done=round(done), unit=unit, seconds=round(seconds, 3))
 
 

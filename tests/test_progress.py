@@ -15,3 +15,12 @@ def test_a_long_step_says_how_far_it_has_come(monkeypatch):
         "Pairing: 4,000 of 4,000 sentences so far.",
         "Pairing: 4,000 sentences in 150.0 s (27/s)",
     ]
+
+
+def test_one_slow_thing_has_no_plural_and_no_rate(monkeypatch):
+    said = []
+    monkeypatch.setattr(progress, "time", SimpleNamespace(perf_counter=iter([0, 7, 7]).__next__))
+    monkeypatch.setattr(progress, "notice", lambda message, **_: said.append(message))
+    with progress._log_when_done("Clustering", 1, "runs") as advance:
+        advance(1)
+    assert said == ["Clustering: 1 run in 7.0 s"]

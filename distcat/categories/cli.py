@@ -114,19 +114,21 @@ def demo(
     config: Annotated[str, Option("--config", help="A preset of induce, such as default, or a TOML file.")] = "fast",
 ) -> None:
     """Go from raw text to categories, tags and a tree, on text that ships with Python."""
-    from distcat.categories.demo import CLASSES, SENTENCE, compiling_the_parser, drawn, write_demo_corpus
+    from distcat.categories.demo import CLASSES, SENTENCE, compiling_the_parser, write_demo_corpus
 
     with TemporaryDirectory(prefix="distcat-") as scratch, compiling_the_parser(Path(scratch)):
         corpus = write_demo_corpus(Path(scratch))
         tagger = distcat.induce(corpus, out, classes=CLASSES, config=config)
-        [words] = distcat.parse(corpus, categories=tagger, config="fast").analyse(SENTENCE)
+        parser = distcat.parse(corpus, categories=tagger, config="fast")
+        (sentence := Path(scratch, "sentence.txt")).write_text(SENTENCE, "utf-8")
+        [words], tree = parser.analyse(SENTENCE), b"".join(parser.parse_files(sentence, "tree"))
         print("1. Categories of words that are used alike, learnt from the Python language reference (induce):\n")
         _show_categories(tagger)
     print("\n2. A new sentence, with a guess at each word's part of speech (tag):\n")
     print(*(f"{word.text}/{word.upos}" for word in words))
-    print("\n3. Its tree, with each word under the one that it depends on (parse):\n")
-    print(*drawn(words), sep="\n")
-    print("\nNow try text of your own: distcat parse FILE --out run")
+    print("\n3. Its tree, with each word under the one that it depends on (parse --format tree):\n")
+    print(tree.decode(), end="")
+    print("Now try text of your own: distcat induce FILE --out run")
 
 
 COMMANDS = {

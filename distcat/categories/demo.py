@@ -1,14 +1,12 @@
-"""What `demo` needs: English text that ships with Python, a quick first compile, and a drawn tree."""
+"""What `demo` needs: English text that ships with Python, and a quick first compile."""
 
 import re
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from pydoc_data.topics import topics
-
-import distcat
 
 CLASSES = 20
 SENTENCE = "The function returns a new frobnicator from the list."
@@ -22,15 +20,6 @@ def write_demo_corpus(folder: Path) -> Path:
     file = folder / "python-reference.txt"
     file.write_text("\n\n".join(dict.fromkeys(p for p in prose if p.count(" ") > 8 and p[-1] in ".:")), "utf-8")
     return file
-
-
-def drawn(words: Sequence["distcat.Word"], head: int = 0, margin: str = "") -> Iterator[str]:
-    """The lines of the tree below `head`."""
-    dependents = [(number, word) for number, word in enumerate(words, 1) if word.head == head]
-    for number, word in dependents:
-        branch, below = ("", "") if not head else ("└─ ", "   ") if number == dependents[-1][0] else ("├─ ", "│  ")
-        yield f"{margin}{branch}{word.text} ({word.relation})"
-        yield from drawn(words, number, margin + below)
 
 
 @contextmanager

@@ -13,6 +13,7 @@ import distcat
 from distcat.cli import common, json_lines, queries
 from distcat.cli.libraries import start_lightly
 from distcat.cli.tasks import TASKS
+from distcat.errors import NoRunError
 from distcat.registry import KINDS, module_of
 
 
@@ -51,6 +52,7 @@ def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
         epilog="New here? Run distcat demo. For a command's options, run distcat COMMAND --help.",
         callback=_own_options,
         add_completion=False,
+        context_settings={"help_option_names": ["--help", "-h"]},
         no_args_is_help=True,
         pretty_exceptions_enable=False,
     )
@@ -74,7 +76,12 @@ def _with_groups_spread(command: Callable[..., None]) -> Callable[..., None]:
             start_lightly()
         for name, members in groups.items():
             given[name] = types[name](**{member: given.pop(member) for member in members})
-        command(**given)
+        try:
+            command(**given)
+        except NoRunError as error:
+            if "run" not in given:
+                raise
+            raise NoRunError(f"{error}; `{command.__name__}` takes first the folder that --out made") from None
 
     spread = (member for name in own for member in groups.get(name, {name: own[name]}).values())
     flat = [parameter.replace(kind=Parameter.KEYWORD_ONLY) for parameter in spread]

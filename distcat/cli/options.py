@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 import distcat
 from distcat.errors import UserError
+from distcat.progress import notice
 
 if TYPE_CHECKING:
     from distcat.job.by_column.models import Model
@@ -151,6 +152,7 @@ class Mode:
         if self.model is None:
             if self.out is None:
                 raise UserError("give either --out RUN, to learn a model, or --model RUN, to apply one")
+            _tell_of_a_folder(self.out)
             if self.version is not None or self.drop_missing:
                 raise UserError(
                     f"{'--version' if self.version else '--drop-missing'} goes with --model, not --out alone"
@@ -180,4 +182,10 @@ def check_output(out: str | None, engines: Placement, drop_missing: bool, format
     if out is None and drop_missing:
         raise UserError("--drop-missing changes a table, so it needs --out")
     if out is not None and format:
-        raise UserError("--out writes Parquet, so it takes no --format")
+        raise UserError("--out writes Parquet, so it takes no --format; to save what is printed, add > FILE")
+    _tell_of_a_folder(out or "")
+
+
+def _tell_of_a_folder(out: str) -> None:
+    if out.lower().endswith((".txt", ".csv", ".tsv", ".conllu")):
+        notice(f"--out names a folder, so {out} will be one. To save what is printed in a file, add > FILE.")

@@ -44,10 +44,12 @@ def layout_of(first_row: list[str], wanted: Sequence[str | None], reading: Readi
     names = [name or f"column_{number}" for number, name in enumerate(names, 1)]
     spelt = {name.lower(): name for name in names} | dict(zip(names, names, strict=True))
     wanted = [column and spelt.get(column, column) for column in wanted]
+    learnt = reading.learnt_column and spelt.get(reading.learnt_column, reading.learnt_column)
     try:
-        chosen = text_columns(pa.schema([(name[:200], STRING) for name in names]), wanted, label, reading.learnt_column)
+        chosen = text_columns(pa.schema([(name[:200], STRING) for name in names]), wanted, label, learnt)
     except UserError as error:
         example = ",".join(str(number + 1) for number in range(len(wanted)))
         raise UserError(f"{error.args[0]}. With no header, give numbers, as in --text-column {example}") from None
-    reading.column = chosen[0][0] if wanted[0] is None else None
+    found = reading.learnt_column if chosen[0][0] == learnt else chosen[0][0]
+    reading.column = found if wanted[0] is None else None
     return Layout(names, [names.index(name) for name, _ in chosen], True)

@@ -93,7 +93,7 @@ class Reading:
     bad_rows: list[tuple[int, str]] = field(default_factory=list)
     set_aside: list[tuple[str, int, str]] = field(default_factory=list)  # bad rows of other files, with their names
     column: str | None = None  # of a table, once it has been found without the user's help
-    encoding_advice: str = "name its encoding with --encoding"
+    encoding_advice: str = "name its encoding with --encoding (Windows often saves cp1252 or utf-16)"
     only: tuple[str, ...] = ()  # if any, the columns that are needed when a format is asked to keep them all
     tokenizers: set[str] = field(default_factory=set)  # chosen by its text: one at most, except in an archive
     chosen: int = 0  # the rows that met the source's conditions

@@ -25,7 +25,7 @@ class InputSettings(Section):
         try:
             "".encode(name)
         except LookupError:
-            raise ValueError("no such text encoding") from None
+            raise ValueError("no such text encoding; the names are Python's, such as cp1252 or utf-16") from None
         return codecs.lookup(name).name.removesuffix("-sig")
 
 

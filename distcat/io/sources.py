@@ -78,6 +78,8 @@ class _Finder:
             raise UserError(f"{path!r:.200}: an input path must be UTF-8, without control characters")
         if path == STANDARD_INPUT and sys.stdin is None:
             raise UserError("standard input is closed; name a file to read")
+        if path == STANDARD_INPUT and os.isatty(0):
+            notice("Reading from the keyboard. Type the text, then Ctrl-D on a new line.")
         location = Location(path) if path == STANDARD_INPUT else Location.of(path)
         if path == STANDARD_INPUT or (
             location.is_local and (Path(location.url).is_fifo() or Path(location.url).is_char_device())
@@ -102,9 +104,9 @@ class _Finder:
         places = [real_path(location), *(file.parent for file in listing.files if file.parent.name == "_delta_log")]
         if not files and not any(self._table_above(place, listing) for place in places):
             is_there = before < sum(map(len, self._inputs.left_out.values())) or os.path.lexists(location.url)
-            raise UserError(
-                f"{path}: " + ("the folder holds no files to read" if is_there else "no such file or folder")
-            )
+            problem = "the folder holds no files to read" if is_there else "no such file or folder"
+            is_prose = not is_there and path.count(" ") > 1 and "/" not in path
+            raise UserError(f"{path}: {problem}" + "; text goes in a file, or through a pipe" * is_prose)
 
     def _table_above(self, path: Location, listing: Listing) -> Location | None:
         """The Delta table that a path is, or lies in."""

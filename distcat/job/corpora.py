@@ -2,6 +2,7 @@
 
 import os
 import re
+import reprlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -95,7 +96,8 @@ def _as_path(item: object) -> PathLike:
         and (item.count(" ") < 3 or re.search(r"[/*?]|\.\w", item) or os.path.lexists(item))
     ):
         return item
-    raise UserError(f"a corpus is {_KINDS}, and {item!r:.60} is no path; split each sentence into a list of tokens")
+    advice = 'give raw texts as pyarrow.table({"text": texts}), or split each sentence into a list of tokens'
+    raise UserError(f"a corpus is {_KINDS}, and {reprlib.repr(item)} is no path; {advice}")
 
 
 def _selected(table: ArrowTable, keys: Sequence[str], wanted: Sequence[str | None]) -> Iterator[pa.Table]:

@@ -63,7 +63,7 @@ def run_job(
             last = run.last_number()
             job = Job(run, kind, settings, reading, engines, until, force, last, run.parent(last, force))
             warn_of_new_formats(job.parent, inputs.sources, reading)
-            with _summarised(job, inputs):
+            with _summarised(job, inputs), _resumable() if out is not None and not shared else nullcontext():
                 job.sources = stored_sources(inputs, run.work, reading)
                 job.used |= {step.name for source in job.sources if (step := run.work.owner(source.location))}
                 _redoing_damaged_work(job, steps)
@@ -107,6 +107,15 @@ def claim(run: Run, kind: str, inputs: Inputs, copied: Sequence[Location]) -> No
     if run.folder.is_local and (report := Path(run.folder.url, REPORT)).is_file():
         with suppress(PermissionError):
             report.chmod(report.stat().st_mode & ~denied(report, [run.work.folder]))
+
+
+@contextmanager
+def _resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        notice("Interrupted. The work so far is kept, and the same command goes on from it.")
+        raise
 
 
 def _redoing_damaged_work(job: Job, steps: Callable[[Job], None]) -> None:

@@ -136,13 +136,14 @@ def train(
                 checkpoints.append(len(objectives) - 1, state | {"objectives": objectives}, keep=needed)
             advance(1)
 
+    done = f"{len(objectives)} round{'s' * (len(objectives) != 1)}"
     if not model.converges:
-        ending, words = "planned", f"finished its {len(objectives)} round{'s' * (len(objectives) != 1)}"
+        ending, words = "planned", f"finished its {done}"
     elif _has_converged(objectives, settings):
-        ending, words = "converged", f"converged after {len(objectives)} rounds"
+        ending, words = "converged", f"converged after {done}"
     elif len(objectives) >= settings.rounds:
-        ending, words = "cap", f"stopped at its cap of {settings.rounds} rounds, not converged"
+        ending, words = "cap", f"stopped at its cap of {done}, not converged"
     else:
-        ending, words = "stalled", f"stopped after {len(objectives)} rounds, as no step improved the objective"
+        ending, words = "stalled", f"stopped after {done}, as no step improved the objective"
     notice(f"{title}: {words}.")
     return Training(layout.split(position), objectives, ending)

@@ -24,7 +24,8 @@ def tsv_lines(header: list[str], batches: Iterable[pa.RecordBatch]) -> Iterator[
         guarded += sum(counts)
         yield tabbed(columns)
     if guarded:
-        notice(f"Put an apostrophe before text that a spreadsheet would take for a formula, in {guarded:,} cells.")
+        cells = f"{guarded:,} cell{'s' * (guarded > 1)}"
+        notice(f"An apostrophe now starts {cells} that a spreadsheet would take for a formula.")
 
 
 def _cells(column: pa.Array) -> tuple[pa.Array, int]:

@@ -16,7 +16,7 @@ def parse(
     column: Annotated[str | None, Option("--column", help="Learn from the tags in upos (default) or xpos.")] = None,
     categories: Annotated[str | None, Option(metavar="RUN", help="Learn from this run's universal tags.")] = None,
     classes: Annotated[int | None, Option("--classes", help="Categories to induce, if any; default: 45.")] = None,
-    format: Annotated[str | None, Option("--format", help="conllu (default), brackets or chunks.")] = None,
+    format: Annotated[str | None, Option("--format", help="conllu (default), tree, brackets or chunks.")] = None,
     labels: Annotated[bool, Option("--labels", help="Name each phrase in brackets: S, NP, PP, ...")] = False,
     use_trees: Annotated[bool, Option("--use-trees", help="Learn from the input's own trees, and keep them.")] = False,
     *,

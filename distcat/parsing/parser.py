@@ -198,8 +198,8 @@ class Parser(TrainedModel):
     ) -> Iterator[bytes]:
         """The trees of the files, or of the training text, as blocks of UTF-8.
 
-        `format` is "conllu", "brackets" (with `labels`, those of the phrases) or "chunks". `settings` may change
-        `decode`, and those under `text` and `input`.
+        `format` is "conllu", "tree", "brackets" (with `labels`, those of the phrases) or "chunks". `settings` may
+        change `decode`, and those under `text` and `input`.
         """
         chosen = self.settings_with(settings)
         trees = partial(self.trees, decode=chosen.decode)

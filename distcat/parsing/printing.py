@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from distcat.categories.tagging.unseen import warn_if_prose
 from distcat.categories.universal.tags import likeliest
 from distcat.engines.local import LocalEngine
 from distcat.errors import UserError
@@ -17,13 +18,14 @@ from distcat.parsing.brackets import bracketed
 from distcat.parsing.conllu import as_conllu
 from distcat.parsing.model.tagsets import is_punctuation
 from distcat.parsing.model.trees import Trees
+from distcat.parsing.outlines import outlined
 from distcat.parsing.reading import NO_TAG, Passage, TagReader
 from distcat.parsing.tagged import Tagged
 from distcat.progress import warn
 from distcat.settings import check_choice
 from distcat.text.sentences import SPACE, STRING, as_lines, joined, text
 
-FORMATS = ("conllu", "brackets", "chunks")
+FORMATS = ("conllu", "tree", "brackets", "chunks")
 
 
 class Parsing(NamedTuple):
@@ -55,12 +57,16 @@ def printed(
         before = 0
         for reading in readings_of(sources, settings):
             for passage in checked(reader, known_tags, reader.read(reading), reading.piece.source):
+                if not before and passage.source and reader.tagger and reader.splits_at_spaces_unasked:
+                    warn_if_prose(reader.tagger.version, passage.words)
                 yield passage, before
                 before += len(passage.words)
 
     def render(numbered: tuple[Passage, int]) -> bytes:
         passage, before = numbered
         tagged = reader.tagged(passage.words, passage.tags)
+        if format == "tree":
+            return outlined(tagged.words, parse(tagged))
         if format == "brackets":
             return as_lines(bracketed(tagged, parse(tagged), labels))
         if format == "chunks":

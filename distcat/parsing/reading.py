@@ -102,6 +102,10 @@ class TagReader:
         return own.model_copy(update=self.splitting.model_dump(exclude_defaults=True))
 
     @property
+    def splits_at_spaces_unasked(self) -> bool:
+        return self.splitting.tokenizer == "auto" and bool(self.text and self.text.tokenizer == "whitespace")
+
+    @property
     def needs_tags(self) -> bool:
         return not (self.tagger or self.numbered)
 

@@ -147,7 +147,9 @@ def _keeps_zero_width(parent: Version | None) -> bool:
 
 
 def _learn(table: dict[str, str], words: list[str], settings: SegmentationSettings, job: Job) -> None:
-    unit = detect_unit(job.sources, job.reading, table) if settings.symbols.unit == "auto" else settings.symbols.unit
+    unit: str = settings.symbols.unit
+    if unit == "auto":
+        unit = detect_unit(job.sources, job.reading, table, settings.symbols.keep_spaces)
     if settings.symbols.keep_spaces and unit == "phones":
         raise UserError(
             "the spaces in this text separate phones, so --keep-spaces cannot take them for word boundaries"

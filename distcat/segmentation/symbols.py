@@ -21,7 +21,7 @@ from distcat.io.pieces import Piece, Reading
 from distcat.io.readers import unchecked_blocks
 from distcat.io.settings import InputSettings
 from distcat.io.source import Source
-from distcat.progress import warn
+from distcat.progress import notice, warn
 from distcat.store.location import Location
 from distcat.text.forms import normalise
 from distcat.text.sentences import STRING, Sentences, as_lines, joined, numbers
@@ -96,7 +96,7 @@ def has_word_marks(text: str) -> bool:
     return ";e" in text and bool(_MARKS.search(text))
 
 
-def detect_unit(sources: list[Source], settings: InputSettings, listed: Container[str]) -> str:
+def detect_unit(sources: list[Source], settings: InputSettings, listed: Container[str], keeps_spaces: bool) -> str:
     """Spaces alone never change a model: only wordseg's marks, or a list of the phones, show that they part phones."""
     start = _start_of(sources, settings)
     tokens = set(start.split()[:-1])  # the last may be cut short
@@ -105,6 +105,8 @@ def detect_unit(sources: list[Source], settings: InputSettings, listed: Containe
         return "phones"
     if has_clusters and len(tokens) < 100 < start.count(" ") and max(map(len, tokens)) <= 4:
         warn("The spaces in this text are ignored. If they separate phones, give --symbols phones.")
+    elif not keeps_spaces and start.count(" ") > len(start) / 20:
+        notice("The spaces in this text are ignored. To split its words into their parts, give --morphs.")
     return "graphemes"
 
 

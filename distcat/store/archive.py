@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from distcat.errors import DamagedFileError, UserError
+from distcat.errors import DamagedFileError, NoRunError, UserError
 from distcat.store.location import Location, checksum_of
 from distcat.store.run import Run, RunPath, Version, is_of_the_model, parse_manifest
 from distcat.store.snapshots import HeldFile, Snapshot
@@ -57,7 +57,7 @@ def open_model(path: RunPath, number: int | None = None, kind: str | None = None
     if not (run := Run(path)).folder.stat():
         return held(run.version(number, kind))
     if not is_saved_model(run.folder):
-        raise UserError(f"{run.folder} is neither a run folder nor a saved model")
+        raise NoRunError(f"{run.folder} is neither a run folder nor a saved model")
     version = from_archive(run.folder.read(), run)
     if number not in (None, version.number):
         raise UserError(f"{run.folder} holds only version {version.number}")

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from distcat.arguments import checked
-from distcat.errors import DistcatError, UserError
+from distcat.errors import DistcatError, NoRunError, UserError
 from distcat.store.leases import is_leased, lease
 from distcat.store.run import INDUCED, MARKER, REPORT, Run, RunPath, Version
 from distcat.store.summaries import read_summaries
@@ -32,7 +32,7 @@ def prune(run: RunPath, keep: int = 3, *, unfinished: bool = False, dry_run: boo
     if keep < 1:
         raise UserError(f"--keep must be 1 or more, not {keep}")
     if (opened := Run(run)).folder.stat() or not (opened.folder / MARKER).stat():
-        raise UserError(f"{opened.folder} is not a run folder")
+        raise NoRunError(f"{opened.folder} is not a run folder")
     if opened.column():
         runs = (run.folder for run in opened.members() if (run.folder / MARKER).stat())
         each = {own.name: prune(own, keep, unfinished=unfinished, dry_run=dry_run) for own in runs}

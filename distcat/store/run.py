@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, JsonValue, ValidationError
 
-from distcat.errors import DamagedFileError, DistcatError, UserError
+from distcat.errors import DamagedFileError, DistcatError, NoRunError, UserError
 from distcat.progress import notice, warn
 from distcat.store.location import Location
 from distcat.store.snapshots import HeldFile, Known, Noting, Snapshot
@@ -27,6 +27,8 @@ BAD_ROWS = "bad-rows.parquet"
 INDUCED = "categories"  # the run folder, within a parser's, of the categories that it induced
 _BY = " by "
 _REMEDY = "; roll back to an earlier version, or learn again with --force"
+_COMMANDS = {"categories": "induce", "alignment": "align", "segmentation": "segment", "dependency": "parse"}
+_COMMANDS |= {"morphology": "segment --morphs"}
 
 RunPath = str | os.PathLike[str] | Location
 
@@ -140,8 +142,20 @@ class Version:
 
     def of_kind(self, kind: str) -> Self:
         if self.manifest.kind != kind:
-            raise UserError(f"{self.run.folder} holds {kind_name(self.manifest.kind)}; this needs {kind_name(kind)}")
+            own, wanted = kind_name(self.manifest.kind), kind_name(kind)
+            if kind == INDUCED and self.manifest.facts.get("tagger") and not self.manifest.facts.get("induced"):
+                advice = "so name the run folder that was given as --categories"
+            else:
+                advice = f"so name a run folder of `{_COMMANDS[kind]}`"
+            raise UserError(f"{self.run.folder} holds {own}; this needs {wanted}, {advice}")
         return self
+
+    def categories(self) -> "Version":
+        """Its word categories. A parser's are those that it induced: the newest, unless it is itself an old version."""
+        if not (self.manifest.facts.get("induced") and (induced := self.run.induced())):
+            return self.of_kind(INDUCED)
+        is_newest = self.number == self.run.last_number()
+        return induced.version(None if is_newest else Manifest.model_validate(self.manifest.facts["tagger"]).number)
 
     @property
     def is_pruned(self) -> bool:
@@ -190,8 +204,9 @@ class Run:
         present = [child.name for child in self.folder.children()]
         if MARKER in present:
             marker = _current((self.folder / MARKER).read_json(), self.folder / MARKER)
-            if marker.get("kind") != kind:
-                raise UserError(f"{self.folder} holds {kind_name(marker.get('kind'))}; choose another folder")
+            if (own := marker.get("kind")) != kind:
+                maker = f", from `{_COMMANDS[own]}`" if isinstance(own, str) and own in _COMMANDS else ""
+                raise UserError(f"{self.folder} holds {kind_name(own)}{maker}; choose another folder")
             return True
         if others := [name for name in present if name not in (".DS_Store", "lost+found")]:
             raise UserError(f"{self.folder} holds other files ({others[0]}); choose a new or empty folder")
@@ -266,17 +281,18 @@ class Run:
 
     def version(self, number: int | None = None, kind: str | None = None) -> Version:
         """A version to read: the newest unless a number is given. A parser's word categories are those it induced."""
+        if self.folder.stat():
+            raise NoRunError(f"{self.folder} is a file, and this needs a run folder")
         induced = self.induced() if kind == INDUCED else None
         if induced and (not (parser := self.newest()) or parser.manifest.facts.get("induced")):
             return induced.version(number, kind)
-        if self.folder.stat():
-            raise UserError(f"{self.folder} is a file, and this needs a run folder")
         if not (numbers := self.numbers()):
             if (column := self.column()) and (members := self.members()):
                 advice = f"name one, such as {members[0].folder}"
                 raise UserError(f"{self.folder} has a model for each value of {column}; {advice}")
-            is_run = (self.folder / MARKER).stat()
-            raise UserError(f"{self.folder} " + ("has no published version yet" if is_run else "is not a run folder"))
+            if not (self.folder / MARKER).stat():
+                raise NoRunError(f"{self.folder} is not a run folder")
+            raise UserError(f"{self.folder} has no published version yet: learning failed, was stopped, or is going on")
         if number is not None and number not in numbers:
             raise UserError(f"{self.folder} has no version {number}; the newest is {numbers[-1]}")
         version = self._read(number or numbers[-1])

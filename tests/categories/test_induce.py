@@ -178,7 +178,7 @@ def test_evaluate(distcat, toy_run, gold, tmp_path):
         (b" \n\n", [], "the corpus is empty"),
         (None, [], "no such file"),
         (b"a b\ncaf\xe9\n", [], "line 2"),
-        (b"a b c", [], "45 classes were asked for, but the corpus has 3"),
+        (b"a b c", [], "too few distinct words (3) for 45 categories; give more text"),
         (b"a b c", ["--set", "train.round=3"], "unknown setting train.round; did you mean train.rounds?"),
         (b"a b c", ["--classes", "0"], "setting classes = 0"),
         (b"a b c", ["--trainer", "magic"], "train.trainer = 'magic'"),

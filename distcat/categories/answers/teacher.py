@@ -142,6 +142,8 @@ class Teacher:
             raise UserError(f"{new[0]!r} is not in this run's tag set, which is {' '.join(declared)}")
         if own := [tag for tag in new if tag not in TAGS]:
             notice(f"Taking as tags of your own, since they are not universal ones: {' '.join(own[:20])}")
+            if meant := [tag.upper() for tag in own if tag.upper() in TAGS]:
+                warn(f"Universal tags are in capitals. If you meant {meant[0]}, `retract` these answers.")
         words = pa.array(self._forms([record.word for record in tagged]), STRING).unique()
         if unseen := words.filter(self._tagger.decoder.rows(words) < 0).to_pylist():
             notice(

@@ -74,7 +74,7 @@ def classes(
         ]
         print_table(("category", "tokens", "words", "examples", "guess", "why"), rows)
         _say_guessed(lexicon, found)
-        if lapsed := lapsed_names(lexicon.version):
+        if lapsed := lapsed_names(lexicon.version.categories()):
             say(f"Not shown, as this version draws their categories otherwise or seeds them: {', '.join(lapsed)}.")
     else:
         _show_description(description := lexicon.describe(category, limit), labels(lexicon))
@@ -106,7 +106,7 @@ def _say_guessed(lexicon: "distcat.Lexicon", rows: "Sequence[Category | Entry]")
     from distcat.categories.answers.overlay import overlay_of
 
     if any(row["upos"] for row in rows):
-        say(overlay_of(lexicon.version).caveat)
+        say(overlay_of(lexicon.version.categories()).caveat)
 
 
 def similar(

@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from distcat.arrays import Int64s, Ints
-from distcat.categories.answers.overlay import overlay_of
+from distcat.categories.answers.overlay import Overlay, overlay_of
 from distcat.categories.lexicon.vectors import vector_batches
-from distcat.categories.stored import HEAD
+from distcat.categories.stored import HEAD, UNIVERSAL
 from distcat.cluster.merge import tree_paths
 from distcat.errors import UserError
 from distcat.lexicons.tsv import tabbed, tsv_lines
@@ -32,12 +32,13 @@ def export_lines(version: Version, format: str, cut: int | None = None) -> Itera
         if VECTORS not in version.manifest.files:
             raise UserError(f"version {version.number} has no word vectors; run induce with cluster.vectors above 0")
         return _word2vec(version)
-    grouping = overlay_of(version).grouping
+    grouping = (overlay := overlay_of(version)).grouping
     names, needs_shares = grouping.names, cut is not None or grouping.regroups
     columns = ["word", "count", "category", "probability", "path"]
-    batches = read_batches(version.file(LEXICON), columns + ["memberships"] * needs_shares)
+    read = columns + ["upos"] * (format == "tsv" and UNIVERSAL in version.manifest.files)
+    batches = read_batches(version.file(LEXICON), read + ["memberships"] * needs_shares)
     if grouping.regroups:
-        kept = columns + ["memberships"] * (cut is not None)
+        kept = read + ["memberships"] * (cut is not None)
         batches = (own for rows in batches for own in grouping.of_rows(pa.table(rows)).select(kept).to_batches())
     if cut is not None:
         groups, paths = cut_tree(read_arrays(version.file(HEAD))["merges"], cut)
@@ -46,8 +47,17 @@ def export_lines(version: Version, format: str, cut: int | None = None) -> Itera
         batches = (_regrouped(rows, groups, paths) for rows in batches)
     if format == "tsv":
         spelt = pa.array(map(names.get, range(grouping.classes)), STRING)
-        return tsv_lines([*columns, "name"], (r.append_column("name", spelt.take(r["category"])) for r in batches))
+        header = [*columns, "name", "upos"]
+        cells = ([*rows.columns[:5], spelt.take(rows["category"]), _tags(overlay, rows)] for rows in batches)
+        return tsv_lines(header, (pa.record_batch(own, header) for own in cells))
     return (_brown if format == "brown" else _mkcls)(_without_spaces(batches, format))
+
+
+def _tags(overlay: Overlay, rows: pa.RecordBatch) -> pa.Array:
+    """With the answers. A model of release 0.2 has none."""
+    if "upos" not in rows.column_names:
+        return pa.nulls(len(rows), STRING)
+    return (rows["upos"] if overlay.is_published else overlay.tags_of(rows["word"])[0]).cast(STRING)
 
 
 def cut_tree(merges: Ints, size: int) -> tuple[Int64s, list[str]]:
@@ -68,7 +78,7 @@ def _regrouped(rows: pa.RecordBatch, groups: Int64s, paths: list[str]) -> pa.Rec
     words = numbers(pc.list_parent_indices(rows["memberships"]))
     inside = numbers(shares.field("probability")) * (groups[numbers(shares.field("category"))] == own[words])
     probability = np.minimum(np.bincount(words, inside, len(rows)), 1).astype(np.float32)
-    columns = [rows["word"], rows["count"], own, probability, pa.array(paths).take(own)]
+    columns = [rows["word"], rows["count"], own, probability, pa.array(paths).take(own), *rows.columns[5:-1]]
     return pa.record_batch(columns, rows.schema.names[:-1])
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
+from functools import cached_property
 from typing import Any, Self, cast
 
 import numpy as np
@@ -36,7 +37,8 @@ _CONCORDANCE_WORDS = 50_000
 class Lexicon:
     """One version of a run folder's lexicon: the newest, unless a number is given.
 
-    `lookup` and `sql` serve every kind of model; the rest needs word categories. A category is a number or a name.
+    `lookup` and `sql` serve every kind of model; the rest needs word categories, such as those that a parser induced.
+    A category is a number or a name.
     """
 
     def __init__(self, run: RunPath, version: int | None = None, *, trust_templates: bool = False) -> None:
@@ -53,14 +55,18 @@ class Lexicon:
     def _categories(self) -> Version:
         return self._overlay.version
 
+    @cached_property
+    def _stored(self) -> Version:
+        return self.version.categories()
+
     @property
     def _overlay(self) -> Overlay:
-        self._held = overlay_of(self.version.of_kind("categories"))  # so that the next query need not learn again
+        self._held = overlay_of(self._stored)  # so that the next query need not learn again
         return self._held
 
     @property
     def _file(self) -> Location:
-        return self.version.file(LEXICON)
+        return self._stored.file(LEXICON)
 
     def classes(self) -> list[Category]:
         """Each category's number, name, tokens, words, path in the merge tree, most frequent words and guessed tag."""
@@ -72,7 +78,7 @@ class Lexicon:
         columns, grouping = ["word", "count", "category", "probability"], self._overlay.grouping
         read = columns + ["memberships"] * grouping.regroups
         frequent = most_frequent(self._file, positive(limit), read, number, grouping.of_rows).select(columns)
-        [described] = describe_categories(self.version, number)
+        [described] = describe_categories(self._categories, number)
         return cast(Description, described | {"frequent": plain_rows(frequent.drop_columns("category"))})
 
     def lookup(self, words: str | Iterable[str]) -> list[Entry]:
@@ -109,10 +115,10 @@ class Lexicon:
     def similar(self, word: str, limit: int = 20) -> list[Neighbour]:
         """The words whose contexts are most like this word's, with a `similarity` from 0 to 1."""
         form = self._seen(word)["word"]
-        if (scores := nearest(self.version, form, positive(limit))) is None:
+        if (scores := nearest(self._categories, form, positive(limit))) is None:
             from distcat.categories.lexicon.similarity import Profiles
 
-            scores = Profiles(self.version).similar(form, positive(limit))
+            scores = Profiles(self._categories).similar(form, positive(limit))
         found = taught_rows(self._overlay, rows_for(self._file, scores, ["word", "count", "category"]))
         rows = {row["word"]: row for row in found.to_pylist()}
         return self._named({"word": other, "similarity": score} | rows[other] for other, score in scores.items())
@@ -126,14 +132,14 @@ class Lexicon:
         limit, width = positive(limit), positive(width)
         if word is not None and category is None:
             row = self._seen(word)
-            return self._named(concordance.word_lines(self.version, row["word"], min(limit, row["count"]), width))
+            return self._named(concordance.word_lines(self._categories, row["word"], min(limit, row["count"]), width))
         if word is not None or category is None:
             raise UserError("give either a word or a category")
         number = find_category(self._categories, category)
         words = most_frequent(
             self._file, _CONCORDANCE_WORDS, ["word", "count", "category"], number, self._overlay.grouping.of_rows
         )
-        return self._named(concordance.category_lines(self.version, words, limit, width)[number])
+        return self._named(concordance.category_lines(self._categories, words, limit, width)[number])
 
     def sql(self, query: str) -> pa.Table:
         """Run DuckDB's SQL over the table `lexicon` and, for word categories, `categories` and `transitions`."""
@@ -143,7 +149,7 @@ class Lexicon:
 
     def name(self, category: int | str, name: str | None) -> int:
         """Name a category, or with None take its name away. Returns its number."""
-        set_name(self.version, number := find_category(self._categories, category), name)
+        set_name(self._categories, number := find_category(self._categories, category), name)
         return number
 
     def export(self, format: str, out: RunPath, *, cut: int | None = None) -> None:
@@ -165,10 +171,10 @@ class Lexicon:
         return {"since": old.number, "version": new.number, "drift": round(change.drift, 3)} | asdict(change)
 
     def _seen(self, word: str) -> Row:
-        if not len(rows := rows_for(self._categories.file(LEXICON), forms_of(self.version, word), ["word", "count"])):
+        if not len(rows := rows_for(self._file, forms_of(self._categories, word), ["word", "count"])):
             raise UserError(f"{word!r} is not in the corpus; lookup can guess its category")
         return rows.to_pylist()[0]
 
     def _named(self, rows: Iterable[Mapping[str, Any]]) -> list[Any]:
-        names = category_names(self.version)
+        names = category_names(self._categories)
         return [{**row} | {"name": names.get(row["category"])} for row in rows]

@@ -180,7 +180,8 @@ def count(job: Job, corpus: Sharded, settings: CategorySettings) -> Counted:
     sentences = sum(one.facts["sentences"] for one in corpus.shards)
     job.summary.counts |= {"sentences": sentences, "words": counted.words, "bigrams": counted.pairs}
     if counted.words < settings.classes:
-        raise UserError(f"{settings.classes} classes were asked for, but the corpus has {counted.words} distinct words")
+        problem = f"the corpus has too few distinct words ({counted.words:,}) for {settings.classes:,} categories"
+        raise UserError(f"{problem}; give more text, or ask for fewer with --classes")
     return counted
 
 

@@ -14,7 +14,7 @@ from distcat.arrays import Array, Ints, take_rows
 from distcat.categories.segmenters import named_segmenter
 from distcat.categories.settings import TaggingSettings
 from distcat.categories.tagger import Tagger
-from distcat.categories.tagging.unseen import warn_if_mostly_unseen
+from distcat.categories.tagging.unseen import warn_if_mostly_unseen, warn_if_prose
 from distcat.categories.universal.tags import GUESSED
 from distcat.engines.local import LocalEngine
 from distcat.errors import UserError
@@ -138,8 +138,12 @@ def tag_files(
     engine = LocalEngine(workers_for(sources, workers))
     has_warned = line_is_open = False
     unseen, total = Counter[Value](), Counter[Value]()
+    is_as_corpus = (settings or {}).get("text.tokenizer", "auto") == "auto"
     for groups, counts, block, output in engine.map(render, read()):
         for (value, some), count in zip(groups, counts, strict=True):
+            own = choice.options.get(value)
+            if is_as_corpus and own and own.text.tokenizer == "whitespace" and not (total[value] or some.conllu):
+                warn_if_prose(own.tagger.version, some.sentences)
             total[value] += len(some.sentences.ids)
             unseen[value] += count
         if format in ("text", "upos") and not has_warned and (has_warned := _has_spaces(block.sentences)):
