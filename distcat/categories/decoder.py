@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from distcat.job.model import SegmentingModel
 
 FILES = (LEXICON, MODEL)
+COLUMNS = ["word", "count", "memberships"]  # of the lexicon
 _GUESSES = 6
 _LEAST_GUESS = 0.01
 _WORDS_AT_ONCE = 10_000
@@ -73,7 +74,7 @@ class Decoder:
         self.stored = StoredTagger(**read_arrays(version.verified(prefix + MODEL)))
         self.classes, self.text = len(self.stored.tokens), TextSettings(**as_stored(self.stored.text))
         if rows is None:
-            rows = read_table(version.verified(prefix + LEXICON), ["word", "count", "memberships"])
+            rows = read_table(version.verified(prefix + LEXICON), COLUMNS)
         self._words, self._counts = buffers(rows["word"].cast(STRING).combine_chunks()), numbers(rows["count"])
         self._known, self._tokens = memberships_of(rows, self.classes), np.maximum(self.stored.tokens, 0.01)
         self._latest_rows, self._latest_shares = _Latest[Int64s](), _Latest[_Shares]()

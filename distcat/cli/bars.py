@@ -18,6 +18,6 @@ class _Rate(ProgressColumn):
 @contextmanager
 def progress_bar(title: str, total: float | None, unit: str) -> Iterator[Advance]:
     columns = TextColumn("{task.description:<18}"), BarColumn(30), _Rate(), TimeElapsedColumn()
-    with Progress(*columns, console=errors, redirect_stdout=False) as progress:
+    with Progress(*columns, console=errors(), redirect_stdout=False) as progress:
         task = progress.add_task(title, total=total, unit=unit)
         yield lambda amount: progress.advance(task, amount)

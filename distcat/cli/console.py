@@ -5,18 +5,28 @@ import logging
 import re
 import sys
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import zip_longest
+from typing import TYPE_CHECKING
 
-from rich.console import Console
-from rich.table import Column, Table
-from rich.text import Text
+from rich.cells import cell_len
 
 from distcat.cli import json_lines
 from distcat.errors import DistcatWarning
 from distcat.progress import logger
 
+if TYPE_CHECKING:
+    from rich.console import Console  # slow to import, and results in a file or a pipe need none
+
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-errors = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
+
+
+@cache
+def errors() -> "Console":
+    from rich.console import Console
+
+    return Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
 
 
 def visible(value: object) -> str:
@@ -28,29 +38,41 @@ def say(message: object) -> None:
     if any(isinstance(handler, json_lines.Handler) for handler in logger.handlers):
         json_lines.write("notice", str(message))
     else:
-        errors.print(visible(message))
+        errors().print(visible(message))
 
 
-def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     rows = list(rows)
     is_number = [isinstance(cell, int | float) for cell in rows[0]] if rows else [False] * len(columns)
-    headers = zip(columns, is_number, strict=True)
-    table = Table(
-        *(
-            Column(Text(visible(name)), justify="right" if right else "left", overflow="fold")
-            for name, right in headers
-        ),
-        box=None,
-        pad_edge=False,
-    )
-    for row in rows:
-        table.add_row(*(Text(visible("" if cell is None else cell)) for cell in row))
-    console = Console(highlight=False, width=None if sys.stdout.isatty() else 1 << 20)
+    cells = [[visible("" if cell is None else cell) for cell in row] for row in (columns, *rows)]
+    print("\n".join(map(str.rstrip, (_folded if sys.stdout.isatty() else _padded)(cells, is_number))))
+
+
+def _padded(cells: list[list[str]], is_number: list[bool]) -> Iterator[str]:
+    """Rich would take a millisecond for each row."""
+    widths = [max(map(cell_len, column)) for column in zip_longest(*cells, fillvalue="")]
+
+    def padded(cell: str, width: int, right: bool) -> str:
+        gap = " " * (width - cell_len(cell))
+        return gap + cell if right else cell + gap
+
+    return ("  ".join(map(padded, row, widths, is_number)) for row in cells)
+
+
+def _folded(cells: list[list[str]], is_number: list[bool]) -> list[str]:
+    """To the terminal's width."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table, console = Table(box=None, pad_edge=False), Console(highlight=False)
+    for name, right in zip(cells[0], is_number, strict=True):
+        table.add_column(Text(name), justify="right" if right else "left", overflow="fold")
+    for row in cells[1:]:
+        table.add_row(*map(Text, row))
     with console.capture() as captured:
-        if title:
-            console.print(Text(visible(title), style="bold"))
         console.print(table)
-    print("\n".join(line.rstrip() for line in captured.get().rstrip("\n").split("\n")))
+    return captured.get().rstrip("\n").split("\n")
 
 
 def print_json(value: object) -> None:

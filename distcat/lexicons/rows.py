@@ -13,8 +13,7 @@ from distcat.progress import notice
 from distcat.store.location import Location
 from distcat.store.run import LEXICON, WORDS, Version
 from distcat.store.tables import open_table
-from distcat.text.forms import normalise
-from distcat.text.sentences import Sentences
+from distcat.text.forms import normal_forms
 from distcat.text.settings import TextSettings
 
 
@@ -31,13 +30,13 @@ def entries(version: Version, words: str | Iterable[str]) -> list[Any]:
 
 def forms_of(version: Version, words: str | Iterable[str]) -> list[str]:
     """As the corpus's words were normalised."""
-    words = [words] if isinstance(words, str) else list(words)
-    if not all(text_array(words).to_pylist()):
+    given = text_array([words] if isinstance(words, str) else list(words))
+    if not all(given.to_pylist()):
         raise UserError("a word must not be empty")
     settings = version.manifest.settings
     section = settings.get("text") or settings.get("symbols", {})  # a segmenter reads symbols, not words
     text = TextSettings(fold_case=section.get("fold_case", False))
-    return normalise(Sentences.of([words]), text).to_lists()[0]
+    return list(normal_forms(given, text).to_pylist())
 
 
 def rows_for(lexicon: Location, words: Iterable[str], columns: Sequence[str] | None = None) -> pa.Table:

@@ -10,7 +10,7 @@ from tests.toy import toy_text
 
 NEVER = {"pandas", "pyspark", "ray", "jinja2", "rich.progress", "numpy.f2py", "numpy.testing", "urllib.request"}
 HEAVY = {"numpy", "pyarrow", "pyarrow.compute", "pyarrow.dataset", "duckdb", "scipy", "scipy.linalg", "numba"}
-HEAVY |= {"regex", "icu4py", "wcmatch", "distcat.io.formats", "distcat.job"}
+HEAVY |= {"rich.table", "regex", "icu4py", "wcmatch", "distcat.io.formats", "distcat.job"}
 ARROW = {"numpy", "pyarrow", "pyarrow.compute"}
 WORD = toy_text().split()[0]
 
@@ -18,7 +18,7 @@ WORD = toy_text().split()[0]
 @pytest.mark.parametrize(
     ("arguments", "needed"),
     [
-        (["--help"], set()),
+        (["--help"], {"rich.table"}),
         (["versions", "RUN"], {"numpy", "pyarrow"}),
         (["lookup", "RUN", WORD], ARROW),
         (["lookup", "RUN", "unheard"], ARROW | {"scipy"}),

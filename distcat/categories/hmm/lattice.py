@@ -140,17 +140,17 @@ def _viterbi(ids: Ints, offsets: Int64s, lattice: Lattice, room: _Room, chosen: 
             scale, top, b, c = 1.0 / top, -1.0, 0, 0
             for target in range(here, cells[at(t + 1)]):
                 category, emission = at(categories[at(own + c)]), emissions[at(own + c)]
-                later = categories[at(previous + b)] * second
+                later = categories[at(previous + b)] if second else 0
                 best, came, state, a = -1.0, 0, b, oldest
                 while True:
                     history = at(categories[at(a)] * stride + later)
                     score = scores[at(source + state)] * scale * transitions[history, category] * emission
-                    came, best = came + (state - came) * (score > best), max(best, score)
+                    came, best = state if score > best else came, max(best, score)
                     state, a = state + step, a + 1
                     if state >= here - source:
                         break
                 scores[at(target)], sources[at(target)], top = best, came, max(top, best)
-                b, c = b + (c + 1 == size), (c + 1) * (c + 1 < size)
+                b, c = (b + 1, 0) if c + 1 == size else (b, c + 1)
         state = 0
         while scores[cells[length - 1] + state] < top:
             state += 1

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from distcat.arrays import Ints
 from distcat.categories.answers.overlay import overlay_of
-from distcat.categories.decoder import Decoder
+from distcat.categories.decoder import COLUMNS, Decoder
 from distcat.categories.stored import CategoryFacts
 from distcat.compiled import interpreted
 from distcat.lexicons.rows import rows_for
@@ -51,7 +51,7 @@ def _lines(
             wanted[token_groups[token]] -= 1
 
     tagged = Sentences.of([sentence for _, (sentence, _), _ in sightings])
-    decoder = Decoder(version, rows=rows_for(version.file(LEXICON), tagged.words.to_pylist()))
+    decoder = Decoder(version, rows=rows_for(version.file(LEXICON), tagged.words.to_pylist(), COLUMNS))
     with interpreted():
         categories = overlay_of(version).grouping.of_tokens(tagged.words, tagged.ids, decoder.categories(tagged))
     lines: list[list[Line]] = [[] for _ in wanted]
