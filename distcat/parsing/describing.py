@@ -13,11 +13,10 @@ from distcat.parsing.chunks.chunker import Chunker, Evidence
 from distcat.parsing.lexicon.arcs import added, arcs_of, word_table
 from distcat.parsing.lexicon.order import word_order
 from distcat.parsing.parser import CHUNKER, ORDER, Parser
+from distcat.parsing.sampling import share_of
 from distcat.store.location import Location
 from distcat.store.run import ARCS, WORDS, Facts
 from distcat.store.tables import write_arrays, write_table
-from distcat.text.shards import read_shard
-from distcat.text.strings import hash_sentences
 
 SAMPLE_TOKENS = 1_000_000  # about; it bounds the time, and what the driver holds
 _LONGEST = 50  # tokens; the few longer sentences would take much of the time
@@ -44,9 +43,7 @@ def described(job: Job, corpus: Sharded, write: Callable[[Location], None], fact
 
 
 def _parse_sample(parser: Parser, share: float, shard: Location) -> tuple[pa.Table, Evidence]:
-    """A sentence is chosen by its words, so no way of cutting the corpus changes the sample."""
-    columns = read_shard(shard)
-    words = columns["words"]
-    rows = np.flatnonzero((hash_sentences(words) / 2.0**64 <= share) & (words.lengths <= _LONGEST))
-    tagged = parser.reader().tagged(words.take(rows), columns["tags"].take(rows) if "tags" in columns else None)
+    columns = share_of(shard, share)
+    rows = np.flatnonzero(columns["words"].lengths <= _LONGEST)
+    tagged = parser.reader().tagged(**{name: column.take(rows) for name, column in columns.items()})
     return arcs_of(tagged, parser.trees(tagged)), Evidence.of(tagged)

@@ -13,10 +13,13 @@ from distcat.job.sharding import Sharded
 from distcat.parsing.model.grammar import LEFT, RIGHT, Inventory
 from distcat.parsing.model.tagsets import GROUPS, Groups, is_universal, recognise, with_given
 from distcat.parsing.reading import NO_TAG, TagReader, categories_called
+from distcat.parsing.sampling import share_of
 from distcat.parsing.settings import DependencySettings, GroupSettings
 from distcat.progress import notice, warn
 from distcat.store.location import Location
 from distcat.text.sentences import Sentences
+
+_COUNTED_TOKENS = 1_000_000
 
 
 def take_inventory(
@@ -26,11 +29,22 @@ def take_inventory(
     alone = settings.without_scorer()
     limits = [settings.max_words, alone.max_words]
 
-    def count() -> list[Counter[str]]:
-        parts = job.engines.tables.map(partial(_tag_counts, reader, limits), corpus.locations)
-        return [sum(own, Counter()) for own in zip(*parts, strict=True)]
+    # The scorer's grammar learns from a sample, so tagging all the text just to count would take most of the time.
+    most = max(_COUNTED_TOKENS, settings.scorer.max_tokens)
+    share = min(most / corpus.tokens, 1) if reader.tagger and settings.scorer.use != "never" else 1
 
-    every, *by_limit = map(Counter[str], job.step("groups", corpus.steps, reader.identity, limits).result(count))
+    def count(share: float) -> list[Counter[str]]:
+        parts = job.engines.tables.map(partial(_tag_counts, reader, limits, share), corpus.locations)
+        counts = [sum(own, Counter[str]()) for own in zip(*parts, strict=True)]
+        if share == 1:
+            return counts
+        if counts[1].total() == counts[2].total():  # a few sentences make up the corpus, and none of use was drawn
+            return count(1)
+        scale = corpus.tokens / counts[0].total()
+        return [Counter({tag: round(scale * times) for tag, times in own.items()}) for own in counts]
+
+    step = job.step("groups", corpus.steps, reader.identity, limits, share)
+    every, *by_limit = map(Counter[str], step.result(partial(count, share)))
     is_apt = reader.tagger or settings.use_trees or is_universal(every)
     is_alone = settings.scorer.use == "never" or (settings.scorer.use == "auto" and not is_apt)
     settings, (short, first, last) = (alone, by_limit[3:]) if is_alone else (settings, by_limit[:3])
@@ -38,7 +52,7 @@ def take_inventory(
         raise reader.no_tags("the corpus")
     if short.total() == first.total():
         raise UserError(f"no sentence has 2 to {settings.max_words} words to learn from; see the setting max_words")
-    notice(f"Learning from {first.total():,} sentences of at most {settings.max_words} words.")
+    notice(f"Learning from {'about ' * (share < 1)}{first.total():,} sentences of at most {settings.max_words} words.")
     job.summary.counts |= {"training_sentences": first.total(), "training_tokens": short.total()}
 
     groups = with_given(_known_groups(Counter(TAGS) if reader.tagger else every), _tags_in_groups(reader, every))
@@ -53,14 +67,14 @@ def take_inventory(
     return Inventory(tags, [short[tag] for tag in tags], groups, side), settings
 
 
-def _tag_counts(reader: TagReader, limits: list[int], shard: Location) -> list[Counter[str]]:
+def _tag_counts(reader: TagReader, limits: list[int], share: float, shard: Location) -> list[Counter[str]]:
     """Among all tokens; then for each limit, among the words of sentences within it, at their start and their end."""
 
     def counted(tags: Sentences, tokens: Ints | slice = slice(None)) -> Counter[str]:
         found, counts = np.unique(tags.ids[tokens], return_counts=True)
         return Counter(dict(zip(tags.words.take(found).to_pylist(), counts.tolist(), strict=True)))
 
-    tagged = reader.of_shard(shard)
+    tagged = reader.tagged(**share_of(shard, share))
     bare = tagged.tags.keep_tokens(~tagged.is_mark)
     found = [counted(tagged.tags)]
     for limit in limits:

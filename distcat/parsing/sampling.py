@@ -1,4 +1,4 @@
-"""The sample of a corpus that the driver reads. No engine, shard size or order of the text changes it."""
+"""Samples of a corpus. No engine, shard size or order of the text changes them."""
 
 from functools import reduce
 
@@ -20,6 +20,15 @@ def sample_of(job: Job, corpus: Sharded) -> Columns:
     """The distinct sentences with the lowest hashes."""
     parts = job.engines.tables.map(_lowest_in, corpus.locations)
     return reduce(lambda some, more: _lowest({name: Sentences.join([some[name], more[name]]) for name in some}), parts)
+
+
+def share_of(shard: Location, share: float) -> Columns:
+    """About that share of its sentences, chosen by their words."""
+    columns = read_shard(shard)
+    if share >= 1:
+        return columns
+    rows = np.flatnonzero(hash_sentences(columns["words"]) / 2.0**64 <= share)
+    return {name: column.take(rows).compacted() for name, column in columns.items()}
 
 
 def hashes_of(columns: Columns) -> UInt64s:

@@ -179,3 +179,15 @@ def test_ray_gives_the_same_model(raw, tmp_path, ray_address):
 def test_a_spark_dataframe_of_text_gives_the_same_model(induced, raw, connect, tmp_path):
     dataframe = connect.createDataFrame([(line,) for line in raw.read_text().splitlines()], ["text"])
     assert parse(dataframe, tmp_path, **INDUCING).version.manifest.files == induced.version.manifest.files
+
+
+def test_the_tags_of_a_large_corpus_are_counted_in_a_sample(raw, categories, monkeypatch):
+    def counts(text, **settings):
+        parser = parse(text, categories=categories, settings={"scorer.max_tokens": 1, "train.rounds": 0, **settings})
+        return dict(zip(parser.grammar.inventory.tags, parser.grammar.inventory.counts, strict=True))
+
+    exact = counts(raw)
+    monkeypatch.setattr("distcat.parsing.inventory._COUNTED_TOKENS", len(raw.read_text().split()) // 2)
+    assert exact != counts(raw, **{"input.shard_bytes": 1000}) == counts(raw) == pytest.approx(exact, rel=0.35)
+    monkeypatch.setattr("distcat.parsing.inventory._COUNTED_TOKENS", 1)
+    assert counts([["the", "dog"]] * 5000) == {"DET": 5000, "NOUN": 5000}
