@@ -105,8 +105,12 @@ def apply(feature: Feature, lines: list[str], folder: Path, has_spark: bool) -> 
         file.write_text("".join(feature.line(item) + "\n" for item in some), "utf-8")
     list(map(one, items[-20:])), list(many(items[-100:]))  # loads the kernels
 
+    def afresh(work: Callable[[], object]) -> float:
+        vars(model).pop("_morphs", None)  # it remembers the words that it has split
+        return seconds(work)
+
     def singly(count: int, one: Callable[[Any], object] = one, items: list[Any] = items) -> float:
-        return seconds(lambda: list(map(one, items[: min(count, MOST_SINGLY)]))) * max(1, count / MOST_SINGLY)
+        return afresh(lambda: list(map(one, items[: min(count, MOST_SINGLY)]))) * max(1, count / MOST_SINGLY)
 
     sizes, add_columns = (SMALL, len(items)), getattr(model, f"{feature.command[0]}_dataframe")
     frames = cell(*dataframe_seconds(add_columns, files, feature.name == "align")) if has_spark else ""
@@ -114,12 +118,12 @@ def apply(feature: Feature, lines: list[str], folder: Path, has_spark: bool) -> 
         feature.name,
         cell(*(measure(*DISTCAT, *feature.command, file, "--workers", 1).cpu for file in files)),
         cell(*map(singly, sizes)),
-        cell(*(seconds(lambda size=size: list(many(items[:size]))) for size in sizes)),
+        cell(*(afresh(lambda size=size: list(many(items[:size]))) for size in sizes)),
         "" if feature.name == "tag" else frames,
         cell(*trees_seconds(feature.run)) if feature.name == "parse" else "",
     )
     if feature.name == "tag":
-        list(model.pipe(lines[-100:])), list(map(model, lines[-20:]))
+        list(model.pipe(lines[-100:])), list(map(model, lines[-120:]))
         table = "--out", folder / "table", "--workers", 1
         print_row(
             "tag, with every column",
