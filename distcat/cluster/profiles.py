@@ -12,6 +12,8 @@ from distcat.cluster.settings import Profile
 from distcat.compiled import kernel
 
 _SHARES = 1024  # memberships count in whole shares, so that totals do not depend on the order of summing
+_FARTHEST = 4.01  # just over the distance of two profiles that share no bound
+_SURE_COUNT = 20
 
 
 class Sides(NamedTuple):
@@ -115,6 +117,12 @@ def distances_to(profiles: Sides, centres: Float32s, kind: Profile) -> Float32s:
         by_bound = np.ascontiguousarray(half.T, np.float32)
         _add_l1(side.indptr.astype(np.int64), side.indices.astype(np.int32), side.data.copy(), by_bound, distances)
     return np.maximum(distances, 0)
+
+
+def nearness(profiles: Sides, centres: Float32s, counts: Ints | Float64s) -> Float64s:
+    """(profiles, centres): odds, which are the surer the oftener a word was seen. A centre of zeros has none."""
+    overlaps = _FARTHEST - distances_to(profiles, centres, "nrpmi")
+    return overlaps ** (2 * np.sqrt(np.minimum(counts, _SURE_COUNT)))[:, None] * centres.any(1)
 
 
 @kernel

@@ -9,7 +9,16 @@ import scipy.sparse as sp
 from distcat.arrays import Bools, Float32s, Float64s, Int64s, Mapper
 from distcat.cluster.guesser import Guesser
 from distcat.cluster.membership import best_of, from_labels, fuzzy_memberships, smallest_distance, strongest
-from distcat.cluster.profiles import Sides, Totals, agglomerate, bounds_from, centroids_of, distances_to, profiles_of
+from distcat.cluster.profiles import (
+    Sides,
+    Totals,
+    agglomerate,
+    bounds_from,
+    centroids_of,
+    distances_to,
+    nearness,
+    profiles_of,
+)
 from distcat.cluster.settings import Profile, StageSettings
 from distcat.cluster.shortlist import Shortlist
 
@@ -77,14 +86,23 @@ class Stages:
         return self._with_guesses(sp.vstack([old, self._attach(new, centroids)], format="csr"))
 
     def extend(self, labels: Int64s, targets: Targets) -> Int64s:
-        """A rerun's only stage: the last categories are the bounds, and items without one join the nearest."""
-        bounds = bounds_from(from_labels(labels, self._clusters), self._shortlist.items)
+        """A rerun's only stage: the last categories are the bounds, and an item without one joins the likeliest.
+
+        That goes by its profile, and by what became of rare words that are spelt like it.
+        """
+        shortlist = self._shortlist
+        bounds = bounds_from(from_labels(labels, self._clusters), shortlist.items)
         totals = targets.totals(bounds)
         profiles = self._with_pools(targets.profiles(bounds, totals, self._settings.profile), 0, bounds, totals)
         old, new = np.flatnonzero(labels >= 0), np.flatnonzero(labels < 0)
         centroids = centroids_of(profiles.take(old), labels[old], self._clusters)
-        extended = labels.copy()
-        extended[new] = best_of(self._attach(profiles.take(new), centroids))
+        forms, shapes, each = shortlist.forms, shortlist.shapes, shortlist.counts / np.maximum(shortlist.types, 1)
+        rare = old[each[old] <= np.median(each[old])]
+        guesser = Guesser.learn(forms.take(rare), shapes[rare], from_labels(labels[rare], self._clusters))
+        extended, size = labels.copy(), max(1, _CELLS_AT_ONCE // centroids.shape[1])
+        for some in np.split(new, range(size, len(new), size)):
+            odds = guesser.guess(forms.take(some), shapes[some]) * nearness(profiles.take(some), centroids, each[some])
+            extended[some] = odds.argmax(1)
         return extended
 
     def _with_pools(self, new: Sides, start: int, bounds: sp.csr_array, totals: Totals) -> Sides:

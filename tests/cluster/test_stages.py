@@ -11,7 +11,9 @@ from scipy.stats import spearmanr
 import distcat
 from distcat.cluster.membership import fuzzy_memberships, smallest_distance
 from distcat.cluster.profiles import Sides, Totals, agglomerate, bounds_from, dense, distances_to, profiles_of
-from distcat.cluster.stages import stage_ends
+from distcat.cluster.settings import StageSettings
+from distcat.cluster.stages import Stages, stage_ends
+from tests.cluster.shortlists import ENDINGS, planted_sentences, shortlist_of
 from tests.toy import CLASSES, toy_conllu, toy_sentences
 
 
@@ -97,3 +99,21 @@ def test_a_word_with_no_clustered_neighbour_goes_by_its_spelling(tmp_path):
     settings = {"stages.first": 25, "stages.count": 3, "stages.best": 1, "train.rounds": 0}
     tagger = distcat.induce(corpus, tmp_path, classes=CLASSES + 4, config="jurish", settings=settings)
     assert tagger.tag(["zzzized"]) == tagger.tag(["babized"]) != tagger.tag(["babtion"])
+
+
+def test_on_a_rerun_spelling_places_a_new_word_unless_many_neighbours_outweigh_it():
+    alone, misleading = [f"new{ending}" for ending in ENDINGS], [["aaik", "newnewa", "aaet"]] * 20
+    shortlist, words = shortlist_of(planted_sentences(2000) + [["qq", word, "qq"] for word in alone] + misleading)
+    labels = np.array([ENDINGS.index(word[2:]) if word[2:] in ENDINGS else -1 for word in words])
+    neighbours = Sides(shortlist.bigrams.T.tocsr()[:-1], shortlist.bigrams[:-1])
+
+    class Targets:
+        def totals(self, bounds):
+            return Totals.of(neighbours.over(bounds))
+
+        def profiles(self, bounds, totals, kind):
+            return profiles_of(neighbours.over(bounds), totals, kind)
+
+    found = Stages(shortlist, len(ENDINGS), StageSettings()).extend(labels, Targets())
+    assert [found[words.index(word)] for word in [*alone, "newnewa"]] == [0, 1, 2, 3, 4, ENDINGS.index("on")]
+    assert (found == labels)[labels >= 0].all()

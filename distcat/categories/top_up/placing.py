@@ -5,7 +5,8 @@ from functools import partial
 import numpy as np
 import scipy.sparse as sp
 
-from distcat.arrays import Bools, Int32s, Int64s, rows_of, take_rows
+from distcat.arrays import Bools, Int32s, Int64s, Ints, rows_of, take_rows
+from distcat.categories.hmm.model import LEAST_SHARE
 from distcat.categories.hmm.newcomers import Newcomers
 from distcat.categories.hmm.stored import StoredTagger
 from distcat.categories.lexicon.contexts import Contexts
@@ -15,8 +16,8 @@ from distcat.categories.steps.staging import StoredTargets
 from distcat.categories.stored import CategoryFacts
 from distcat.categories.top_up.additions import Additions
 from distcat.cluster.items import Items
-from distcat.cluster.membership import from_labels
-from distcat.cluster.profiles import Sides, Totals, bounds_from, dense, distances_to, profiles_of
+from distcat.cluster.membership import falling, from_labels
+from distcat.cluster.profiles import Sides, Totals, bounds_from, dense, nearness, profiles_of
 from distcat.job.job import Job
 from distcat.progress import activity
 from distcat.store.location import Location
@@ -26,7 +27,6 @@ from distcat.text.bigrams import Counts, add_counts, gathering
 from distcat.text.sentences import places_among
 
 _WORDS_AT_ONCE = 2000
-_FARTHEST = 4.01  # just over the distance of two profiles that share no bound
 
 
 def gather_added(step: Step, bigrams: Counts, is_new: Bools, items: Items, earlier: Contexts | None) -> Contexts:
@@ -84,7 +84,7 @@ def stage_added(
     return {"stages": matrix.relative_to(job.run.folder)}, Sides(**step.arrays(compute))
 
 
-def weigh(guesses: sp.csr_array, words: Int64s, profiles: Sides, pairs: Int64s) -> sp.csr_array:
+def weigh(guesses: sp.csr_array, words: Int64s, counts: Ints, profiles: Sides, pairs: Int64s) -> sp.csr_array:
     """The guesses, with the rows `words` weighed by how near each one's profile is to each category's.
 
     A word seen once has one bound on each side, so the mean profile of a category's rare words is its shares of them.
@@ -93,10 +93,10 @@ def weigh(guesses: sp.csr_array, words: Int64s, profiles: Sides, pairs: Int64s) 
     centres, weighed = dense(profiles_of(known, Totals.of(known), "conditional")), guesses.copy()
     for start in range(0, len(words), _WORDS_AT_ONCE):
         some = slice(start, start + _WORDS_AT_ONCE)
-        nearness = _FARTHEST - distances_to(profiles.take(some), centres, "nrpmi")
+        odds = np.sqrt(nearness(profiles.take(some), centres, counts[some]))  # training weighs the neighbours too
         offsets, cells = take_rows(guesses.indptr, words[some])
-        weighed.data[cells] *= nearness[rows_of(offsets), guesses.indices[cells]]
-    return weighed
+        weighed.data[cells] *= odds[rows_of(offsets), guesses.indices[cells]]
+    return falling(weighed, LEAST_SHARE)
 
 
 def train_newcomers(
