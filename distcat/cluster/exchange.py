@@ -25,7 +25,7 @@ def exchange(evidence: Evidence, labels: Ints, classes: int, sweeps: int, inerti
     least_gains = np.zeros(items, np.float32) if inertia is None else inertia.astype(np.float32)
     given = rows.indptr, rows.indices, rows.data, evidence.mass, evidence.spelling, evidence.weights, evidence.sizes
     state = contexts, table, totals, spelt, types, np.zeros(items, np.int32)
-    scratch = np.zeros(2 * width, np.int32), np.zeros(2 * width + 1, np.uint32), np.zeros(width, np.float32)
+    scratch = np.zeros(2 * width + 2, np.int32), np.zeros(2 * width + 1, np.uint32), *np.zeros((2, width), np.float32)
     for _ in range(sweeps):
         if _sweep(classes, least_gains, *given, *state, *scratch) <= items // _SETTLED:
             break
@@ -60,13 +60,18 @@ def _log(x: np.float32) -> np.float32:
 
 
 @kernel
+def _between(x: np.float32, a: np.float32) -> np.float32:
+    share = (np.float32(0.5) * x + np.float32(0.0736) * a) / (x + np.float32(0.2) * a)
+    return x + share * a
+
+
+@kernel
 def _growth(x: np.float32, a: np.float32) -> np.float32:
     """(x + a) log(x + a) - x log x - a, to within a / 50.
 
     That is `a` times the logarithm of a point between x and x + a: one logarithm, and nothing to cancel.
     """
-    share = (np.float32(0.5) * x + np.float32(0.0736) * a) / (x + np.float32(0.2) * a)
-    return a * _log(x + share * a)
+    return a * _log(_between(x, a))
 
 
 @kernel
@@ -109,6 +114,7 @@ def _sweep(
     seen: Int32s,
     touched: NDArray[np.uint32],
     gain: Float32s,
+    points: Float32s,
 ) -> int:
     """One pass over the items; returns how many moved.
 
@@ -125,16 +131,15 @@ def _sweep(
         if rests[item] > 0:
             rests[item] -= 1
             continue
-        found, loop = 0, 0
+        # As its own neighbour, the item has two spare contexts, which count as seen already.
+        contexts[item], contexts[item + items + 1], found = 2 * width, 2 * width + 1, 0
+        seen[2 * width] = seen[2 * width + 1] = 1
         for j in range(np.uint64(offsets[item]), np.uint64(offsets[item + 1])):
-            neighbour = np.uint32(neighbours[j])
-            if neighbour == item:
-                loop = counts[j]
-            elif neighbour != item + items + 1:
-                context = contexts[neighbour]
-                touched[np.uint64(found)] = context
-                found += seen[context] == 0
-                seen[context] += counts[j]
+            context = contexts[np.uint32(neighbours[j])]
+            touched[np.uint64(found)] = context
+            found += seen[context] == 0
+            seen[context] += counts[j]
+        loop = seen[2 * width] - 1
 
         label = old
         for sign in (-1, 1):  # out of the old class, then into the best
@@ -144,8 +149,10 @@ def _sweep(
                 for i in range(found):
                     context = touched[i]
                     amount = np.float32(seen[context])
+                    for c in range(width):  # `_growth` in two loops, whose shorter steps the processor can overlap
+                        points[c] = _between(np.float32(table[context, c]), amount)
                     for c in range(width):
-                        gain[c] += _growth(np.float32(table[context, c]), amount)
+                        gain[c] += amount * _log(points[c])
                 # Neighbours on both sides within the item's own class all land in one cell.
                 for i in range(classes if loop else found):
                     c = i if loop else int(touched[i])
@@ -163,15 +170,12 @@ def _sweep(
                             gain[c] += weight * _log((spelt[feature, c] + np.float32(SMOOTHING)) / (types[c] + unseen))
                 if old < classes:
                     gain[old] += inertia[item]
-                best, second = -np.inf, -np.inf
+                best = second = np.float32(-np.inf)
                 for c in range(classes):
-                    if gain[c] > second:
-                        if gain[c] > best:
-                            label, best, second = c, gain[c], best
-                        else:
-                            second = gain[c]
+                    label = c if gain[c] > best else label
+                    best, second = max(best, gain[c]), max(second, min(best, gain[c]))
                 if label == old:  # a clear winner is not asked again at once
-                    rests[item] = min(3.0, (best - second) / (1.0 + 0.1 / GRAINS * mass[item]))
+                    rests[item] = min(3.0, (np.float64(best) - second) / (1.0 + 0.1 / GRAINS * mass[item]))
 
             for i in range(found):
                 context = touched[i]
