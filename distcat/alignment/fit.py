@@ -31,7 +31,7 @@ from distcat.job.by_column.models import Models
 from distcat.job.corpora import Corpus, open_corpus
 from distcat.job.job import Job
 from distcat.job.model import TrainingText
-from distcat.job.running import LearningOptions, run_job
+from distcat.job.running import LearningOptions, Order, run_job
 from distcat.progress import notice, warn
 from distcat.settings import Config, Overrides, load_settings
 from distcat.store.location import Location
@@ -93,10 +93,10 @@ def align(
     else:
         raise UserError("a target file goes with one source file")
     steps = partial(_learn, entries, chosen, target is not None)
-    arguments = out, Aligner.KIND, chosen, inputs.beside(dictionary, config), steps, PHASES, execution, until, force
+    order = Order(out, Aligner.KIND, chosen, inputs.beside(dictionary, config), steps, PHASES, execution, until, force)
     if by is not None:
-        return run_jobs(by, columns, partial(Models, make=Aligner), *arguments)
-    job = run_job(*arguments)
+        return run_jobs(order, by, columns, partial(Models, make=Aligner))
+    job = run_job(order)
     return Aligner(job.version, TrainingText.of(job)) if job.version else None
 
 

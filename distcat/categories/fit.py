@@ -37,7 +37,7 @@ from distcat.io.streams import token_tables
 from distcat.job.by_column.learning import run_jobs
 from distcat.job.corpora import Corpus, open_corpus
 from distcat.job.job import Job
-from distcat.job.running import LearningOptions, run_job
+from distcat.job.running import LearningOptions, Order, run_job
 from distcat.job.sharding import Sharded
 from distcat.settings import Config, Overrides
 from distcat.store.run import RunPath, Version
@@ -100,11 +100,11 @@ def induce(
     columns = [reading.column].copy
     inputs = open_corpus(corpus, out, reading, columns, token_tables, by=by).beside(seeds, config)
     steps, copied = partial(learn, request), request.segmenter.origins if request.segmenter else []
-    arguments = out, Tagger.KIND, request.settings, inputs, steps, PHASES, execution, until, force, copied
+    order = Order(out, Tagger.KIND, request.settings, inputs, steps, PHASES, execution, until, force, copied)
     tagger = partial(Tagger, templates=request.templates, tokenizer=request.tokenizer)
     if by is not None:
-        return run_jobs(by, columns, partial(Taggers, make=tagger), *arguments)
-    job = run_job(*arguments)
+        return run_jobs(order, by, columns, partial(Taggers, make=tagger))
+    job = run_job(order)
     return tagger(job.version) if job.version else None
 
 

@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypedDict
@@ -36,57 +36,65 @@ class LearningOptions(TypedDict, total=False):
     force: bool
 
 
-def run_job(
-    out: RunPath | None,
-    kind: str,
-    settings: ReadingSettings,
-    inputs: Inputs,
-    steps: Callable[[Job], None],
-    phases: Sequence[str],
-    execution: Execution | None,
-    until: str | None = None,
-    force: bool = False,
-    copied: Sequence[Location] = (),
-    shared: Engines | None = None,
-) -> Job:
-    """Run `steps` in the run folder, or in a temporary one. The finished job holds its version in memory.
+@dataclass(frozen=True)
+class Order:
+    """A job as it is asked for. Without `out`, it runs in a temporary folder."""
 
-    `copied` are files that the version will hold a copy of. `shared` are the engines of a larger job.
-    """
-    execution, reading = checked_execution(out, inputs, phases, execution, until), reading_of(inputs, settings)
-    with Location.scratch() if out is None else nullcontext(out) as folder:
-        claim(run := Run(folder), kind, inputs, copied)
+    out: RunPath | None
+    kind: str
+    settings: ReadingSettings
+    inputs: Inputs
+    steps: Callable[[Job], None]
+    phases: Sequence[str]
+    execution: Execution | None = None
+    until: str | None = None
+    force: bool = False
+    copied: Sequence[Location] = ()  # files that the version will hold a copy of
+
+    def __post_init__(self) -> None:
+        if self.until is not None:
+            check_choice("--until", self.until, self.phases)
+        if self.out is None and (self.until or (self.execution and self.execution.ray not in (None, "local"))):
+            raise UserError("to stop early, or to learn on a cluster, give a run folder as --out")
+
+    @property
+    def reading(self) -> InputSettings:
+        """What is stored is Parquet, whatever was read to make it."""
+        stored = {"format": "auto", "column": None if self.inputs.sources else self.settings.input.column}
+        return self.settings.input.model_copy(update=stored if self.inputs.store else {})
+
+    @contextmanager
+    def claimed(self, kind: str) -> Iterator[Run]:
+        with Location.scratch() if self.out is None else nullcontext(self.out) as folder:
+            _claim(run := Run(folder), kind, self.inputs, self.copied)
+            yield run
+
+    @contextmanager
+    def leased(self, run: Run, shared: Engines | None = None) -> Iterator[Engines]:
+        """The engines, for as long as the job holds its lease."""
+        execution = self.execution or Execution()
+        execution = replace(execution, spark=execution.spark or self.inputs.spark)
         opened = nullcontext(shared) if shared else open_engines(execution, run.folder, run.work.folder)
         with lease(run.leases, "job"), opened as engines:
-            with suppress(*[DamagedFileError] * force):
-                run.repair()
-            last = run.last_number()
-            job = Job(run, kind, settings, reading, engines, until, force, last, run.parent(last, force))
-            warn_of_new_formats(job.parent, inputs.sources, reading)
-            with _summarised(job, inputs), _resumable() if out is not None and not shared else nullcontext():
-                job.sources = stored_sources(inputs, run.work, reading)
-                job.used |= {step.name for source in job.sources if (step := run.work.owner(source.location))}
-                _redoing_damaged_work(job, steps)
-                if job.version:
-                    job.summary.version, job.version = job.version.number, held(job.version)
+            yield engines
+
+
+def run_job(order: Order, shared: Engines | None = None) -> Job:
+    """The finished job holds its version in memory. `shared` are the engines of a larger job."""
+    inputs, reading, force = order.inputs, order.reading, order.force
+    with order.claimed(order.kind) as run, order.leased(run, shared) as engines:
+        with suppress(*[DamagedFileError] * force):
+            run.repair()
+        last = run.last_number()
+        job = Job(run, order.kind, order.settings, reading, engines, order.until, force, last, run.parent(last, force))
+        warn_of_new_formats(job.parent, inputs.sources, reading)
+        with _summarised(job, inputs), _resumable() if order.out is not None and not shared else nullcontext():
+            job.sources = stored_sources(inputs, run.work, reading)
+            job.used |= {step.name for source in job.sources if (step := run.work.owner(source.location))}
+            _redoing_damaged_work(job, order.steps)
+            if job.version:
+                job.summary.version, job.version = job.version.number, held(job.version)
     return job
-
-
-def checked_execution(
-    out: RunPath | None, inputs: Inputs, phases: Sequence[str], execution: Execution | None, until: str | None
-) -> Execution:
-    if until is not None:
-        check_choice("--until", until, phases)
-    execution = execution or Execution()
-    if out is None and (until or execution.ray not in (None, "local")):
-        raise UserError("to stop early, or to learn on a cluster, give a run folder as --out")
-    return replace(execution, spark=execution.spark or inputs.spark)
-
-
-def reading_of(inputs: Inputs, settings: ReadingSettings) -> InputSettings:
-    """What is stored is Parquet, whatever was read to make it."""
-    stored = {"format": "auto", "column": None if inputs.sources else settings.input.column}
-    return settings.input.model_copy(update=stored if inputs.store else {})
 
 
 def stored_sources(inputs: Inputs, work: Work, reading: InputSettings) -> list[Source]:
@@ -95,7 +103,7 @@ def stored_sources(inputs: Inputs, work: Work, reading: InputSettings) -> list[S
     return [store_pipe(source, work, reading) if source.is_pipe else source for source in inputs.sources]
 
 
-def claim(run: Run, kind: str, inputs: Inputs, copied: Sequence[Location]) -> None:
+def _claim(run: Run, kind: str, inputs: Inputs, copied: Sequence[Location]) -> None:
     """A new run is as private as the files; its owner may open the folder to share the model, but never the text."""
     places = [source.table or source.origin for source in inputs.sources] or [None]
     if not run.check_ownership(kind):

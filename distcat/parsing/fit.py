@@ -20,7 +20,7 @@ from distcat.job.by_column.models import Models, open_models
 from distcat.job.corpora import Corpus, open_corpus
 from distcat.job.job import Job
 from distcat.job.model import TrainingText
-from distcat.job.running import LearningOptions, run_job
+from distcat.job.running import LearningOptions, Order, run_job
 from distcat.job.sharding import Sharded
 from distcat.learn.model import Model, total
 from distcat.learn.trainers import Training
@@ -114,10 +114,10 @@ def parse(
     pipes = {source.label for source in inputs.sources if source.is_pipe}
     steps = partial(_learn, taggers, has_tags, pipes, chosen, induction_request(chosen, segmenter))
     copied = [place for model in (*each, segmenter) if model for place in model.origins]
-    arguments = out, Parser.KIND, chosen, inputs, steps, PHASES, execution, until, force, copied
+    order = Order(out, Parser.KIND, chosen, inputs, steps, PHASES, execution, until, force, copied)
     if by is not None:
-        return run_jobs(by, columns, partial(Models, make=Parser), *arguments)
-    job = run_job(*arguments)
+        return run_jobs(order, by, columns, partial(Models, make=Parser))
+    job = run_job(order)
     return Parser(job.version, TrainingText.of(job)) if job.version else None
 
 

@@ -16,7 +16,7 @@ from distcat.errors import UserError
 from distcat.io.sources import Inputs
 from distcat.job.job import Job
 from distcat.job.model import SegmentingModel
-from distcat.job.running import run_job
+from distcat.job.running import Order, run_job
 from distcat.job.sharding import Sharded
 from distcat.parsing.reading import check_lengths
 from distcat.parsing.sampling import sample_of
@@ -46,9 +46,9 @@ def induced(job: Job, request: Request) -> Tagger:
     """Run `induce` on the job's text and engines, in a run folder within the job's."""
     settings, inputs = request.settings.model_copy(update={"input": job.reading}), Inputs(job.sources)
     learn = partial(fit.learn, request, check=None if job.reading.skip_bad_rows else check_lengths)
-    arguments = job.run.folder / INDUCED, Tagger.KIND, settings, inputs, learn, fit.PHASES
-    copied = request.segmenter.origins if request.segmenter else []
-    version = run_job(*arguments, None, force=job.force, copied=copied, shared=job.engines).version
+    copied, folder = request.segmenter.origins if request.segmenter else [], job.run.folder / INDUCED
+    order = Order(folder, Tagger.KIND, settings, inputs, learn, fit.PHASES, force=job.force, copied=copied)
+    version = run_job(order, job.engines).version
     assert version
     return Tagger(version)
 

@@ -19,7 +19,7 @@ from distcat.job.by_column.models import Models
 from distcat.job.corpora import Corpus, open_corpus
 from distcat.job.job import Job
 from distcat.job.model import TrainingText
-from distcat.job.running import LearningOptions, run_job
+from distcat.job.running import LearningOptions, Order, run_job
 from distcat.job.sharding import Sharded
 from distcat.progress import notice, warn
 from distcat.segmentation.distinct import distinct_shards, excerpt
@@ -128,10 +128,10 @@ def segment(
     inputs = open_corpus(text, out, chosen.input, columns, as_tables, are_lines, by)
     inputs = inputs.beside(chosen.symbols.table, chosen.words.list, config)
     steps = partial(_learn, read_class_table(chosen), read_word_list(chosen), chosen)
-    arguments = out, Segmenter.KIND, chosen, inputs, steps, PHASES, execution, until, force
+    order = Order(out, Segmenter.KIND, chosen, inputs, steps, PHASES, execution, until, force)
     if by is not None:
-        return run_jobs(by, columns, partial(Models, make=Segmenter), *arguments)
-    job = run_job(*arguments)
+        return run_jobs(order, by, columns, partial(Models, make=Segmenter))
+    job = run_job(order)
     return Segmenter(job.version, TrainingText.of(job)) if job.version else None
 
 

@@ -1,28 +1,24 @@
 """`--by`: one job that learns a model for each value of a column, each in a run folder of its own."""
 
-from collections.abc import Callable, Container, Iterable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Container, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from distcat.engines.execution import Execution, open_engines
 from distcat.errors import DistcatError, UserError
 from distcat.io.conditions import Condition
-from distcat.io.settings import ReadingSettings
 from distcat.io.source import Source
 from distcat.io.sources import Inputs
 from distcat.job.by_column.folders import Value, folder_name, shown
 from distcat.job.by_column.models import Models, newest_versions
 from distcat.job.by_column.splitting import Columns, Splitter
-from distcat.job.job import Job
 from distcat.job.model import TrainedModel
-from distcat.job.running import checked_execution, claim, reading_of, run_job, stored_sources
+from distcat.job.running import Order, run_job, stored_sources
 from distcat.progress import notice, warn
 from distcat.store.archive import held
 from distcat.store.leases import is_leased, lease
 from distcat.store.location import Location
-from distcat.store.run import BAD_ROWS, Run, RunPath, Version, kind_by
+from distcat.store.run import BAD_ROWS, Run, Version, kind_by
 from distcat.store.tables import write_table
 from distcat.store.work import Step
 
@@ -30,37 +26,22 @@ Learnt = TypeVar("Learnt", bound=Models[TrainedModel])
 
 
 def run_jobs(
-    column: str,
-    columns: Columns,
-    make: Callable[[str, dict[Value, Version]], Learnt],
-    out: RunPath | None,
-    kind: str,
-    settings: ReadingSettings,
-    inputs: Inputs,
-    steps: Callable[[Job], None],
-    phases: Sequence[str],
-    execution: Execution | None,
-    until: str | None = None,
-    force: bool = False,
-    copied: Sequence[Location] = (),
+    order: Order, column: str, columns: Columns, make: Callable[[str, dict[Value, Version]], Learnt]
 ) -> Learnt:
-    """`run_job` for each value in turn, on the same engines. The arguments from `out` on are its own."""
-    execution, reading = checked_execution(out, inputs, phases, execution, until), reading_of(inputs, settings)
-    failures: dict[Value, DistcatError] = {}
-    with Location.scratch() if out is None else nullcontext(out) as folder:
-        claim(run := Run(folder), kind_by(kind, column), inputs, copied)
+    """`run_job` for each value in turn, on the same engines."""
+    inputs, reading, failures = order.inputs, order.reading, dict[Value, DistcatError]()
+    with order.claimed(kind_by(order.kind, column)) as run:
         splitter = Splitter(column, columns, reading, run.work)
-        with lease(run.leases, "job"), open_engines(execution, run.folder, run.work.folder) as engines:
+        with order.leased(run) as engines:
             # The folders above a stored copy are no partitions of its text.
             stored = stored_sources(inputs, run.work, reading)
             sources = [replace(one, partitions=()) if run.work.owner(one.location) else one for one in stored]
-            each = splitter.split(sources, lambda: engines.tables, force)
+            each = splitter.split(sources, lambda: engines.tables, order.force)
             _report_bad_rows(run, splitter)
             for number, (value, own) in enumerate(each.items(), 1):
                 notice(f"Learning the model for {shown(column, value)}, {number} of {len(each)}.")
                 try:
-                    place, given = _folder_of(run, column, value), _inputs_of(own, inputs)
-                    run_job(place, kind, settings, given, steps, phases, execution, until, force, copied, engines)
+                    run_job(replace(order, out=_folder_of(run, column, value), inputs=_inputs_of(own, inputs)), engines)
                 except DistcatError as error:
                     engines.check()  # a cluster that cannot be joined would keep every other value waiting
                     failures[value] = error
@@ -69,7 +50,7 @@ def run_jobs(
         if not any((own.key, own.sign) == (column, "=") for own in map(Condition.of, reading.where)):
             _tidy(run, splitter.steps | {step for source in sources if (step := run.work.owner(source.location))})
         versions = newest_versions(run, column, skips_damaged=True)
-        models = make(column, {value: held(own) for value, own in versions.items()} if out is None else versions)
+        models = make(column, {value: held(own) for value, own in versions.items()} if order.out is None else versions)
     if gone := [shown(column, value) for value in vanished(column, versions, each, reading.where)]:
         warn(f"The corpus no longer has {', '.join(gone)}; a model stays until its folder is removed.")
     models.failures = failures

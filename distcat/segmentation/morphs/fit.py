@@ -15,7 +15,7 @@ from distcat.job.by_column.models import Models
 from distcat.job.corpora import Corpus, open_corpus
 from distcat.job.job import Job
 from distcat.job.model import TrainingText
-from distcat.job.running import run_job
+from distcat.job.running import Order, run_job
 from distcat.progress import notice
 from distcat.segmentation.lines import are_lines, as_tables
 from distcat.segmentation.morphs.examples import Examples, read_examples
@@ -54,10 +54,10 @@ def find_morphs(
     inputs = open_corpus(text, out, chosen.input, columns, as_tables, are_lines, by)
     inputs = inputs.beside(examples if isinstance(examples, str | os.PathLike) else None, config)
     steps = partial(_learn, read_examples(examples, chosen.input, chosen.symbols), chosen)
-    arguments = out, Morphology.KIND, chosen, inputs, steps, PHASES, execution, until, force, inputs.others
+    order = Order(out, Morphology.KIND, chosen, inputs, steps, PHASES, execution, until, force, inputs.others)
     if by is not None:
-        return run_jobs(by, columns, partial(Models, make=Morphology), *arguments)
-    job = run_job(*arguments)
+        return run_jobs(order, by, columns, partial(Models, make=Morphology))
+    job = run_job(order)
     return Morphology(job.version, TrainingText.of(job)) if job.version else None
 
 
