@@ -171,7 +171,7 @@ class Decoder:
 
     def count_unseen(self, sentences: Sentences) -> int:
         sentences = normalise(sentences, self.text)
-        return int(np.count_nonzero((self.rows(sentences.words) < 0)[sentences.ids]))
+        return int(np.count_nonzero((self.rows(sentences.words) < 0).take(sentences.ids)))
 
     def log_likelihood(self, sentences: Sentences) -> float:
         """In nats, with all unseen words as one, which each category emits as often as it did words seen once."""

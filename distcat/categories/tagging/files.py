@@ -119,34 +119,36 @@ def tag_files(
                     yield groups, before
                     before += sum(len(block.sentences) for _, block in groups)
 
-    def render(numbered: tuple[Groups, int]) -> tuple[Groups, list[int], Block, bytes]:
+    def render(numbered: tuple[Groups, int]) -> tuple[Groups, list[int], Block, bool, bytes]:
         groups, before = numbered
         unseen = [  # just before the tagging, which then need not look the words up again
             own.tagger.decoder.count_unseen(some.sentences) if (own := choice.options.get(value)) else 0
             for value, some in groups
         ]
         block, layers = _labelled(choice, groups, _LAYERS[format])
+        words = block.sentences.words
+        if has_spaces := format in ("text", "upos") and pc.match_substring_regex(words, SPACE).true_count > 0:
+            words = pc.replace_substring_regex(words, SPACE, "_")
         if format == "conllu":
             output = _as_conllu(block, before, *layers)
         elif format == "ids":
             output = as_lines(joined(layers[0], block.sentences.offsets, " "))
         else:
-            words = pc.replace_substring_regex(block.sentences.words, SPACE, "_")
             output = labelled_lines(words, block.sentences.ids, block.sentences.offsets, layers[0])
-        return groups, unseen, block, output
+        return groups, unseen, block, has_spaces, output
 
     engine = LocalEngine(workers_for(sources, workers))
     has_warned = line_is_open = False
     unseen, total = Counter[Value](), Counter[Value]()
     is_as_corpus = (settings or {}).get("text.tokenizer", "auto") == "auto"
-    for groups, counts, block, output in engine.map(render, read()):
+    for groups, counts, block, has_spaces, output in engine.map(render, read()):
         for (value, some), count in zip(groups, counts, strict=True):
             own = choice.options.get(value)
             if is_as_corpus and own and own.text.tokenizer == "whitespace" and not (total[value] or some.conllu):
                 warn_if_prose(own.tagger.version, some.sentences)
             total[value] += len(some.sentences.ids)
             unseen[value] += count
-        if format in ("text", "upos") and not has_warned and (has_warned := _has_spaces(block.sentences)):
+        if not has_warned and (has_warned := has_spaces):
             warn("Spaces inside words are written as _; --format conllu keeps them.")
         if format != "conllu" and output:
             output = b" " * (line_is_open and not output.startswith(b"\n")) + output
@@ -193,10 +195,6 @@ def _labelled(choice: Choice[_Labeller], groups: Groups, layers: tuple[str, ...]
     return Block(sentences.take(order), lines[order]), [
         pa.concat_arrays(own).take(tokens) for own in zip(*labels, strict=True)
     ]
-
-
-def _has_spaces(sentences: Sentences) -> bool:
-    return bool(pc.any(pc.match_substring_regex(sentences.words, SPACE)).as_py())
 
 
 def _as_conllu(block: Block, before: int, categories: pa.Array, tags: pa.Array, unspaced: pa.Array) -> bytes:
