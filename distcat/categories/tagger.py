@@ -10,13 +10,14 @@ from typing import NamedTuple, Self, cast
 import pyarrow as pa
 
 from distcat.arguments import checked
-from distcat.arrays import Bools, Float32s, Int32s, offsets_of, rows_of
+from distcat.arrays import Bools, Float32s, Int32s, Int64s, offsets_of, rows_of
 from distcat.categories.answers.log import Log, as_bytes
 from distcat.categories.answers.overlay import Overlay, log_of, overlay_of
 from distcat.categories.decoder import Decoder
 from distcat.categories.hmm.features import Template, name_of
 from distcat.categories.stored import ANSWERS, CATEGORIES, UNIVERSAL
 from distcat.categories.tagging.columns import tag_columns
+from distcat.categories.tagging.unseen import warn_if_prose
 from distcat.categories.universal.tagger import UniversalTagger
 from distcat.categories.universal.tags import likeliest
 from distcat.errors import StorageError
@@ -165,13 +166,18 @@ class Tagger(TrainedModel):
         batch_size: int = 1000,
     ) -> Iterator[list[Token]]:
         """Call the tagger on each item of a stream, `batch_size` of them at a time."""
-        settings = self._splitting(tokenizer)
         for batch in batched(texts, batch_size):
             for is_raw, alike in groupby(batch, lambda item: isinstance(item, str)):
-                yield from self._tokens((text_array if is_raw else token_array)(list(alike)), settings)
+                yield from self._tokens((text_array if is_raw else token_array)(list(alike)), tokenizer)
 
-    def _tokens(self, texts: pa.Array, settings: TextSettings) -> Iterator[list[Token]]:
-        sentences, counts = tokenise(texts, settings)
+    def _split(self, texts: pa.Array, tokenizer: Tokenizer | TokenFunction) -> tuple[Sentences, Int64s]:
+        sentences, counts = tokenise(texts, self._splitting(tokenizer))
+        if texts.type == STRING and tokenizer == "auto":
+            warn_if_prose(self.version, sentences, once=True)
+        return sentences, counts
+
+    def _tokens(self, texts: pa.Array, tokenizer: Tokenizer | TokenFunction) -> Iterator[list[Token]]:
+        sentences, counts = self._split(texts, tokenizer)
         firsts, size = sentences.offsets[offsets_of(counts)], len(sentences.ids)
         spans = character_spans(texts, sentences, firsts).tolist() if texts.type == STRING else [[None] * size] * 2
         numbers = rows_of(sentences.edges)
@@ -191,7 +197,7 @@ class Tagger(TrainedModel):
 
     def tag_text(self, text: str, *, tokenizer: Tokenizer | TokenFunction = "auto") -> list[list[tuple[str, int]]]:
         """Each sentence of raw text, as its words with their categories."""
-        sentences = tokenise(text_array([text]), self._splitting(tokenizer))[0]
+        sentences = self._split(text_array([text]), tokenizer)[0]
         categories = grouped(self.categories(sentences), sentences.offsets).to_pylist()
         return [list(zip(*pair, strict=True)) for pair in zip(sentences.to_lists(), categories, strict=True)]
 

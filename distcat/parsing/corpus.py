@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from distcat.arguments import checked
 from distcat.arrays import Int64s, rows_of
+from distcat.categories.tagging.unseen import prose_warning
 from distcat.engines.execution import Execution
 from distcat.io.blocks import Records
 from distcat.io.pieces import Reading
@@ -24,6 +25,7 @@ from distcat.parsing.printing import unknown_tags, warn_of_unknown_tags
 from distcat.parsing.reading import Passage
 from distcat.settings import Overrides
 from distcat.store.run import RunPath
+from distcat.text.sentences import STRING
 
 
 @checked
@@ -77,7 +79,10 @@ class _Parsing(Annotator):
         in_row = np.where(heads > 0, heads + offsets[rows_of(offsets)] - rows[rows_of(rows)], heads).astype(np.int32)
         values = {"tags": tagged.tags.tokens(), "heads": pa.array(in_row, mask=heads == NO_HEAD)}
         values |= {"relations": trees.relations, "chunks": self.model.chunks(tagged)}
-        return Annotation(token_columns(block.words, firsts, block.texts, values), *counts, block.texts)
+        tagger, is_raw = self._reader.tagger, block.texts is not None and block.texts.type == STRING
+        is_doubtful = is_raw and self._reader.splits_at_spaces_unasked
+        warning = prose_warning(tagger.version, block.words) if tagger and is_doubtful else None
+        return Annotation(token_columns(block.words, firsts, block.texts, values), *counts, block.texts, warning)
 
     def warn_if_unknown(self, unknown: int, tokens: int) -> None:
         warn_of_unknown_tags(unknown, tokens, "the input")

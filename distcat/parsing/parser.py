@@ -11,6 +11,7 @@ import pyarrow as pa
 from distcat.arguments import checked
 from distcat.arrays import offsets_of
 from distcat.categories.decoder import Decoder
+from distcat.categories.tagging.unseen import warn_if_prose
 from distcat.errors import UserError
 from distcat.io.source import PathLike
 from distcat.io.streams import batched, items_of, text_array, token_array
@@ -148,6 +149,8 @@ class Parser(TrainedModel):
         if not (splitting := reader.text):
             raise UserError("this parser needs a tag for each word, so it takes a list of (word, tag), not raw text")
         sentences, counts = tokenise(text_array(texts), splitting.using(tokenizer))
+        if reader.tagger and tokenizer == "auto" and reader.splits_at_spaces_unasked:
+            warn_if_prose(reader.tagger.version, sentences, once=True)
         trees = self._analyse(reader.of_lists(grouped(sentences.tokens(), sentences.offsets)))
         return (Forest(filter(None, trees[start:stop])) for start, stop in pairwise(offsets_of(counts)))
 

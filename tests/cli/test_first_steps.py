@@ -4,10 +4,23 @@ import io
 import os
 import shutil
 import warnings
+from tempfile import mkdtemp
 
 import pytest
 
-from distcat import DistcatWarning, Lexicon, Teacher, UserError, induce, load, parse, tag_files
+from distcat import (
+    DistcatWarning,
+    Lexicon,
+    Teacher,
+    UserError,
+    induce,
+    load,
+    parse,
+    parse_corpus,
+    tag_corpus,
+    tag_files,
+)
+from distcat.categories.tagging import unseen
 from distcat.cli.app import build_app
 from distcat.io.settings import InputSettings
 from distcat.io.sources import find_sources
@@ -121,11 +134,17 @@ def test_an_interrupted_run_says_how_to_go_on(folder, tmp_path, caplog):
         load(tmp_path / "run")
 
 
+@pytest.mark.parametrize("way", ["print", "table", "call"])
 @pytest.mark.parametrize("name", ["run", "given"])
-def test_prose_for_a_model_of_tokenised_text_gets_a_warning(folder, tmp_path, name):
+def test_prose_for_a_model_of_tokenised_text_gets_a_warning(folder, tmp_path, name, way):
     def output(text, tokenizer="auto"):
         (file := tmp_path / "new.txt").write_text(text)
         model, settings = load(folder / name), {"text.tokenizer": tokenizer}
+        unseen._warned.clear()
+        if way == "call":
+            return model(text, tokenizer=tokenizer)
+        if way == "table":
+            return (tag_corpus if name == "run" else parse_corpus)(model, file, mkdtemp(dir=tmp_path), settings)
         return list(
             tag_files(model, file, "text", settings) if name == "run" else model.parse_files(file, "tree", settings)
         )

@@ -12,7 +12,7 @@ from distcat.arrays import Int64s
 from distcat.categories.tagger import Tagger
 from distcat.categories.tagging.columns import OURS, tag_columns
 from distcat.categories.tagging.files import reading_settings
-from distcat.categories.tagging.unseen import warn_if_mostly_unseen
+from distcat.categories.tagging.unseen import prose_warning, warn_if_mostly_unseen
 from distcat.engines.execution import Execution
 from distcat.io.blocks import Records
 from distcat.io.pieces import Reading
@@ -24,7 +24,7 @@ from distcat.job.by_column.choice import any_of
 from distcat.job.by_column.models import Models
 from distcat.settings import Overrides
 from distcat.store.run import RunPath
-from distcat.text.sentences import Sentences
+from distcat.text.sentences import STRING, Sentences
 
 
 @checked
@@ -47,7 +47,7 @@ class _Tagging(Annotator):
 
     def __init__(self, settings: Overrides, tagger: Tagger) -> None:
         self._text, self.model = reading_settings(tagger, settings)[1], tagger.with_answers()
-        self._names = self.model.names
+        self._names, self._is_as_corpus = self.model.names, (settings or {}).get("text.tokenizer", "auto") == "auto"
 
     def load(self) -> object:
         tags = self.model.has_universal and self.model.universal.identity
@@ -67,7 +67,9 @@ class _Tagging(Annotator):
     def _tag(self, sentences: Sentences, firsts: Int64s, texts: pa.Array | None) -> Annotation:
         columns = tag_columns(self.model, self._names, sentences, firsts, texts)
         unseen = pc.sum(columns["unseen"].flatten(), min_count=0).as_py()
-        return Annotation(columns, unseen, len(sentences.ids), texts)
+        is_split_as_corpus = self._is_as_corpus and texts is not None and texts.type == STRING
+        warning = prose_warning(self.model.version, sentences) if is_split_as_corpus else None
+        return Annotation(columns, unseen, len(sentences.ids), texts, warning)
 
     def warn_if_unknown(self, unknown: int, tokens: int) -> None:
         warn_if_mostly_unseen(unknown, tokens)

@@ -1,13 +1,15 @@
 """Warnings that the text which a model tagged is unlike its corpus."""
 
-import pyarrow.compute as pc
+from typing import cast
 
 from distcat.progress import warn
 from distcat.store.run import Version
-from distcat.text.sentences import Sentences, numbers
+from distcat.text.characters import pattern
+from distcat.text.sentences import Sentences, some_of
 
 _FEW_TOKENS = 10
 _GLANCE = 2000  # tokens
+_warned: set[str] = set()  # the versions' folders
 
 
 def warn_if_mostly_unseen(unseen: int, tokens: int) -> None:
@@ -18,15 +20,27 @@ def warn_if_mostly_unseen(unseen: int, tokens: int) -> None:
         )
 
 
-def warn_if_prose(version: Version, sentences: Sentences) -> None:
-    """Of text that was split at its spaces only because the corpus came tokenised."""
-    if version.manifest.settings["text"]["tokenizer"] != "auto":
-        return
-    tokens = sentences.words.take(sentences.ids[:_GLANCE])
-    attached = tokens.filter(pc.match_substring_regex(tokens, r"[\pL\pM]{2}[,.;:!?]$|\pL[，。]"))
-    set_off = numbers(pc.match_substring_regex(tokens, r"^[,.;:!?，。।]$")).sum()
-    if len(attached) > max(4 * set_off, len(tokens) / 50):
-        warn(
-            f"Punctuation stays on words such as {attached[0].as_py()!r:.40}, since the model's corpus was already"
-            " tokenised. For ordinary prose, add --tokenizer unicode."
-        )
+def prose_warning(version: Version, sentences: Sentences) -> str | None:
+    """Of raw text that was split as the corpus was, if that is at its spaces only because the corpus came tokenised."""
+    manifest = version.manifest
+    if (manifest.settings["text"]["tokenizer"], cast(dict[str, str], manifest.facts["text"])["tokenizer"]) != (
+        "auto",
+        "whitespace",
+    ):
+        return None
+    tokens = " ".join(some_of(sentences.words, sentences.ids[:_GLANCE]))
+    attached = pattern(r"(?<!\S)\S*?(?:[\p{L}\p{M}]{2}[,.;:!?](?!\S)|\p{L}[，。])").findall(tokens)
+    set_off = pattern(r"(?<!\S)[,.;:!?，。।](?!\S)").findall(tokens)
+    if len(attached) <= max(4 * len(set_off), tokens.count(" ") / 50):
+        return None
+    return (
+        f"Punctuation stays on words such as {attached[0]!r:.40}, since the model's corpus was already tokenised."
+        " For ordinary prose, add --tokenizer unicode."
+    )
+
+
+def warn_if_prose(version: Version, sentences: Sentences, once: bool = False) -> None:
+    """`once` is for calls that may be made in a loop."""
+    if not (once and version.manifest.folder in _warned) and (warning := prose_warning(version, sentences)):
+        _warned.add(version.manifest.folder)
+        warn(warning)

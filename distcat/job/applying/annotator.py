@@ -19,6 +19,7 @@ class Annotation(NamedTuple):
     unknown: int = 0  # of the tokens, those that the model has never met
     tokens: int = 0
     texts: pa.Array | None = None  # of a file without columns, each row as it was written
+    warning: str | None = None  # the driver gives the first
 
 
 class Annotator(ABC):

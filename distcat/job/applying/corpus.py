@@ -158,6 +158,8 @@ def _do_what_is_due(
             due[label].parts.append(Part(file, part["place"], part["schema"], part["schema"], **part["model"]))
     for value, annotator in choice.options.items():
         annotator.warn_if_unknown(unknown[value], tokens[value])
+    if warning := next(filter(None, (part.get("warning") for output in outputs for part in output)), None):
+        warn(warning)
     choice.warn_of_missing(rows, "rows have null results")
     for row in bad_rows.to_pylist():
         due[row["file"]].bad_rows.append(row)

@@ -82,7 +82,7 @@ def annotate_pack(choice: Choice[Annotator], readings: list[Reading], step: Step
         with ExitStack() as stack:
             parts: dict[Annotator | None, tuple[ExitStack, Callable[[pa.Table], None], dict[str, Any]]] = {}
             results = (result for member in members(reading) for result in _annotated(choice, member))
-            for value, rows, (columns, unknown, tokens, _) in results:
+            for value, rows, (columns, unknown, tokens, _, warning) in results:
                 if (annotator := choice.options.get(value)) is None:
                     columns = {name: pa.nulls(len(column), column.type) for name, column in columns.items()}
                 schema = encoded((table := beside(rows, columns)).schema)
@@ -101,6 +101,7 @@ def annotate_pack(choice: Choice[Annotator], readings: list[Reading], step: Step
                 _, write, part = parts[annotator]
                 write(table)
                 part |= {"unknown": part["unknown"] + unknown, "tokens": part["tokens"] + tokens}
+                part["warning"] = part.get("warning") or warning
                 counts[value] += len(table)
         for part in written[first : first + 1]:
             part |= {"column": reading.column, "rows": list(counts.items())}
