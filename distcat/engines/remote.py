@@ -2,7 +2,7 @@
 
 import pickle
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from importlib.metadata import version
 from typing import Any
@@ -13,6 +13,8 @@ from distcat import progress
 from distcat.environment import seconds_in
 from distcat.errors import DistcatError, StorageError, UserError
 from distcat.store.location import Location
+
+_CUT_OFF = "cannot reach the output folder"
 
 
 def patience() -> float:
@@ -60,15 +62,15 @@ def check_listening(what: str, addresses: str) -> None:
     """Both clients retry for minutes where nothing listens. One of several `host:port` addresses must answer."""
     for address in addresses.split(","):
         host, _, port = address.rpartition(":")
-        if not host or not port.isdigit() or int(port) > 65535:
-            raise UserError(f"{what} needs an address with a host and a port, not {address!r}")
+        if not host or "/" in host or not port.isdigit() or int(port) > 65535:
+            raise UserError(f"{what} needs an address of the form HOST:PORT, not {address!r}")
         try:
             socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
         except OSError as error:
             reason = error.strerror or "no answer"
         else:
             return
-    raise UserError(f"cannot reach {what} at {addresses}: {reason}")
+    raise DistcatError(f"cannot reach {what} at {addresses}: {reason}")
 
 
 def worker_check(shared: Location) -> Callable[[object], str | None]:
@@ -87,7 +89,14 @@ def worker_check(shared: Location) -> Callable[[object], str | None]:
         except ImportError as error:
             return f"cannot import distcat ({error}); install it on every node"
         except Exception as error:
-            return f"cannot use the output folder: {error}"
+            is_passing = type(error).__name__ == "StorageError"
+            return f"{_CUT_OFF if is_passing else 'cannot use the output folder'}: {error}"
         return None if is_seen else f"cannot see {url}; use an object store or a disk that all nodes share"
 
     return check
+
+
+def raise_first(workers: str, problems: Iterable[str | None]) -> None:
+    """Of those that `worker_check` found. All but a store's failure need a person."""
+    if problem := next(filter(None, problems), None):
+        raise (StorageError if problem.startswith(_CUT_OFF) else UserError)(f"{workers} {problem}")

@@ -12,6 +12,8 @@ from importlib import import_module
 import pytest
 
 from distcat import DistcatError, Execution, UserError, induce
+from distcat.engines.remote import raise_first, worker_check
+from distcat.errors import StorageError
 from distcat.store.location import Location
 from tests.engines.corpus import OPTIONS, SETTINGS, lexicon, write_corpus
 from tests.servers import free_ports, make_bucket, s3_environment, seaweed, spark_daemon, wait_until
@@ -67,14 +69,30 @@ def test_missing_java(distcat, corpus, has_spark, tmp_path):
 @pytest.mark.parametrize(("option", "scheme"), [("--spark", "spark://"), ("--ray", "")])
 def test_an_unreachable_cluster(distcat, corpus, has_spark, ray_home, tmp_path, option, scheme):
     address = f"{scheme}127.0.0.1:{free_ports(1)[0]}"
-    assert "cannot reach" in distcat("induce", corpus, "--out", tmp_path, option, address, status=2, timeout=120).stderr
+    assert "cannot reach" in distcat("induce", corpus, "--out", tmp_path, option, address, status=1, timeout=120).stderr
+
+
+def test_a_dashboards_url_is_no_address(corpus, tmp_path):
+    pytest.importorskip("ray")
+    with pytest.raises(UserError, match="is for ray job submit"):
+        induce(corpus, tmp_path, execution=Execution(ray="http://127.0.0.1:8265"))
+
+
+@pytest.mark.parametrize("kind", [StorageError, UserError])
+def test_only_a_stores_failure_on_a_worker_is_worth_a_retry(kind, tmp_path, monkeypatch):
+    def fail(_):
+        raise kind("why")
+
+    monkeypatch.setattr(Location, "children", fail)
+    with pytest.raises(kind, match="the output folder: why"):
+        raise_first("workers", [None, worker_check(Location.of(tmp_path))(0)])
 
 
 @pytest.mark.cluster
 def test_a_port_that_is_not_rays(distcat, corpus, ray_cluster, tmp_path, monkeypatch):
     monkeypatch.setenv("RAY_py_gcs_connect_timeout_s", "1")  # of each attempt
     dashboard = ray_cluster[1].removeprefix("http://")
-    done = distcat("induce", corpus, "--out", tmp_path, "--ray", dashboard, status=2, timeout=180)
+    done = distcat("induce", corpus, "--out", tmp_path, "--ray", dashboard, status=1, timeout=180)
     assert "cannot join Ray" in done.stderr
 
 
@@ -87,7 +105,7 @@ def test_a_spark_master_without_workers(distcat, corpus, has_spark, tmp_path):
     }
     with spark_daemon("Master", port):
         done = distcat(
-            "induce", corpus, "--out", tmp_path, "--spark", f"spark://127.0.0.1:{port}", status=2, env=environment
+            "induce", corpus, "--out", tmp_path, "--spark", f"spark://127.0.0.1:{port}", status=1, env=environment
         )
     assert re.search(r"Waiting \d+ s for Spark: 0 of \d tasks done, 0 running", done.stderr)
     assert "Spark ran no task in 2 s" in done.stderr
@@ -95,12 +113,14 @@ def test_a_spark_master_without_workers(distcat, corpus, has_spark, tmp_path):
 
 @pytest.mark.cluster
 @pytest.mark.parametrize(
-    ("rest", "message"), [("/;token=hush", "cannot reach a Spark Connect"), ("/;hush", "the form")]
+    ("rest", "kind", "message"),
+    [("/;token=hush", DistcatError, "cannot reach a Spark Connect"), ("/;hush", UserError, "the form")],
 )
-def test_a_wrong_connect_url_is_not_repeated(corpus, connect_url, tmp_path, monkeypatch, rest, message):
+def test_a_wrong_connect_url_is_not_repeated(corpus, connect_url, tmp_path, monkeypatch, rest, kind, message):
     monkeypatch.setenv("DISTCAT_CLUSTER_PATIENCE", "0.5")
-    with pytest.raises(UserError, match=message) as error:
+    with pytest.raises(DistcatError, match=message) as error:
         induce(corpus, tmp_path, execution=Execution(spark=f"sc://127.0.0.1:{free_ports(1)[0]}{rest}"))
+    assert error.type is kind
     assert "hush" not in str(error.value)
 
 

@@ -115,6 +115,20 @@ def test_the_driver_has_no_object_for_each_piece_and_lost_pieces_are_made_again(
     assert list(merged) == [part * sum(range(50)) for part in range(1, 50)]
 
 
+@pytest.mark.parametrize("name", CLUSTERS[2:], indirect=True)
+def test_a_failed_job_leaves_no_task_on_a_connection_that_stays_open(engine, ray_address, corpus):
+    import ray
+
+    def task(item):
+        if not item:
+            raise UserError("a bad row")
+        time.sleep(600)
+
+    with pytest.raises(UserError), open_engines(Execution(ray=ray_address), Location.of(corpus)) as borrowing:
+        list(borrowing.tables.engine.map(task, range(20)))
+    assert ray.get(ray.remote(num_cpus=2)(lambda: "free").remote(), timeout=60) == "free"
+
+
 @pytest.mark.cluster
 def test_a_spark_parcel_that_was_changed_is_not_unpickled(has_spark, tmp_path):
     from distcat.engines.spark.transport import Parcel

@@ -68,7 +68,11 @@ class ActorPool:
         self._add = ray.remote(num_cpus=0)(_add)
         self.actors: list[Any] = []
         self._starting = dict(self._start() for _ in range(size))
-        ray.wait(list(self._starting), num_returns=size, timeout=_STRAGGLER_SECONDS)
+        try:
+            ray.wait(list(self._starting), num_returns=size, timeout=_STRAGGLER_SECONDS)
+        except BaseException:  # an interrupt
+            self.close()
+            raise
 
     def _start(self) -> tuple[Any, Any]:
         actor = ray.remote(num_cpus=1, scheduling_strategy="SPREAD")(ShardActor).remote([self._cache])

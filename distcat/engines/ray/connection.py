@@ -3,14 +3,18 @@
 import logging
 import os
 import secrets
+import signal
 import site
-from collections.abc import Iterator
+import sys
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from types import FrameType
 
 from distcat.engines.base import TrainingEngine
-from distcat.engines.remote import check_listening, patience, waiting, worker_check
+from distcat.engines.remote import check_listening, patience, raise_first, waiting, worker_check
 from distcat.errors import DistcatError, UserError
 from distcat.store.location import Location
 
@@ -46,7 +50,24 @@ def _token() -> dict[str, str]:
     return {"RAY_AUTH_TOKEN_PATH": str(file)} if file.exists() else {"RAY_AUTH_TOKEN": _PROCESS_TOKEN}
 
 
+def _keep_on_sigterm(handler: Callable[[int, FrameType | None], object], stack: ExitStack) -> None:
+    """Ray puts in a handler of its own, which prints a native stack trace and exits with status 15."""
+
+    def handle(number: int, frame: FrameType | None) -> None:
+        try:
+            handler(number, frame)
+        except SystemExit as leaving:
+            stack.callback(sys.exit, leaving.code)  # a wait of Ray's turns every status into 1
+            raise
+
+    signal.signal(signal.SIGTERM, handle)
+    stack.callback(signal.signal, signal.SIGTERM, handler)
+
+
 def _join(address: str, workers: int | None, stack: ExitStack) -> None:
+    if address.startswith(("http://", "https://")):
+        raise UserError("--ray takes the head's HOST:6379 or ray://HOST:10001; a dashboard's URL is for ray job submit")
+    on_sigterm = signal.getsignal(signal.SIGTERM)
     # Under `uv run`, Ray would upload the working folder and build a second environment.
     os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
     loopback_only = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
@@ -74,7 +95,11 @@ def _join(address: str, workers: int | None, stack: ExitStack) -> None:
                         if not attempts_left:
                             raise
         except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
-            raise UserError(f"cannot join Ray at {address}: {str(error).strip().splitlines()[0]}") from None
+            is_mistake = isinstance(error, ValueError) or type(error).__name__ == "AuthenticationError"
+            kind = UserError if is_mistake else DistcatError
+            raise kind(f"cannot join Ray at {address}: {str(error).strip().splitlines()[0]}") from None
+    if callable(on_sigterm) and threading.current_thread() is threading.main_thread():
+        _keep_on_sigterm(on_sigterm, stack)
     stack.callback(ray.shutdown)
 
 
@@ -87,17 +112,17 @@ def connect(address: str, shared: Location, workers: int | None, memory_bytes: i
         import ray
 
         from distcat.engines.ray.engine import RayEngine
-        from distcat.engines.ray.transport import last_line
+        from distcat.engines.ray.transport import cancel, last_line
 
         check = ray.remote(scheduling_strategy="SPREAD")(worker_check(shared))
         checks = [check.remote(node) for node in range(len(ray.nodes()))]
+        stack.callback(cancel, checks)
         with waiting(lambda: "Ray's first worker"):
             if not ray.wait(checks, timeout=patience())[0]:
-                raise UserError(f"Ray ran no task in {patience():g} s: check that the cluster has a free CPU")
+                raise DistcatError(f"Ray ran no task in {patience():g} s: check that the cluster has a free CPU")
         try:
             problems = ray.get(ray.wait(checks, num_returns=len(checks), timeout=10)[0])
         except ray.exceptions.RayError as error:
             raise DistcatError(f"Ray's workers could not run a task: {last_line(error)}") from None
-        if problem := next(filter(None, problems), None):
-            raise UserError(f"Ray's workers {problem}")
+        raise_first("Ray's workers", problems)
         yield stack.enter_context(closing(RayEngine(workers, memory_bytes)))

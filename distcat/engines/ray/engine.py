@@ -12,7 +12,7 @@ from ray.exceptions import RayError
 from distcat.engines.base import Item, Result
 from distcat.engines.ray.actors import ActorPool
 from distcat.engines.ray.shuffle import Shuffler
-from distcat.engines.ray.transport import fetch, last_line, pack, unpack
+from distcat.engines.ray.transport import cancel, fetch, last_line, pack, unpack
 from distcat.engines.remote import attempt, received, waiting
 from distcat.errors import DistcatError, StorageError
 from distcat.learn.model import Expectation, ShardPool
@@ -30,8 +30,13 @@ class RayEngine:
     def __init__(self, workers: int | None, memory_bytes: int) -> None:
         self._workers, self._memory_bytes = workers, memory_bytes
         self._run = ray.remote(retry_exceptions=[StorageError])(_run)
-        shuffler = Shuffler(self)
-        self.shuffle, self.close = shuffler.shuffle, shuffler.close
+        self._shuffler = Shuffler(self)
+        self.shuffle = self._shuffler.shuffle
+        self._unanswered: set[ray.ObjectRef] = set()  # kept here, since a traceback keeps a failed map from ending
+
+    def close(self) -> None:
+        cancel(self._unanswered)
+        self._shuffler.close()
 
     @property
     def _cores(self) -> int:
@@ -40,14 +45,23 @@ class RayEngine:
     def map(self, task: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
         """Enough tasks are pending to make an autoscaler add nodes, but too few for their results to pile up."""
         shared, done = ray.put(pack(task)), 0
-        unsent = (self._run.remote([shared], item) for item in items)
+        unsent = (self._submit(shared, item) for item in items)
         pending: deque[ray.ObjectRef] = deque()
         with waiting(lambda: f"Ray: {done:,} of {len(items):,} tasks done"):
             while done < len(items):
                 if done + len(pending) < len(items):
                     pending += islice(unsent, max(0, max(_LEAST_AHEAD, 4 * self._cores) - len(pending)))
-                yield _result(pending.popleft())
+                yield self._answer(pending.popleft())
                 done += 1
+
+    def _submit(self, task: ray.ObjectRef, item: object) -> ray.ObjectRef:
+        self._unanswered.add(reference := self._run.remote([task], item))
+        return reference
+
+    def _answer(self, reference: ray.ObjectRef) -> Any:
+        result = _result(reference)
+        self._unanswered.remove(reference)
+        return result
 
     @contextmanager
     def pool(self, expectation: Expectation, shards: Sequence[Location]) -> Iterator[ShardPool]:

@@ -2,6 +2,8 @@
 
 import pickle
 import time
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import ray
@@ -34,6 +36,17 @@ def fetch(reference: ray.ObjectRef) -> Any:
                 raise DistcatError(
                     f"the Ray cluster has had no CPUs for {patience():g} s; run again to resume"
                 ) from None
+
+
+def cancel(tasks: Iterable[ray.ObjectRef]) -> None:
+    """On a connection that stays open, they would go on taking CPUs and writing files after their job has ended."""
+    with suppress(Exception):  # a lost cluster must not hide the first error
+        tasks = list(tasks)
+        unfinished = ray.wait(tasks, num_returns=len(tasks), timeout=0, fetch_local=False)[1] if tasks else []
+        for task in unfinished:
+            ray.cancel(task, force=True)  # an interrupt would not reach a kernel, and could leave half an import
+        if unfinished:
+            ray.wait(unfinished, num_returns=len(unfinished), timeout=10, fetch_local=False)
 
 
 def last_line(error: Exception) -> str:

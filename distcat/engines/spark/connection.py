@@ -15,7 +15,7 @@ import pyspark
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
-from distcat.engines.remote import check_listening, patience, waiting, worker_check
+from distcat.engines.remote import check_listening, patience, raise_first, waiting, worker_check
 from distcat.engines.spark.engine import SparkEngine
 from distcat.engines.spark.frames import map_batches
 from distcat.engines.spark.transport import cause, collect, is_classic
@@ -53,7 +53,7 @@ def _start(master: str) -> SparkSession:
     except PySparkException as error:
         raise UserError(f"Spark did not start (it needs Java 17 or later): {str(error).splitlines()[0]}") from None
     except Exception as error:
-        raise UserError(f"cannot join Spark at {master}; check the address and port: {cause(error)}") from None
+        raise DistcatError(f"cannot join Spark at {master}; check the address and port: {cause(error)}") from None
 
 
 def _join(url: str) -> SparkSession:
@@ -70,7 +70,7 @@ def _join(url: str) -> SparkSession:
     except ValueError:
         raise UserError("a Spark Connect URL has the form sc://HOST:PORT or sc://HOST:PORT/;KEY=VALUE;...") from None
     except grpc.FutureTimeoutError:
-        raise UserError(f"cannot reach a Spark Connect server at {server.endpoint}") from None
+        raise DistcatError(f"cannot reach a Spark Connect server at {server.endpoint}") from None
     return session.SparkSession(server)
 
 
@@ -101,12 +101,12 @@ def check_shared(session: SparkSession, shared: Location) -> None:
     except DistcatError:
         if not overdue.is_set():
             raise
-        raise UserError(f"Spark ran no task in {patience():g} s: check that it has workers with room") from None
+        advice = "check that a worker has room for spark.executor.cores and spark.executor.memory"
+        raise DistcatError(f"Spark ran no task in {patience():g} s: {advice}") from None
     finally:
         ended.set()
         remove_tag(tag)
-    if problem := next(filter(None, (row.problem for row in problems)), None):
-        raise UserError(f"Spark's executors {problem}")
+    raise_first("Spark's executors", (row.problem for row in problems))
 
 
 @contextmanager
