@@ -1,4 +1,5 @@
 # For `ray job submit --runtime-env conf/ray-runtime-env.yaml`, where the nodes do not have distcat installed.
+# The nodes' Python needs pip, which `uv venv` leaves out unless it is given --seed.
 # First put the wheel beside the entry point: uv build --wheel && cp dist/*.whl jobs
 # Do not build straight into jobs: uv leaves a .gitignore there, and Ray would then upload nothing.
 working_dir: jobs

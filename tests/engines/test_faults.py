@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -7,7 +8,9 @@ import sys
 import pytest
 
 from distcat.store.run import Run
+from tests.conftest import ROOT
 from tests.engines.corpus import OPTIONS, lexicon, write_corpus
+from tests.servers import BIN
 
 MOMENTS = {
     "counting": r"/counts/\w+/_done",
@@ -50,6 +53,38 @@ def test_an_interrupted_run_fails_tidily(corpus, tmp_path, name):
     assert not Run(tmp_path).numbers()
     assert not list((tmp_path / "running").iterdir())
     assert json.loads(next((tmp_path / "runs").iterdir()).read_text())["outcome"] == "failed"
+
+
+TERMINATED_WHILE_WAITING = """
+import os, signal, sys, time
+from distcat import Execution
+from distcat.engines.execution import open_engines
+from distcat.store.location import Location
+
+signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+with open_engines(Execution(ray=sys.argv[1]), Location.of(sys.argv[2])) as engines:
+    list(engines.tables.engine.map(lambda pid: os.kill(pid, signal.SIGTERM) or time.sleep(600), [os.getpid()]))
+"""
+
+
+@pytest.mark.cluster
+def test_ray_leaves_the_drivers_way_of_terminating(corpus, ray_address):
+    command = [sys.executable, "-c", TERMINATED_WHILE_WAITING, ray_address, corpus]
+    done = subprocess.run(command, capture_output=True, text=True, check=False, timeout=120)
+    assert done.returncode == 143, done.stderr
+    assert "SIGTERM" not in done.stderr
+
+
+@pytest.mark.cluster
+def test_the_nightly_script_passes_on_the_ray_jobs_log_format_and_status(ray_cluster, corpus, tmp_path):
+    (tmp_path / "spark-submit").symlink_to(shutil.which("true"))  # test_hosts.py submits that half
+    environment = os.environ | {"PATH": f"{tmp_path}:{BIN}:{os.environ['PATH']}", "DISTCAT_LOG_FORMAT": "json"}
+    environment |= {"CORPUS": str(corpus), "RUN": str(tmp_path / "run"), "SPARK_MASTER": "local"}
+    environment |= {"RAY_DASHBOARD": ray_cluster[1]}
+    command = [ROOT / "jobs/nightly.sh", "--classes", "many"]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False, timeout=120)
+    assert done.returncode == 2, done.stdout + done.stderr
+    assert '"event": "end", "message": "Invalid value for \'--classes\'' in done.stdout
 
 
 @pytest.mark.cluster

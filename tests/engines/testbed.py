@@ -37,10 +37,8 @@ _DAEMONS = {  # the driver's, the port that it opens last, a worker's, and what 
         "Ray runtime started",
     ),
 }
-# What a site would change in conf/spark-defaults.conf: the workers' size, and here a cluster that starts small.
+# What a site would change in conf/spark-defaults.conf: the driver's size, and here a cluster that starts small.
 _SPARK_SITE = """
-spark.executor.cores 1
-spark.executor.memory 1g
 spark.driver.memory 1g
 spark.dynamicAllocation.enabled true
 spark.dynamicAllocation.shuffleTracking.enabled true
