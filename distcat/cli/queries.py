@@ -103,11 +103,11 @@ def sql(
 
     table = run_query(_opened(run, version), query)
     if as_json:
-        print_json(_for_json(python_values(table)))
+        print_json(_for_json(python_values(table.to_struct_array())))
     elif not sys.stdout.isatty():
         write_output(tsv_lines(table.column_names, table.to_batches()))
     else:
-        print_table(table.column_names, (list(row.values()) for row in python_values(table[:_MOST_ROWS_ON_SCREEN])))
+        print_table(table.column_names, zip(*map(python_values, table[:_MOST_ROWS_ON_SCREEN].columns), strict=True))
         if len(table) > _MOST_ROWS_ON_SCREEN:
             say(f"These are the first {_MOST_ROWS_ON_SCREEN:,} of {len(table):,} rows; a file or a pipe gets them all.")
 

@@ -43,9 +43,22 @@ def conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
                 values.validate()
                 return values
         # Arrow casts nothing to nulls, and spoils a list of them.
-        return pa.array(table[field.name].to_pylist(), field.type)
+        return pa.array(list(map(_exact, table[field.name])), field.type)
 
     return pa.table(list(map(column, schema)), schema=schema)
+
+
+def _exact(value: pa.Scalar) -> object:
+    """As Python holds it, but with nanoseconds as their count: Arrow needs pandas to convert them."""
+    if value.is_valid and isinstance(value, pa.StructScalar):
+        return {name: _exact(own) for name, own in value.items()}
+    if value.is_valid and isinstance(value, pa.ListScalar):
+        return list(map(_exact, value.values))
+    return value.value if has_nanoseconds(value.type) else value.as_py()
+
+
+def has_nanoseconds(kind: pa.DataType) -> bool:
+    return getattr(kind, "unit", None) == "ns"
 
 
 def taken(table: pa.Table, rows: Ints) -> pa.Table:

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from distcat.errors import UserError
+from distcat.io.schemas import has_nanoseconds, retyped
 from distcat.progress import notice
 from distcat.text.sentences import STRING, as_lines, text
 
@@ -41,10 +42,11 @@ def _cells(column: pa.Array) -> tuple[pa.Array, int]:
     return pc.if_else(pc.match_substring_regex(cells, _NEEDS_QUOTES), quoted, cells), is_formula.true_count
 
 
-def python_values(values: pa.Array | pa.Table) -> list[Any]:
-    """SQL has dates and times that Python lacks, such as infinity."""
+def python_values(values: pa.Array | pa.ChunkedArray) -> list[Any]:
+    """SQL has dates and times that Python lacks, such as infinity. Those with nanoseconds become text."""
     try:
-        return values.to_pylist()
+        kind = retyped(values.type, lambda own: STRING if has_nanoseconds(own) else own)
+        return (values if kind == values.type else values.cast(kind)).to_pylist()
     except (OverflowError, ValueError):
         raise UserError("a date or time in the result is out of range for printing; cast it with ::varchar") from None
 

@@ -1,6 +1,7 @@
 """A mistake in a command or its surroundings gets a message."""
 
 import gzip
+import json
 import subprocess
 import sys
 from importlib.metadata import version
@@ -33,6 +34,13 @@ def test_the_release_is_printed(distcat):
 )
 def test_a_message_and_no_traceback(distcat, tmp_path, arguments, message):
     assert message in distcat(*arguments, status=2, input="", cwd=tmp_path).stderr
+
+
+def test_sql_prints_nanoseconds(distcat):
+    time = "2020-01-01 00:00:00.123456789"
+    query = f"select timestamp_ns '{time}' a, [a] b"
+    assert distcat("sql", RUN, query).stdout == f'a\tb\n{time}\t"[""{time}""]"\n'
+    assert json.loads(distcat("sql", RUN, query, "--json").stdout) == [{"a": time, "b": [time]}]
 
 
 @pytest.mark.parametrize("kind", ["alignment", "segmentation", "dependency"])

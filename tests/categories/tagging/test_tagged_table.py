@@ -89,6 +89,19 @@ def test_a_slice_is_converted():
     ]
 
 
+def test_nanoseconds_outlast_a_list_of_nulls(distcat, tmp_path):
+    """Through the command, which runs without the pandas that Arrow would lean on."""
+    own = {"at": pa.timestamp("ns", "Asia/Kolkata"), "none": pa.list_(pa.null()), "took": pa.list_(pa.duration("ns"))}
+    own |= {"by": pa.map_(pa.string(), pa.time64("ns"))}
+    row = {"at": 1_700_000_000_123_456_789, "none": [None, None], "took": [1, None], "by": [("k", 7)]}
+    for name, more in (("a", {}), ("b", {"note": pa.string()})):
+        pq.write_table(pa.table({"text": ["a"], "c": pa.array([row], pa.struct(own | more))}), tmp_path / f"{name}.pq")
+    distcat("tag", STORED / "categories", "a.pq", "b.pq", "--input-format", "parquet", "--out", "out", cwd=tmp_path)
+    found = pq.read_table(tmp_path / "out")["c"].combine_chunks()
+    for name, kind in own.items():
+        assert found.field(name).equals(pa.array([row[name]] * 2, kind))
+
+
 def test_no_part_has_a_hidden_name(tmp_path):
     files = [saved(tmp_path, name, "a") for name in ("_c.txt", ".d.txt")]
     tag_corpus(load(STORED / "categories"), files, tmp_path / "out")
