@@ -1,7 +1,7 @@
 """Reading a version's word vectors, a batch at a time."""
 
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -35,8 +35,11 @@ def nearest(version: Version, word: str, limit: int) -> dict[str, float] | None:
     if (place := pc.index(words, word).as_py()) < 0:
         return None
     matrices = map(_matrix, vector_batches(version, ("vector",)))
-    earlier = list(islice(matrices, place // _BATCH + 1))  # few, since frequent words come first
-    own = earlier[-1][place % _BATCH]
+    earlier = [next(matrices)]  # few, since frequent words come first
+    while place >= len(earlier[-1]):
+        place -= len(earlier[-1])
+        earlier.append(next(matrices))
+    own = earlier[-1][place]
     scores = np.concatenate([matrix @ own for matrix in chain(earlier, matrices)])
     best = np.argsort(-scores, kind="stable")[: limit + 1]
     found = zip(words.take(best).to_pylist(), scores[best].tolist(), strict=True)

@@ -92,7 +92,9 @@ def test_gensim_loads_the_vectors(grown_run, tmp_path):
     assert np.allclose(loaded.vectors, [stored[word] for word in loaded.index_to_key])
 
 
-def test_similar_words_have_the_highest_cosines(grown_run):
+@pytest.mark.parametrize("batch", [2, 1000])
+def test_similar_words_have_the_highest_cosines(grown_run, monkeypatch, batch):
+    monkeypatch.setattr("distcat.categories.lexicon.vectors._BATCH", batch)
     vectors = stored_vectors(grown_run)
     cosines = sorted((vector @ vectors["dog"] for word, vector in vectors.items() if word != "dog"), reverse=True)
     found = Lexicon(grown_run).similar("dog", 4)
