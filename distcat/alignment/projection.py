@@ -17,6 +17,7 @@ from distcat.arrays import Ints, rows_of
 from distcat.categories.answers.records import Record, sentence_digests
 from distcat.categories.answers.teacher import Answer, Teacher
 from distcat.categories.tagger import Tagger
+from distcat.categories.tagging.unseen import warn_if_mostly_unseen
 from distcat.categories.universal.tags import TAGS
 from distcat.engines.execution import Execution
 from distcat.errors import BadRowError, UserError
@@ -177,3 +178,4 @@ def _check_side(block: Bitext, side: int, tagger: Tagger) -> None:
             f"{tagger.version.run.folder} knows {known[1 - side]:.0%} of the {SIDES[1 - side]} side's tokens and only "
             f"{known[side]:.0%} of the {SIDES[side]} side's; give the side in its language as --onto"
         )
+    warn_if_mostly_unseen(round((1 - known[side]) * len(block[side].ids)), len(block[side].ids))

@@ -101,6 +101,12 @@ def test_tags_come_from_a_run_and_cross_either_way(files, run, toy_run, tmp_path
     assert [answer["holds"] for answer in Teacher(run).answers()] == [False, True]
 
 
+def test_a_bitext_without_the_runs_language_gets_a_warning(files, run, tmp_path):
+    (other := tmp_path / "yy.txt").write_text("".join(" ".join(one).upper() + "\n" for one in toy_sentences(PAIRS)))
+    with pytest.warns(UserWarning, match="may differ from the corpus in language"):
+        project(run, files / "en.conllu", other)
+
+
 @pytest.mark.parametrize(
     ("treebank", "message"),
     [
