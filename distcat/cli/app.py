@@ -5,9 +5,10 @@ from dataclasses import is_dataclass
 from enum import StrEnum
 from functools import wraps
 from inspect import Parameter, signature
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 import distcat
 from distcat.cli import common, json_lines, queries
@@ -45,11 +46,30 @@ def _own_options(
     """Typer reads the options that come before a command from this signature."""
 
 
+def _plain(parameters: list[Any]) -> list[Any]:
+    """Typer's help would show a switch as `--quiet <bool>`, though it takes no value."""
+    for parameter in parameters:
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    return parameters
+
+
+class _Command(TyperCommand):
+    def get_params(self, context: Any) -> list[Any]:
+        return _plain(super().get_params(context))
+
+
+class _Group(TyperGroup):
+    def get_params(self, context: Any) -> list[Any]:
+        return _plain(super().get_params(context))
+
+
 def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
     """If the arguments start with a command, it has only that one, since Typer prepares all that it has."""
     app = typer.Typer(
         help="Learn the grammar of unlabelled text, in any language.",
         epilog="New here? Run distcat demo. For a command's options, run distcat COMMAND --help.",
+        cls=_Group,
         callback=_own_options,
         add_completion=False,
         context_settings={"help_option_names": ["--help", "-h"]},
@@ -60,7 +80,7 @@ def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
     commands = [(task, command) for task in TASKS for module in modules for command in module.COMMANDS.get(task, ())]
     chosen = [(task, command) for task, command in commands if command.__name__ in arguments[:1]]
     for task, command in chosen or commands:
-        app.command(rich_help_panel=task)(_with_groups_spread(command))
+        app.command(cls=_Command, rich_help_panel=task)(_with_groups_spread(command))
     return app
 
 
@@ -79,7 +99,9 @@ def _with_groups_spread(command: Callable[..., None]) -> Callable[..., None]:
         try:
             command(**given)
         except NoRunError as error:
-            if "run" not in given:
+            from distcat.store.location import Location
+
+            if "run" not in given or not str(error).startswith(f"{Location.of(str(given['run']))} is "):
                 raise
             raise NoRunError(f"{error}; `{command.__name__}` takes first the folder that --out made") from None
 

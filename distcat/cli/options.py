@@ -88,10 +88,12 @@ class FileInput:
     text_column: Annotated[str | None, _option(_INPUT, "--text-column", "The column or key that holds the text.")] = (
         None
     )
-    tier: Annotated[list[str] | None, _option(_INPUT, "--tier", "Of ELAN, FLEx, Toolbox or CHAT: tx, 'tx@*'.")] = None
-    members: Annotated[list[str] | None, _option(_INPUT, "--members", "The files to read in an archive: '*.txt'.")] = (
-        None
-    )
+    tier: Annotated[
+        list[str] | None, _option(_INPUT, "--tier", "Of ELAN, FLEx, Toolbox or CHAT: tx, 'tx@*'.", metavar="NAME")
+    ] = None
+    members: Annotated[
+        list[str] | None, _option(_INPUT, "--members", "The files to read in an archive: '*.txt'.", metavar="GLOB")
+    ] = None
 
     def settings(self) -> dict[str, object]:
         chosen = {"input.column": self.text_column, "input.tier": self.tier, "input.members": self.members}
@@ -100,9 +102,9 @@ class FileInput:
 
 @dataclass(frozen=True)
 class CorpusInput(FileInput):
-    where: Annotated[list[str] | None, _option(_INPUT, "--where", "Keep some rows or partitions: lang=en, day>=7.")] = (
-        None
-    )
+    where: Annotated[
+        list[str] | None, _option(_INPUT, "--where", "Keep some rows or partitions: lang=en, day>=7.", metavar="TEST")
+    ] = None
     skip_bad_rows: Annotated[bool, _option(_INPUT, "--skip-bad-rows", "Set unreadable rows aside, and go on.")] = False
 
     def settings(self) -> dict[str, object]:

@@ -205,5 +205,6 @@ class Job:
                 work=sorted(self.used),
             )
             keep_ledger(self.version, decision.own, decision.asked, decision.stamps)
-        notice(f"Published version {self.version.number} in {self.run.folder}.")
+        if not self.run.folder.is_scratch:  # which is about to go
+            notice(f"Published version {self.version.number} in {self.run.folder}.")
         self.summary.outcome = "published"

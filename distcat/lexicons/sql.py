@@ -32,7 +32,10 @@ def run_query(version: Version, query: str) -> pa.Table:
                 raise UserError("the query gives no table; the lexicon can be read, not changed")
             return pa.table(result.select("*"))  # selecting gives columns of the same name distinct ones
         except (duckdb.Error, pa.ArrowException, OSError) as error:
-            raise UserError(" ".join(str(error).split("\n\n")[0].split())) from None
+            reason = " ".join(str(error).split("\n\n")[0].split())
+            if reason.startswith("Catalog Error: Table with name"):  # DuckDB would suggest one of its own
+                reason = f"{reason.partition(' Did you mean')[0]} This model's tables are: {', '.join(tables)}."
+            raise UserError(reason) from None
 
 
 def _scannable(lexicon: Location, scratch: Path) -> ds.Dataset:

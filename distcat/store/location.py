@@ -32,6 +32,7 @@ _FOLDER_SUFFIX = "_$folder$"  # of the empty object by which older Hadoop and EM
 _PART_BYTES = 5 << 20  # the least that S3 takes for a part of an upload
 _CHECKSUM = "sha256"
 _MOST_RIVALS = 30  # writes by others that one replacement outlasts
+_SCRATCH = "distcat-scratch-"
 _PAGE = 1000  # names in one answer to a listing
 
 
@@ -280,11 +281,15 @@ class Location:
         content = _json_bytes(value)
         return self._put_if(content, None) or self.read() == content  # a retry can meet its own first attempt
 
+    @property
+    def is_scratch(self) -> bool:
+        return f"/{_SCRATCH}" in self.url
+
     @staticmethod
     @contextmanager
     def scratch() -> Iterator[Path]:
         """A path on this machine, for content too large for memory, until the block ends."""
-        with TemporaryDirectory(prefix="distcat-", ignore_cleanup_errors=True) as folder, explained(folder):
+        with TemporaryDirectory(prefix=_SCRATCH, ignore_cleanup_errors=True) as folder, explained(folder):
             try:
                 yield Path(folder, "content")
             except BaseException:

@@ -76,6 +76,8 @@ def test_an_old_parser_shows_the_categories_of_its_time(folder, tmp_path):
         *((f"{name} prose.txt run", f"`{name}` takes first the folder") for name in ("tag", "teach", "evaluate")),
         ("lookup dog run", "`lookup` takes first the folder"),
         ("prune prose.txt", "`prune` takes first the folder"),
+        ("project run corpus.txt --tags run --aligner absent", "absent is n[^;]*$"),
+        ("sql own from/**/transitions", "This model's tables are: lexicon"),
         ("parse prose.txt --model run", "name a run folder of `parse`"),
         ("segment prose.txt --out run", "holds word categories, from `induce`"),
         ("parse prose.txt --out tiny", "for 45 categories; give more text"),
@@ -86,6 +88,16 @@ def test_an_old_parser_shows_the_categories_of_its_time(folder, tmp_path):
 def test_a_mistake_gets_advice(command, line, advice):
     with pytest.raises(UserError, match=advice):
         command(line)
+
+
+@pytest.mark.parametrize("line", ["--help", "align --help"])
+def test_help_shows_no_value_for_a_switch(command, line):
+    assert "--help" in (shown := command(line)) and "bool" not in shown.lower() and "list[" not in shown
+
+
+def test_a_temporary_folder_is_not_announced(command, caplog):
+    induce("corpus.txt", classes=CLASSES, config="fast")
+    assert "Lexicon:" in caplog.text and "Published" not in caplog.text
 
 
 @pytest.mark.parametrize(
