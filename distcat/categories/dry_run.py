@@ -100,7 +100,7 @@ def _plan(request: Request, sources: list[Source], run: Run, force: bool) -> Pla
         start = f"may start from the categories of version {parent.number}, unless most frequent words are new"
         if request.fresh or lineage.obstacle(parent, chosen, digest(request.seeds)):
             start = "would cluster afresh"
-        elif decision.corpus and not (anew or decision.damaged) and may_top_up(request, parent, decision.corpus.tokens):
+        elif decision.corpus and decision.may_amend and may_top_up(request, parent, decision.corpus.tokens):
             start = f"would top up version {parent.number}, if text was only added"
         limit = "" if chosen.max_drift is None or force else ", if the drift is within its limit"
         reading = f"Would read {len(due)} of {len(sources)} files"

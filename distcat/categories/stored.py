@@ -8,8 +8,10 @@ from pydantic import BaseModel, Field
 
 from distcat.arrays import Array, Floats, Int64s
 from distcat.categories.universal.tags import likeliest
+from distcat.errors import DamagedFileError
 from distcat.store.run import Facts, Version
 from distcat.store.tables import read_table
+from distcat.store.work import Step
 from distcat.text.sentences import numbers
 from distcat.text.settings import StoredText
 
@@ -68,6 +70,14 @@ def stored_pairs(version: Version) -> Int64s:
     pairs = np.zeros((classes + 1, classes + 1), np.int64)
     pairs[tuple(numbers(table[side].fill_null(classes)) for side in ("source", "target"))] = numbers(table["count"])
     return pairs
+
+
+def stored_counts(version: Version) -> tuple[Step, list[str]]:
+    """The step that has its vocabulary and bigrams, and the word at which each of their parts but the first begins."""
+    table = version.run.folder / CategoryFacts.of(version).tables["vocabulary"]
+    if not (counted := Step(table.parent).stored()):
+        raise DamagedFileError(table.url, "it is missing; run induce again to redo it")
+    return Step(table.parent), counted["cuts"]
 
 
 class Curve(BaseModel):

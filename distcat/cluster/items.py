@@ -28,7 +28,7 @@ class Items:
         return len(self.words) + len(self.pools)
 
     def of(self, words: pa.Array) -> Int32s:
-        """The item of each word. The sentence boundary comes after all the items."""
+        """Each word's item. The boundary comes after all the items, as does a new word if none is a pool."""
         items = places_among(words, self.words)
         items[numbers(pc.binary_length(words)) == 0] = len(self)
         others = words.filter(items < 0)

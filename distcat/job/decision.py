@@ -33,6 +33,7 @@ class Decision:
     asked: str
     stamps: str
     damaged: set[Step]
+    may_amend: bool = False  # whether the parent's files and work are all sound, and no fresh start is due
 
 
 def request_of(settings: ReadingSettings, text: int, other: str) -> str:
@@ -69,7 +70,7 @@ def decide(
         if asked == undone != own:
             return Decision("unchanged", corpus, own, asked, stamps, damaged)
     check_corpus(corpus, parent, force, settings.input.where)
-    return Decision("learn", corpus, asked, asked, stamps, damaged)
+    return Decision("learn", corpus, asked, asked, stamps, damaged, can_stand and not damaged)
 
 
 def _is_whole(version: Version) -> bool:

@@ -56,6 +56,7 @@ class Job:
     sources: list[Source] = field(default_factory=list)  # files, even if the input was a stream
     summary: Summary = field(default_factory=Summary)
     used: set[str] = field(default_factory=set)  # the names of its steps
+    redone: set[str] = field(default_factory=set)  # the files of its work that it found damaged on reading them
     decision: Decision | None = None
     corpus: Sharded | None = None
     version: Version | None = None  # the result, unless it stopped after `until`

@@ -127,7 +127,6 @@ def _resumable() -> Iterator[None]:
 
 
 def _redoing_damaged_work(job: Job, steps: Callable[[Job], None]) -> None:
-    redone: set[str] = set()
     while True:
         try:
             with suppress(UnchangedError):
@@ -138,10 +137,10 @@ def _redoing_damaged_work(job: Job, steps: Callable[[Job], None]) -> None:
             job.summary.outcome = "stopped"
             return
         except DamagedFileError as error:
-            if error.url in redone or not (step := job.run.work.owner(Location(error.url))):
+            if error.url in job.redone or not (step := job.run.work.owner(Location(error.url))):
                 raise
             warn(f"{error}. Redoing it.")
-            redone.add(error.url)
+            job.redone.add(error.url)
             step.reopen()
 
 

@@ -1,31 +1,27 @@
 """Making a Parquet file from the row groups of others without decoding them: their pages end to end, and one footer.
 
-Arrow cannot move a row group, so the footer is rewritten here. It is in Thrift's compact protocol, and the numbers of
-its fields are those of parquet.thrift.
+Arrow cannot move a row group, so the footer is rewritten here. The numbers of its fields are parquet.thrift's.
 """
 
-import io
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import chain, pairwise
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from distcat.errors import DamagedFileError
 from distcat.store.location import Location, checksum_of
-from distcat.store.tables import encoded, open_table
+from distcat.store.tables import encoded, open_table, write_groups
+from distcat.store.thrift import STRUCT, Struct, parsed, serialised
 
 _MAGIC = b"PAR1"
-_TRUE, _FALSE, _I16, _I32, _I64, _BINARY, _LIST, _STRUCT = 1, 2, 4, 5, 6, 8, 9, 12
 _ROWS, _ROW_GROUPS = 3, 4  # of the footer
 _COLUMNS, _GROUP_ROWS, _GROUP_OFFSET, _ORDINAL = 1, 3, 5, 7  # of a row group
 _CHUNK_OFFSET, _CHUNK_FACTS = 2, 3  # of a column chunk
 _CHUNK_BYTES, _PAGE_OFFSETS = 7, (9, 10, 11)  # of its facts
 
-Struct = dict[int, list[Any]]  # each field's type and value
 Piece = tuple[pa.NativeFile, Struct]  # a file, and one of its row groups
 
 
@@ -62,6 +58,9 @@ def patch(
     Returns the number of rows written.
     """
     with open_table(source) as table, source.open() as file:
+        if not table.num_row_groups:
+            write_groups(target, [merge(table.read(use_threads=False), rows)], **options)
+            return len(rows)
         firsts = [_first_key(table, group) for group in range(1, table.num_row_groups)]
         keys = rows[0].to_pylist()
         shares = pairwise([0, *(bisect_left(keys, first) for first in firsts), len(rows)])
@@ -86,7 +85,7 @@ def _first_key(table: pq.ParquetFile, group: int) -> str:
 
 def _footer(file: pa.NativeFile) -> Struct:
     size = int.from_bytes(_between(file, file.size() - 8, 4), "little")
-    return _read(io.BytesIO(_between(file, file.size() - 8 - size, size)), _STRUCT)
+    return parsed(_between(file, file.size() - 8 - size, size))
 
 
 def _between(file: pa.NativeFile, start: int, size: int) -> bytes:
@@ -106,11 +105,11 @@ def _write(target: Location, footer: Struct, pieces: Iterable[Piece]) -> int:
             for file, group in (piece for piece in pieces if piece[1][_GROUP_ROWS][1]):
                 chunks = [chunk[_CHUNK_FACTS][1] for chunk in group[_COLUMNS][1][1]]
                 start = min(offset[1] for offset in map(chunks[0].get, _PAGE_OFFSETS) if offset and offset[1])
-                groups.append(_serialised(_moved(group, whole.tell() - start)))
+                groups.append(serialised(_moved(group, whole.tell() - start)))
                 whole.write(_between(file, start, sum(chunk[_CHUNK_BYTES][1] for chunk in chunks)))
                 rows += group[_GROUP_ROWS][1]
-            footer[_ROWS][1], footer[_ROW_GROUPS][1] = rows, (_STRUCT, groups)
-            whole.write((content := _serialised(footer)) + len(content).to_bytes(4, "little") + _MAGIC)
+            footer[_ROWS][1], footer[_ROW_GROUPS][1] = rows, (STRUCT, groups)
+            whole.write((content := serialised(footer)) + len(content).to_bytes(4, "little") + _MAGIC)
         target.write(scratch)
     return rows
 
@@ -123,53 +122,3 @@ def _moved(group: Struct, shift: int) -> Struct:
         offset[1] += shift if offset[1] else 0  # 0 stands for none
     group.pop(_ORDINAL, None)  # only encryption needs it
     return group
-
-
-def _read_varint(file: io.BytesIO) -> int:
-    value = bits = 0
-    while (byte := file.read(1)[0]) & 0x80:
-        value, bits = value | (byte & 0x7F) << bits, bits + 7
-    return value | byte << bits
-
-
-def _read(file: io.BytesIO, kind: int) -> Any:
-    if kind in (_I16, _I32, _I64):
-        return (zigzag := _read_varint(file)) >> 1 ^ -(zigzag & 1)
-    if kind == _BINARY:
-        return file.read(_read_varint(file))
-    if kind == _LIST:
-        size, inner = divmod(file.read(1)[0], 16)
-        return inner, [_read(file, inner) for _ in range(size if size < 15 else _read_varint(file))]
-    if kind == _STRUCT:
-        fields, number = Struct(), 0
-        while header := file.read(1)[0]:
-            step, inner = divmod(header, 16)
-            number = number + step if step else _read(file, _I16)
-            fields[number] = [inner, b"" if inner in (_TRUE, _FALSE) else _read(file, inner)]
-        return fields
-    return file.read(8 if kind == 7 else 1)  # a double, or else a byte or a list's Boolean
-
-
-def _varint(value: int) -> bytes:
-    content = bytearray()
-    while value > 0x7F:
-        content.append(value & 0x7F | 0x80)
-        value >>= 7
-    return bytes([*content, value])
-
-
-def _serialised(value: Any, kind: int = _STRUCT) -> bytes:
-    if isinstance(value, bytes):  # a string, or what needs no more encoding
-        return _varint(len(value)) + value if kind == _BINARY else value
-    if kind == _LIST:
-        inner, items = value
-        header = bytes([len(items) << 4 | inner]) if len(items) < 15 else bytes([0xF0 | inner]) + _varint(len(items))
-        return header + b"".join(_serialised(item, inner) for item in items)
-    if kind == _STRUCT:
-        parts, last = [], 0
-        for number, (inner, field) in value.items():
-            step, last = number - last, number
-            header = bytes([step << 4 | inner]) if 0 < step < 16 else bytes([inner]) + _serialised(number, _I16)
-            parts += [header, _serialised(field, inner)]
-        return b"".join([*parts, b"\0"])
-    return _varint(value << 1 ^ value >> 63)

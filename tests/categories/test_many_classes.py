@@ -8,6 +8,7 @@ import distcat
 from distcat import Execution
 from distcat.categories.dry_run import plan_induction
 from distcat.categories.steps import embedding, exchanging, ranking
+from distcat.categories.top_up import additions, placing, running
 from distcat.store.run import LEXICON, VECTORS, Run
 
 SETTINGS = {"classes": 128, "head.words": 600, "train.rounds": 1, "cluster.vectors": 48, "cluster.sweeps": 2}
@@ -88,6 +89,25 @@ def test_a_rerun_keeps_the_numbers_as_the_dry_run_says(text, run, tmp_path, dime
     facts = distcat.induce(texts, out, settings=settings).version.manifest.facts
     assert facts["carried_on"] == facts["exchanges"] == carries_on
     assert facts["drift"] < (10 if carries_on else 70)
+
+
+def test_words_that_a_top_up_placed_may_move_in_the_next_whole_run(text, run, tmp_path, monkeypatch):
+    monkeypatch.setattr(additions, "LEAST_TOKENS", 0)
+    monkeypatch.setattr(placing, "nearness", lambda profiles, centres, _: np.ones((profiles.rows, len(centres))))
+    out, settings = shutil.copytree(run, tmp_path / "run"), SETTINGS | {"top_up": 5}
+    lines = [line for line in text.read_text().splitlines(True) if " w0 " in line]
+    (more := tmp_path / "b.txt").write_text("".join(lines).replace(" w0 ", " new "))
+    with monkeypatch.context() as untrained:  # so that its spelling alone places it, wrongly
+        untrained.setattr(running, "train_newcomers", lambda *own: own[4][np.flatnonzero(own[5])])
+        assert distcat.induce([text, more], out, settings=settings).version.manifest.facts["topped_up"]
+
+    def kin():
+        category = dict(zip(*tables(out)[0].select(["word", "category"]).to_pydict().values(), strict=True))
+        return {int(word[1:]) // 40 for word, own in category.items() if own == category["new"] and word != "new"}
+
+    assert 0 not in kin()
+    distcat.induce([text, more], out, settings=SETTINGS | {"top_up": 0})
+    assert 0 in kin()
 
 
 def test_damaged_blocks_are_redone(text, run, tmp_path):

@@ -11,6 +11,7 @@ import distcat
 from distcat import Lexicon, UserError
 from distcat.categories.decoder import Decoder
 from distcat.categories.hmm.newcomers import Newcomers
+from distcat.categories.lexicon.contexts import Contexts
 from distcat.categories.steps import attaching, counting
 from distcat.categories.stored import CategoryFacts, stored_pairs
 from distcat.categories.top_up import additions
@@ -70,7 +71,7 @@ def folder(base, tmp_path):
 @pytest.mark.parametrize("names", [("b.txt", "c.txt"), ("a.txt", "a.txt")])
 def test_counts_equal_a_plain_count_and_old_words_stay(base, folder, names):
     for name, lines in zip(names, (FIRST, SECOND), strict=True):
-        write(folder / "corpus" / name, lines)
+        write(folder / "corpus" / name, ["", *lines])
         tokens = rerun(folder)
     assert tokens == len(" ".join(FIRST + SECOND).split())
     sentences, run = SENTENCES + [line.split() for line in FIRST + SECOND], folder / "run"
@@ -86,6 +87,7 @@ def test_counts_equal_a_plain_count_and_old_words_stay(base, folder, names):
     assert [(word, row["count"]) for word, row in new.items()] == sorted(words.items())
     assert all(new[word] | {"count": row["count"]} == row for word, row in old.items())
     assert (version.facts.words, version.facts.tokens) == (len(words), words.total())
+    assert version.facts.sentences == len(sentences)
     assert (version.manifest.facts["bigrams"], version.facts.drift) == (len(pairs), 0)
     for row in Lexicon(run).classes():
         own = [entry["count"] for entry in new.values() if entry["category"] == row["category"]]
@@ -157,6 +159,44 @@ def test_lost_work_is_redone_and_the_model_stays(folder):
     assert Lexicon(folder / "run").similar("freshous")[0]["category"] == similar["category"]
     write(folder / "corpus/c.txt", SECOND)
     assert not rerun(folder)
+
+
+@pytest.mark.parametrize("name", ["model", "transitions", "universal"])
+def test_a_damaged_model_is_learnt_again(folder, name):
+    Run(folder / "run").version().file(f"{name}.parquet").write(b"junk")
+    write(folder / "corpus/b.txt", FIRST)
+    with pytest.warns(distcat.DistcatWarning, match="must be learnt again"):
+        assert "top up" not in distcat.plan_induction(folder / "corpus", folder / "run", settings=SETTINGS).outlook
+        assert not rerun(folder)
+    assert "newtion" in rows(folder)
+
+
+@pytest.mark.parametrize("lost", ["counts/*/bigrams/*0.parquet", "counts/*/_done.json", "shards/*/shard-00000.parquet"])
+def test_damage_that_no_ledger_shows_makes_the_run_a_whole_one(folder, lost):
+    (folder / "run/ledger.json").unlink()  # nor has a rollback one
+    for file in (folder / "run/work").glob(lost):
+        file.unlink()
+    write(folder / "corpus/a.txt", FIRST)
+    with pytest.warns(distcat.DistcatWarning, match="Redoing it"):
+        assert not rerun(folder)
+    assert "newtion" in rows(folder)
+
+
+def test_new_words_where_no_word_was_pooled(base, tmp_path):
+    shutil.copytree(base / "corpus", tmp_path / "corpus")
+    run, settings = tmp_path / "run", {"head.words": 60_000, "train.rounds": 0}
+    rerun(tmp_path, settings=settings)
+    for name in "bc":
+        write(tmp_path / f"corpus/{name}.txt", ["the freshous newtion saw a dog .", "qa qb qc"])
+        assert rerun(tmp_path, settings=settings)
+    band = Contexts.added(Run(run).version()).read(0, 0)
+    assert (band.words.to_pylist(), band.counts.tolist()) == (["freshous", "newtion", "qa", "qb", "qc"], [2] * 5)
+    assert [side.toarray()[:, -1].tolist() for side in band.neighbours] == [[0, 0, 2, 0, 0], [0, 0, 0, 0, 2]]
+    assert Lexicon(run).similar("qb") == []
+    shutil.rmtree(run / "work")
+    with pytest.warns(distcat.DistcatWarning, match="damaged or gone"):
+        rerun(tmp_path, settings=settings)
+    assert Lexicon(run).similar("qb")
 
 
 def test_until_and_rollback(folder):

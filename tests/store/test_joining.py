@@ -2,7 +2,7 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from distcat.errors import DamagedFileError
@@ -46,6 +46,7 @@ def test_a_damaged_part_is_named(tmp_path, damage):
 
 
 @given(st.sets(st.integers(0, 99)), st.sets(st.integers(0, 99)), st.sampled_from([5, 5000]), st.booleans())
+@example(set(), {1}, 5, True)
 def test_a_patched_file_has_the_rows_of_both(tmp_path_factory, old, new, length, has_statistics):
     """Parquet keeps no statistics for a word of 5,000 letters."""
 
@@ -59,6 +60,7 @@ def test_a_patched_file_has_the_rows_of_both(tmp_path_factory, old, new, length,
 
     folder, new, decoded = tmp_path_factory.mktemp("patch"), new - old, []
     pq.write_table(table(old), folder / "old", 7, write_statistics=has_statistics, write_page_checksum=True)
-    assert patch(Location.of(folder / "old"), Location.of(folder / "new"), table(new), merge) == len(old | new)
+    assert patch(Location.of(folder / "old"), Location.of(folder / "same"), table([]), merge) == len(old)
+    assert patch(Location.of(folder / "same"), Location.of(folder / "new"), table(new), merge) == len(old | new)
     assert pq.read_table(folder / "new", page_checksum_verification=True) == table(old | new)
-    assert all(map(len, decoded))
+    assert all(map(len, decoded)) or not old

@@ -10,10 +10,9 @@ import scipy.sparse as sp
 
 from distcat.arrays import Ints, rows_of
 from distcat.categories.lexicon.contexts import Contexts
-from distcat.categories.stored import HEAD, CategoryFacts
+from distcat.categories.stored import HEAD, CategoryFacts, stored_counts
 from distcat.cluster.membership import from_labels
 from distcat.cluster.profiles import Sides
-from distcat.errors import DamagedFileError
 from distcat.store.run import Version
 from distcat.store.tables import read_arrays
 from distcat.store.work import Step
@@ -29,10 +28,8 @@ class Profiles:
         facts, shortlist = CategoryFacts.of(version), read_arrays(version.file(HEAD))
         self.words, self._classes, size = shortlist["words"], facts.classes, len(shortlist["words"])
         self.counts, self.categories = shortlist["counts"][:size], shortlist["categories"][:size]
-        step, counts = Step(version.run.work.folder / facts.contexts.step), facts.tables["vocabulary"]
-        if not (counted := Step((version.run.folder / counts).parent).stored()):
-            raise DamagedFileError((version.run.folder / counts).url, "it is missing; run induce again to redo it")
-        self._cuts, self._added = counted["cuts"], Contexts.added(version)
+        step = Step(version.run.work.folder / facts.contexts.step)
+        self._cuts, self._added = stored_counts(version)[1], Contexts.added(version)
         self._contexts = Contexts(step, range(len(self._cuts) + 1), facts.stage_ends)
 
         bigrams = self._bigrams = read_arrays(step.arrays_file())["bigrams"]

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from distcat.categories.lexicon.contexts import Contexts
@@ -20,8 +21,8 @@ from distcat.engines.base import tracked
 from distcat.job.job import Job
 from distcat.store.tables import Arrays, write_arrays
 from distcat.store.work import Step
-from distcat.text.bigrams import Counts, add_counts, gathering
-from distcat.text.sentences import STRING, in_order
+from distcat.text.bigrams import BOUNDARY, Counts, add_counts, gathering
+from distcat.text.sentences import STRING, in_order, numbers, text
 
 _SHORTLIST_BLOCKS = 4  # the shortlist's rows are dealt out in turn, and each block keeps its share of the cap
 
@@ -66,9 +67,10 @@ def _merge(contexts: Contexts, words: int, size: int, cap: int, part: int, piece
 
     left, (own, right) = add_counts(lefts()), found
     bands, counts = np.searchsorted(contexts.ends, own, side="right"), right.sum(axis=1)
+    is_word = numbers(pc.not_equal(left.rows, text(BOUNDARY)))  # one that a top-up brought may fit no item
 
     def write(band: int) -> None:
-        rows = np.flatnonzero((bands == band) & (own < size))
+        rows = np.flatnonzero((bands == band) & is_word)
         sides = Sides(left.matrix, right).take(rows)
         if band == contexts.tail:  # scored in floating point, where the order of the terms matters
             sides = Sides(*(side.sorted_indices() for side in sides))

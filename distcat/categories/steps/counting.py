@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from math import ceil
 from typing import ClassVar
@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from distcat.arrays import Int64s
 from distcat.categories.settings import CategorySettings
-from distcat.categories.stored import ROWS_PER_GROUP
+from distcat.categories.stored import ROWS_PER_GROUP, stored_counts
 from distcat.engines.base import tracked
 from distcat.errors import UserError
 from distcat.io.blocks import Block
@@ -22,6 +22,7 @@ from distcat.job.job import Job
 from distcat.job.sharding import Shard, Sharded, spread
 from distcat.store.joining import patch
 from distcat.store.location import Location
+from distcat.store.run import Version
 from distcat.store.tables import read_arrays, read_table, write_arrays, write_groups, write_table
 from distcat.store.work import Step
 from distcat.text.bigrams import BOUNDARY, Counts, add_counts, count_bigrams
@@ -165,6 +166,13 @@ def _merge(counted: Counted, part: int, pieces: Iterable[Counts]) -> tuple[int, 
     return len(vocabulary), counts.matrix.nnz
 
 
+def _counted(job: Job, corpus: Sharded, step: Step, compute: Callable[[], object]) -> Counted:
+    counted = Counted(step, step, corpus.tokens, **step.result(compute))
+    sentences = sum(one.facts["sentences"] for one in corpus.shards)
+    job.summary.counts |= {"sentences": sentences, "words": counted.words, "bigrams": counted.pairs}
+    return counted
+
+
 def count(job: Job, corpus: Sharded, settings: CategorySettings) -> Counted:
     step, shard_bytes = job.step("counts", corpus.steps), settings.input.shard_bytes
 
@@ -176,9 +184,7 @@ def count(job: Job, corpus: Sharded, settings: CategorySettings) -> Counted:
         words, pairs = map(sum, zip(*tracked("Counting", merged, sizes, "tokens"), strict=True))
         return {"cuts": counted.cuts, "words": words, "pairs": pairs}
 
-    counted = Counted(step, step, corpus.tokens, **step.result(compute))
-    sentences = sum(one.facts["sentences"] for one in corpus.shards)
-    job.summary.counts |= {"sentences": sentences, "words": counted.words, "bigrams": counted.pairs}
+    counted = _counted(job, corpus, step, compute)
     if counted.words < settings.classes:
         problem = f"the corpus has too few distinct words ({counted.words:,}) for {settings.classes:,} categories"
         raise UserError(f"{problem}; give more text, or ask for fewer with --classes")
@@ -208,18 +214,15 @@ def _merge_added(old: Counted, new: Counted, part: int, pieces: Iterable[Counts]
     )
 
 
-def add_to_counts(job: Job, tables: dict[str, str], shard: Location) -> Counted:
-    """An earlier version's `tables`, with the counts of one more shard."""
-    before = Step((job.run.folder / tables["bigrams"]).parent)
+def add_to_counts(job: Job, corpus: Sharded, parent: Version, shard: Location) -> Counted:
+    """The parent's tables, with the counts of a shard of the sentences that it lacks."""
+    before, cuts = stored_counts(parent)
     step = job.step("counts", before, job.run.work.owner(shard))
 
     def compute() -> object:
-        old = Counted(before, before, 0, before.stored()["cuts"])
-        split, merge = (
-            partial(_split_added, pa.array(old.cuts, STRING)),
-            partial(_merge_added, old, replace(old, stored=step)),
-        )
+        old, new = (Counted(own, own, 0, cuts) for own in (before, step))
+        split, merge = partial(_split_added, pa.array(cuts, STRING)), partial(_merge_added, old, new)
         words, pairs = map(sum, zip(*job.engines.tables.shuffle(split, merge, [shard], len(old.parts)), strict=True))
-        return {"cuts": old.cuts, "words": words, "pairs": pairs}
+        return {"cuts": cuts, "words": words, "pairs": pairs}
 
-    return Counted(step, step, 0, **step.result(compute))
+    return _counted(job, corpus, step, compute)

@@ -16,6 +16,7 @@ from distcat.categories.steps.embedding import Vectors
 from distcat.categories.steps.ranking import SLICES, Ranked
 from distcat.categories.steps.shortlisting import Gathered
 from distcat.categories.steps.staging import Staged
+from distcat.categories.stored import CategoryFacts
 from distcat.cluster import full_exchange as full
 from distcat.cluster.full_exchange import Block, Frozen, Int8s, Moves, Table
 from distcat.cluster.membership import best_of
@@ -23,7 +24,7 @@ from distcat.engines.base import BatchEngine, tracked
 from distcat.job.job import Job
 from distcat.progress import activity
 from distcat.store.location import Location
-from distcat.store.run import LEXICON, Version
+from distcat.store.run import LEXICON, VECTORS, Version
 from distcat.store.tables import Arrays, read_arrays, read_batches, write_arrays
 from distcat.store.work import Step
 from distcat.text.bigrams import BOUNDARY
@@ -172,13 +173,15 @@ class _Exchange:
 def _inherited(parent: Version, ranked: Ranked) -> tuple[Int32s, Bools]:
     """The parent's category of each word, or -1, and whether its count has changed.
 
-    Counts are compared on a fixed scale, so that a word that grows a little every night also has its turn.
+    Counts are compared on a fixed scale, so that a word that grows a little every night also has its turn. A top-up
+    gives none, so they are those of the last whole run, which its vectors keep.
     """
     labels, counts = np.full(len(ranked), -1, np.int32), np.zeros(len(ranked))
-    for rows in read_batches(parent.verified(LEXICON), ["word", "count", "category"]):
-        is_ranked = (ranks := ranked.of(rows["word"])) >= 0
-        labels[ranks[is_ranked]] = numbers(rows["category"])[is_ranked]
-        counts[ranks[is_ranked]] = numbers(rows["count"])[is_ranked]
+    counted = VECTORS if CategoryFacts.of(parent).topped_up else LEXICON
+    for file, column, values in ((LEXICON, "category", labels), (counted, "count", counts)):
+        for rows in read_batches(parent.verified(file), ["word", column]):
+            is_ranked = (ranks := ranked.of(rows["word"])) >= 0
+            values[ranks[is_ranked]] = numbers(rows[column])[is_ranked]
     before, now = (np.floor(np.log1p(own) / np.log(_COUNT_STEP)) for own in (counts, ranked.true_counts))
     return labels, before != now
 

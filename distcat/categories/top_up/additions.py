@@ -35,7 +35,7 @@ def may_top_up(request: Request, parent: Version, tokens: int) -> bool:
         return False
     if facts.topped_up and not facts.contexts.added:  # its work was redone, and no longer sets the added words apart
         return False
-    if request.fresh or UNIVERSAL not in parent.manifest.files or request.supersedes(parent):
+    if request.fresh or UNIVERSAL not in parent.manifest.files:
         return False
     before = type(settings).model_validate(parent.manifest.settings)
     is_asked_again = before.model_dump(exclude=_UNSHAPING) == settings.model_dump(exclude=_UNSHAPING)

@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+import pyarrow as pa
 import scipy.sparse as sp
 
 from distcat.arrays import Bools, Int32s, Int64s, Ints, rows_of, take_rows
@@ -38,17 +39,25 @@ def gather_added(step: Step, bigrams: Counts, is_new: Bools, items: Items, earli
         if earlier:
             band = earlier.read(0, 0)
             is_added |= places_among(bigrams.rows, band.words) >= 0
-            parts.append((band.words, band.neighbours))
+            parts.append(_as_counts(band.words, band.neighbours, band.counts))
+        own = items.of(bigrams.rows)
+        own[1:][own[1:] == len(items)] = width  # where no item is a pool, a new neighbour tells nothing
         sides = Sides(bigrams.matrix.T.tocsr(), bigrams.matrix).take(np.flatnonzero(is_added))
-        parts.append((bigrams.rows.filter(is_added), sides.over(gathering(items.of(bigrams.rows), width).T.tocsr())))
-        both = add_counts(Counts(words, None, sp.hstack(own, format="csr")) for words, own in parts)
-        left, right, rows = both.matrix[:, :width], both.matrix[:, width:], np.arange(len(both.rows))
-        stored = {"words": both.rows, "items": rows, "counts": right.sum(axis=1), "left": left, "right": right}
+        by_item = sides.over(gathering(own, width + 1)[:width].T.tocsr())
+        both = add_counts([*parts, _as_counts(bigrams.rows.filter(is_added), by_item, sides.right.sum(axis=1))])
+        left, right, rows = both.matrix[:, :width], both.matrix[:, width:-1], np.arange(len(both.rows))
+        counts = both.matrix[:, -1:].sum(axis=1)
+        stored = {"words": both.rows, "items": rows, "counts": counts, "left": left, "right": right}
         write_arrays(contexts.file(0, 0), stored)
         return len(rows)
 
     step.result(compute)
     return contexts
+
+
+def _as_counts(words: pa.Array, neighbours: Sides, counts: Ints) -> Counts:
+    """Side by side, to be summed by word."""
+    return Counts(words, None, sp.hstack([*neighbours, sp.csr_array(counts[:, None])], format="csr"))
 
 
 def _sides(pairs: Int64s) -> Sides:

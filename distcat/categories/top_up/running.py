@@ -32,7 +32,7 @@ from distcat.text.settings import TextSettings
 def top_up(job: Job, corpus: Sharded, request: Request, text: TextSettings) -> bool:
     """Publish the parent's model with the added text's counts and new words. False if the run must be a whole one."""
     parent, settings = job.parent, request.settings
-    is_sound = parent and parent.number == job.last and job.decision and not job.decision.damaged
+    is_sound = job.decision and job.decision.may_amend and not job.redone
     if not (parent and is_sound and may_top_up(request, parent, corpus.tokens)):
         return False
     before = CategoryFacts.of(parent)
@@ -49,9 +49,8 @@ def top_up(job: Job, corpus: Sharded, request: Request, text: TextSettings) -> b
     notice(f"Topping up version {parent.number} with {len(added.ids):,} tokens; its words keep their categories.")
 
     with job.phase("counts"):
-        counted, bigrams = add_to_counts(job, before.tables, additions.shard("added")), count_bigrams(evidence)
-        excess = before.excess_tokens + len(added.ids) - len(evidence.ids)
-        job.summary.counts |= {"words": counted.words, "bigrams": counted.pairs, "excess_tokens": excess}
+        counted, bigrams = add_to_counts(job, corpus, parent, additions.shard("added")), count_bigrams(evidence)
+        job.summary.counts["excess_tokens"] = before.excess_tokens + len(added.ids) - len(evidence.ids)
     with job.phase("head"):
         step = job.step("contexts", additions.step, parent.manifest.files, before.contexts)
         contexts = gather_added(step, bigrams, is_new, stored_items(parent), Contexts.added(parent))
