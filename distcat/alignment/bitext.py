@@ -23,7 +23,7 @@ from distcat.io.settings import InputSettings
 from distcat.io.source import PathLike, Source
 from distcat.io.sources import find_sources
 from distcat.io.streams import batched, token_array
-from distcat.text.forms import normalise
+from distcat.text.forms import normalise, without_byte_order_marks
 from distcat.text.sentences import STRING, Sentences, numbers, split_on_spaces, text
 from distcat.text.settings import TextSettings
 
@@ -188,7 +188,7 @@ def _separated_lines(chunks: Iterable[Chunk], reading: Reading) -> Iterator[Bite
 
 def _column(column: pa.Array, lines: Ints, reject: Reject) -> Sentences:
     if column.type == STRING:
-        return within_limits(_split(pc.replace_substring(column, "\ufeff", ""), lines, reject), lines, reject)
+        return within_limits(_split(without_byte_order_marks(column), lines, reject), lines, reject)
     sentences = Sentences.from_lists(column)
     if len(sentences.ids) == len(column.values):
         return within_limits(sentences, lines, reject)

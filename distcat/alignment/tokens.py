@@ -29,6 +29,7 @@ from distcat.io.sources import find_sources
 from distcat.io.streams import batched, text_array
 from distcat.job.migration import warn_of_new_formats
 from distcat.store.run import Version
+from distcat.text.forms import without_byte_order_marks
 from distcat.text.judging import plainly_raw
 from distcat.text.sentences import Sentences, split_on_spaces
 from distcat.text.settings import TextSettings
@@ -93,7 +94,7 @@ def read_pairs(pairs: Iterable[Pair], tokenizer: BitextTokenizer, batch_size: in
         # A list of two strings is more likely the tokens of one side.
         raw = {row: pair for row, pair in enumerate(sides) if isinstance(pair, tuple) and _are_two_texts(pair)}
         if raw:
-            texts = text_array([text.replace("\ufeff", "") for pair in raw.values() for text in pair])
+            texts = without_byte_order_marks(text_array([text for pair in raw.values() for text in pair]))
             lists = _split(split_on_spaces(texts), tokenizer).to_lists()
             for row, *pair in zip(raw, lists[::2], lists[1::2], strict=True):
                 batch[row] = pair

@@ -23,6 +23,7 @@ from distcat.segmentation.symbols import WORD_END, Passage, Stretches, SymbolFor
 from distcat.settings import Overrides, check_choice, load_settings
 from distcat.store.run import LEXICON, Facts
 from distcat.store.tables import read_arrays, read_table
+from distcat.text.forms import without_byte_order_marks
 from distcat.text.sentences import STRING, Sentences, joined, split_on_spaces, text
 
 MODEL = "model.parquet"
@@ -59,7 +60,8 @@ class Segmenter(SegmentingModel):
 
     def segment(self, lines: Iterable[str]) -> list[list[str]]:
         """The words of each line."""
-        plain = [line.replace("\n", " ") + "\n" for line in text_array(list(items_of(lines))).to_pylist()]
+        texts = without_byte_order_marks(text_array(list(items_of(lines))))
+        plain = [line.replace("\n", " ") + "\n" for line in texts.to_pylist()]
         stretches = self.symbols.stretches([Passage("".join(plain), np.arange(len(plain) + 1) + 1)])
         found, ends = list[str](), [0]
         for some in stretches:

@@ -19,6 +19,11 @@ def normal_forms(words: pa.Array, settings: TextSettings) -> pa.Array:
     return words if content_of(words).isascii() else pc.utf8_normalize(words, "NFC")
 
 
+def without_byte_order_marks(texts: pa.Array) -> pa.Array:
+    """A file that Python opens as UTF-8 keeps its own, and files joined with `cat` have them in the middle too."""
+    return pc.replace_substring(texts, "\ufeff", "") if b"\xef\xbb\xbf" in content_of(texts) else texts
+
+
 def content_of(strings: pa.Array) -> bytes:
     """Of a slice, that of the whole array."""
     return bytes(strings.buffers()[2] or b"")

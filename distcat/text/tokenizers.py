@@ -13,7 +13,7 @@ from distcat.compiled import interpreted
 from distcat.errors import UserError
 from distcat.text import legacy
 from distcat.text.boundaries import split_sentences
-from distcat.text.forms import content_of
+from distcat.text.forms import content_of, without_byte_order_marks
 from distcat.text.judging import choose_tokenizer
 from distcat.text.offsets import sentence_texts
 from distcat.text.sentences import STRING, Sentences, filled, numbers, split_on_spaces
@@ -93,7 +93,7 @@ def tokenise(column: pa.Array, settings: TextSettings) -> tuple[Sentences, Ints]
         return _each_by_itself(texts, settings)
     content = content_of(texts)
     if "\ufeff".encode() in content or b"\r" in content:
-        texts = pc.replace_substring(texts, "\ufeff", "")
+        texts = without_byte_order_marks(texts)
         texts = pc.replace_substring(pc.replace_substring(texts, "\r\n", "\n"), "\r", "\n")
     elif settings.tokenizer == "whitespace" and b"\n" not in content and type(settings) is TextSettings:
         return split_on_spaces(texts), np.ones(len(texts), int)  # the usual case, in one pass

@@ -102,6 +102,12 @@ def test_a_stream_is_not_one_string(learnt):
         distcat.load(learnt[1] / "run").pipe("the dog")
 
 
+def test_a_byte_order_mark_is_no_word_or_morph(small_runs):
+    morphology = distcat.load(ROOT / "tests/stored/morphs.zip")
+    for call in (distcat.load(small_runs["segmentation"]), morphology, morphology.analyse):
+        assert call("\ufeffthedog \ufeffsaw") == call("thedog saw")
+
+
 def test_an_aligner_takes_raw_text(small_runs):
     aligner, tokens = distcat.load(small_runs["alignment"]), (["the", "dog", "."], ["THE", "DOG", "."])
     pairs = ["the dog . ||| THE DOG .", tokens, ("\ufeffthe  dog .", "THE\tDOG .\n")]

@@ -25,6 +25,7 @@ from distcat.settings import Overrides, check_choice, load_settings
 from distcat.store.run import LEXICON
 from distcat.store.tables import read_arrays, read_table
 from distcat.text.characters import pattern
+from distcat.text.forms import without_byte_order_marks
 from distcat.text.memo import Memo
 from distcat.text.sentences import STRING, Sentences, as_lines, joined, numbers, split_on_spaces
 
@@ -57,11 +58,11 @@ class Morphology(SegmentingModel):
 
     def segment(self, lines: Iterable[str]) -> list[list[str]]:
         """The morphs of each word or line. A number or a punctuation mark is an item of its own."""
-        return self.tokens(text_array(list(items_of(lines)))).to_lists()
+        return self.tokens(without_byte_order_marks(text_array(list(items_of(lines))))).to_lists()
 
     def analyse(self, line: str) -> list[tuple[str, str | None]]:
         """Each morph with its kind: prefix, stem or suffix, or None for what is no word."""
-        morphs, kinds = self.tokens_and_kinds(split_on_spaces(text_array([line])))
+        morphs, kinds = self.tokens_and_kinds(split_on_spaces(without_byte_order_marks(text_array([line]))))
         return list(zip(morphs.tokens().to_pylist(), kinds.to_pylist(), strict=True))
 
     def segment_files(
