@@ -45,6 +45,10 @@ def worded(message: str) -> str:
     return message if _is_command else _OPTION.sub(argument, _SET.sub(r'settings={"\1": "\2"}', message))
 
 
+def several(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * int(number != 1)}"
+
+
 class DistcatWarning(UserWarning):
     """The job went on, but left something out or did something that the user may not expect."""
 

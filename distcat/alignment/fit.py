@@ -21,7 +21,7 @@ from distcat.alignment.settings import AlignmentSettings, BitextSettings, Bitext
 from distcat.alignment.tokens import raw_side, stored_tokenizer, tokenised
 from distcat.arguments import checked
 from distcat.engines.execution import Execution
-from distcat.errors import UserError
+from distcat.errors import UserError, several
 from distcat.io.pairs import read_pairs
 from distcat.io.pieces import Piece, Reading
 from distcat.io.source import PathLike
@@ -151,9 +151,8 @@ def _learn(dictionary: Dictionary, settings: AlignmentSettings, is_parallel: boo
     new = new_text(job, corpus, shaping) if settings.carry_on else None
     if new and job.parent:
         earlier = AlignerFacts.of(job.parent)
-        notice(
-            f"Carrying on from version {job.parent.number}, with {corpus.sentences - earlier.sentences:,} new pairs."
-        )
+        added = several(corpus.sentences - earlier.sentences, "new pair")
+        notice(f"Carrying on from version {job.parent.number}, with {added}.")
         identity, afresh = [corpus.steps, job.parent.manifest.files], earlier.learnt_afresh
     else:
         identity, afresh = [corpus.steps], corpus.tokens

@@ -10,7 +10,7 @@ from distcat.categories.steps.counting import WordShards
 from distcat.categories.tagger import Tagger
 from distcat.categories.top_up.additions import may_top_up
 from distcat.engines.local import LocalEngine
-from distcat.errors import UserError
+from distcat.errors import UserError, several
 from distcat.io.copies import store_pipe
 from distcat.io.source import PathLike, Source
 from distcat.io.sources import find_sources
@@ -103,7 +103,7 @@ def _plan(request: Request, sources: list[Source], run: Run, force: bool) -> Pla
         elif decision.corpus and decision.may_amend and may_top_up(request, parent, decision.corpus.tokens):
             start = f"would top up version {parent.number}, if text was only added"
         limit = "" if chosen.max_drift is None or force else ", if the drift is within its limit"
-        reading = f"Would read {len(due)} of {len(sources)} files"
+        reading = f"Would read {len(due)} of {several(len(sources), 'file')}"
         outlook = {
             "unchanged": f"Nothing to do: version {parent.number} is up to date.",
             "restore": f"Would redo the damaged work of version {parent.number}, and keep its model.",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from distcat.arrays import Ints
-from distcat.errors import UserError
+from distcat.errors import UserError, several
 from distcat.io.blocks import Records
 from distcat.io.columns import text_columns
 from distcat.io.pieces import Reading
@@ -21,7 +21,7 @@ class Layout(NamedTuple):
     has_header: bool
 
     def misfit(self, width: int) -> str:
-        return f"the first row has {len(self.names)} column{'s' * (len(self.names) > 1)}, and this has {width}"
+        return f"the first row has {several(len(self.names), 'column')}, and this has {width}"
 
     def records(self, rows: pa.Array, lines: Ints, keep_all: bool) -> Records:
         """Of rows that are lists of cells."""

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from distcat.arrays import rows_of
-from distcat.errors import UserError
+from distcat.errors import UserError, several
 from distcat.io.archives import parts
 from distcat.io.blocks import LONGEST_TOKEN, TOKEN_TOO_LONG, Block, Records, block_of, chosen_records
 from distcat.io.conllu import Conllu
@@ -93,4 +93,4 @@ def report_skipped(reading: Reading) -> None:
     for line, reason in reading.bad_rows:
         notice(f"Skipped {reading.piece.source.label}, line {line}: {reason}")
     if reading.bad_rows:
-        warn(f"Skipped {len(reading.bad_rows):,} bad rows of {reading.piece.source.label} in all.")
+        warn(f"Skipped {several(len(reading.bad_rows), 'bad row')} of {reading.piece.source.label} in all.")

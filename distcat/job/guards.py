@@ -7,7 +7,7 @@ from contextlib import suppress
 import pyarrow as pa
 
 from distcat.errors import DamagedFileError, UserError
-from distcat.job.sharding import Sharded
+from distcat.job.sharding import Sharded, first_of
 from distcat.store.run import Version
 from distcat.store.tables import read_table
 
@@ -26,7 +26,7 @@ def check_corpus(corpus: Sharded, parent: Version | None, force: bool, where: Se
     if corpus.tokens < _LEAST_SHARE_KEPT * (before := parent.facts.tokens if parent else 0):
         raise UserError(f"the corpus has shrunk from {before:,} to {corpus.tokens:,} tokens; --force accepts that")
     if problem := lost_rows(corpus, parent):
-        raise UserError(f"{problem}; --force accepts that. First: {corpus.first_bad_row}")
+        raise UserError(f"{problem}; --force accepts that. First: {first_of(corpus.bad_rows)}")
 
 
 def lost_rows(corpus: Sharded, parent: Version | None) -> str | None:

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 
 from distcat.engines.execution import Engines
+from distcat.errors import several
 from distcat.io.settings import InputSettings, ReadingSettings
 from distcat.io.source import Source
 from distcat.job.decision import Decision, decide
 from distcat.job.guards import INPUTS
-from distcat.job.sharding import Sharded, ShardFormat, make_shards, plan_shards
+from distcat.job.sharding import Sharded, ShardFormat, first_of, make_shards, plan_shards
 from distcat.learn.model import Model
 from distcat.learn.settings import TrainingSettings
 from distcat.learn.trainers import Training, train
@@ -107,7 +108,7 @@ class Job:
                 step.remove()
             if decision.corpus and (bad := len(decision.corpus.bad_rows)):
                 listed = " in the version's bad-rows.parquet" * (decision.verdict == "learn")
-                warn(f"Set {bad:,} bad rows aside{listed}. First: {decision.corpus.first_bad_row}")
+                warn(f"Set {several(bad, 'bad row')} aside{listed}. First: {first_of(decision.corpus.bad_rows)}")
             if decision.verdict != "learn":
                 for shard in self.corpus.locations if self.corpus and format.is_ordered else ():
                     read_shard(shard)  # a damaged one must be redone now

@@ -62,6 +62,10 @@ BAD_ROWS = pa.schema({"file": pa.string(), "line": pa.int64(), "reason": pa.stri
 _FILES = pa.schema({"file": pa.string(), "name": pa.string(), "rows": pa.int64(), "bad_rows": pa.int64()})
 
 
+def first_of(bad_rows: pa.Table) -> str:
+    return "{file}, line {line}: {reason}".format_map(bad_rows[:1].to_pylist()[0])
+
+
 def spread(units: float, few: int = 16) -> int:
     """How many tasks share so many units of work on one side of a shuffle.
 
@@ -88,10 +92,6 @@ class Sharded:
     files: pa.Table  # the rows of each piece
     bad_rows: pa.Table
     tokenizers: frozenset[str] = frozenset()  # those that its files were judged to need
-
-    @property
-    def first_bad_row(self) -> str:
-        return "{file}, line {line}: {reason}".format_map(self.bad_rows[:1].to_pylist()[0])
 
     @property
     def locations(self) -> list[Location]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from distcat.arrays import Float64s, offsets_of
-from distcat.errors import DistcatError
+from distcat.errors import DistcatError, several
 from distcat.learn.distribution import Distribution
 from distcat.learn.lbfgs import MEMORY, Minimiser, Point
 from distcat.learn.model import UNIT, Differentiable, Model, ShardPool
@@ -136,7 +136,7 @@ def train(
                 checkpoints.append(len(objectives) - 1, state | {"objectives": objectives}, keep=needed)
             advance(1)
 
-    done = f"{len(objectives)} round{'s' * (len(objectives) != 1)}"
+    done = several(len(objectives), "round")
     if not model.converges:
         ending, words = "planned", f"finished its {done}"
     elif _has_converged(objectives, settings):

@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from distcat.errors import UserError
+from distcat.errors import UserError, several
 from distcat.io.schemas import has_nanoseconds, retyped
 from distcat.progress import notice
 from distcat.text.sentences import STRING, as_lines, text
@@ -25,7 +25,7 @@ def tsv_lines(header: list[str], batches: Iterable[pa.RecordBatch]) -> Iterator[
         guarded += sum(counts)
         yield tabbed(columns)
     if guarded:
-        cells = f"{guarded:,} cell{'s' * (guarded > 1)}"
+        cells = several(guarded, "cell")
         notice(f"An apostrophe now starts {cells} that a spreadsheet would take for a formula.")
 
 

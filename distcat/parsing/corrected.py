@@ -16,14 +16,14 @@ from distcat.categories.answers.overlay import Overlay
 from distcat.categories.answers.reading import Given
 from distcat.categories.tagger import Tagger
 from distcat.categories.universal.tags import TAGS
-from distcat.errors import UserError
+from distcat.errors import UserError, several
 from distcat.io.archives import parts
 from distcat.io.conllu import Conllu
 from distcat.io.formats import formats
 from distcat.io.pieces import Reading
 from distcat.io.readers import read_conllu
 from distcat.job.job import Job
-from distcat.job.sharding import plan_steps, read_packs
+from distcat.job.sharding import first_of, plan_steps, read_packs
 from distcat.parsing.model.corrections import Corrections, keys_of
 from distcat.parsing.model.grammar import LONGEST_SENTENCE
 from distcat.parsing.model.relations import RELATIONS, UNLEARNT
@@ -83,11 +83,7 @@ def read_trees(job: Job, column: str) -> Corrected:
     task = partial(_read_pack, column)
     packs, bad = read_packs("Reading trees", lambda: job.engines.check().tables, plan, job.reading, task)
     if len(bad):
-        warn(
-            "Took no tree from {:,} bad rows. First: {file}, line {line}: {reason}".format(
-                len(bad), **bad.to_pylist()[0]
-            )
-        )
+        warn(f"Took no tree from {several(len(bad), 'bad row')}. First: {first_of(bad)}")
     trees = [Tree(*tree) for pack in packs for tree in pack["trees"]]
     if not trees:
         raise UserError("--use-trees needs CoNLL-U in which some words have a HEAD, and the input has none")
@@ -98,7 +94,7 @@ def read_trees(job: Job, column: str) -> Corrected:
     firsts = np.unique(keys_of(Sentences.of([tree.words for tree in trees])), return_index=True)[1]
     if odd := sorted({own.partition(":")[0] for tree in trees for own in tree.relations} - {*RELATIONS, *UNLEARNT}):
         warn(f"Only the given trees will have these relations, which are not universal ones: {' '.join(odd[:20])}")
-    notice(f"Taking the trees of {len(firsts):,} sentences as right.")
+    notice(f"Taking the trees of {several(len(firsts), 'sentence')} as right.")
     job.summary.counts["given_trees"] = len(firsts)
     is_all_tagged = len(able) == len(job.sources) and all(pack["is_all_tagged"] for pack in packs)
     return Corrected([trees[row] for row in firsts], is_all_tagged)

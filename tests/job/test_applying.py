@@ -79,7 +79,7 @@ def test_heads_count_from_the_start_of_their_row(small_runs, tmp_path):
     parser = distcat.parse(toy_sentences(40), categories=small_runs["categories"], settings={"train.rounds": 2})
     texts = [" ".join(first) + "\n" + " ".join(second), "a " * (LONGEST_SENTENCE + 1)]
     file = write_rows(tmp_path / "a.jsonl", [{"id": id, "text": text} for id, text in enumerate(texts)])
-    with pytest.warns(DistcatWarning, match="Set 1 bad rows aside"):
+    with pytest.warns(DistcatWarning, match="Set 1 bad row aside"):
         distcat.parse_corpus(parser, file, tmp_path / "T", {"input.skip_bad_rows": True})
     both, long = rows_in(tmp_path / "T")
     assert both["heads"] == parser(first) + [head and head + len(first) for head in parser(second)]

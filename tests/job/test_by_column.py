@@ -134,7 +134,7 @@ def test_partitions_need_no_split_and_the_command_fails_last(capfd, tmp_path):
     table = capfd.readouterr().out.splitlines()
     assert [line.split()[:2] for line in table[1:]] == [["lang=b", "1"], ["lang=a", "failed"]]
     assert not list(tmp_path.glob("runs/work/*"))
-    with pytest.warns(DistcatWarning, match="no model for lang=a, so 2 tokens have _"):
+    with pytest.warns(DistcatWarning, match="no model for lang=a, so 2 tokens got _"):
         printed = command(capfd, "tag", tmp_path / "runs", tmp_path / "in")
     assert printed == "one/_ word/_\n" + command(capfd, "tag", tmp_path / "runs/lang=b", tmp_path / "in/lang=b")
     (tmp_path / "loose.txt").write_text("a\n")
@@ -166,7 +166,7 @@ def test_each_row_is_tagged_by_its_own_model(learnt, capfd, tmp_path):
     file = write_rows(tmp_path / "a.parquet", [row | {"language": row["lang"], "lang": "en"} for row in rows])
     printed = command(capfd, "tag", learnt, file, "--by", "language", "--format", "ids")
     assert printed.splitlines() == [" ".join(map(str, own or "__")) for own in expected]
-    with pytest.warns(DistcatWarning, match="no model for language=xx, so 1 rows"):
+    with pytest.warns(DistcatWarning, match="no model for language=xx, so 1 row got"):
         command(capfd, "tag", learnt, file, "--by", "language", "--out", tmp_path / "T")
     assert [row["categories"] for row in rows_in(tmp_path / "T")] == expected
     for part in pq.read_table(tmp_path / "T/_parts").to_pylist():

@@ -7,6 +7,7 @@ from typer import Argument, Option
 import distcat
 from distcat.cli import options
 from distcat.cli.console import print_json, print_table, say, write_output
+from distcat.errors import several
 
 if TYPE_CHECKING:
     from distcat.categories.answers.teacher import Answer
@@ -58,7 +59,7 @@ def teach(
 
 
 def _counted(some: list["Answer"]) -> str:
-    return f"{len(some):,} answer{'s' * (len(some) != 1)}"
+    return several(len(some), "answer")
 
 
 def answers(

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from distcat.categories.lexicon.difference import Difference, compare
-from distcat.errors import UserError
+from distcat.errors import UserError, several
 from distcat.job.job import Job
 from distcat.progress import notice
 from distcat.store.location import Location
@@ -25,7 +25,7 @@ def checking_drift(
             return
         change = known or compare(job.parent.verified(LEXICON), folder / LEXICON, examples=0)
         facts.drift = job.summary.drift = round(change.drift, 3)
-        notice(f"{change.new_words:,} new words; {change.drift:.1f}% of tokens changed category.")
+        notice(f"{several(change.new_words, 'new word')}; {change.drift:.1f}% of tokens changed category.")
         if limit is not None and not job.force and (problem := _excess(change, limit)):
             folder.delete_folder()
             raise UserError(f"{problem}; --force publishes anyway")

@@ -8,6 +8,7 @@ from itertools import starmap
 import pyarrow as pa
 
 from distcat.categories.steps.counting import Counted
+from distcat.errors import several
 from distcat.job.job import Job
 from distcat.job.sharding import Sharded, spread
 from distcat.progress import notice
@@ -66,6 +67,6 @@ def thin(job: Job, corpus: Sharded, counted: Counted, copies: int) -> Counted:
         return counted
     notice(
         f"Repeats: {excess:,} tokens ({excess / corpus.tokens:.1%}) are not learnt from, since they are further copies"
-        f" of {len(repeats):,} sentence{'s' * (len(repeats) > 1)}."
+        f" of {several(len(repeats), 'sentence')}."
     )
     return replace(counted, step=step, repeats=repeats, tokens=counted.tokens - excess)

@@ -43,7 +43,8 @@ def text_settings(sources: list[Source], request: Request, parent: Version | Non
         reason = reason or f"as in version {parent.number}"
         if reads_alike(text, parent) and (facts.text.has_old_rules or not request.fresh):
             text = facts.text.model_copy(update={"tokenizer": tokenizer})
-            notice(f"Tokenizer: {title}." if own else f"Tokenizer: {tokenizer}, {reason}.")
+            named = "the one that suits each file" if tokenizer == "auto" else tokenizer
+            notice(f"Tokenizer: {title}." if own else f"Tokenizer: {named}, {reason}.")
             if text.has_old_rules and not (own or settings.text.rules) and _was_chosen(parent, text):
                 _compare_with_new_rules(samples_of(sources, settings.input), text, parent)
             return text.using(own or "auto")

@@ -156,7 +156,7 @@ def tag_files(
         yield output
     for value in choice.options:
         warn_if_mostly_unseen(unseen[value], total[value])
-    choice.warn_of_missing(total, "tokens have _ for a category")
+    choice.warn_of_missing(total, "token", "_ for a category")
 
 
 def _groups(choice: Choice[_Labeller], reading: Reading) -> Iterator[Groups]:

@@ -18,6 +18,7 @@ from distcat.categories.top_up.additions import find_additions, may_top_up
 from distcat.categories.top_up.placing import gather_added, stage_added, train_newcomers, weigh
 from distcat.categories.top_up.publishing import Amendment
 from distcat.cluster.membership import falling
+from distcat.errors import several
 from distcat.job.job import Job
 from distcat.job.sharding import Sharded
 from distcat.lexicons.rows import rows_for
@@ -46,7 +47,9 @@ def top_up(job: Job, corpus: Sharded, request: Request, text: TextSettings) -> b
     new = added.words.filter(is_new)
     if not request.seeds.keys().isdisjoint(new.to_pylist()):
         return False
-    notice(f"Topping up version {parent.number} with {len(added.ids):,} tokens; its words keep their categories.")
+    notice(
+        f"Topping up version {parent.number} with {several(len(added.ids), 'token')}; its words keep their categories."
+    )
 
     with job.phase("counts"):
         counted, bigrams = add_to_counts(job, corpus, parent, additions.shard("added")), count_bigrams(evidence)

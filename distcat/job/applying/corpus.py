@@ -10,7 +10,7 @@ from functools import cache, partial
 from typing import Any
 
 from distcat.engines.execution import Engines, Execution, open_engines
-from distcat.errors import DistcatError, UserError
+from distcat.errors import DistcatError, UserError, several
 from distcat.io.columns import column_warning
 from distcat.io.copies import store_pipe
 from distcat.io.delta import read_snapshot
@@ -87,9 +87,9 @@ def annotate_corpus(
             job.close()
             table.tidy()
     rest = "." if len(due) == len(inputs) else "; the rest are up to date."
-    notice(f"{first.VERBS[1]} {len(due):,} of {len(inputs):,} inputs into {folder}{rest}")
+    notice(f"{first.VERBS[1]} {len(due):,} of {several(len(inputs), 'input')} into {folder}{rest}")
     if lost:
-        warn(f"Replaced the {lost:,} rows of {_counted(merge.replaced)}, whose content has changed.")
+        warn(f"Replaced the {several(lost, 'row')} of {_counted(merge.replaced)}, whose content has changed.")
     if merge.dropped:
         some = f" with {' and '.join(reading.where)}" * any(old.name in spared for old in merge.dropped)
         notice(f"Dropped the rows{some} of {_counted(merge.dropped)}, which can no longer be found.")
@@ -97,7 +97,7 @@ def annotate_corpus(
         advice = "--drop-missing removes them in a run that names where they were"
         warn(f"{folder} keeps the rows of {_counted(merge.missing)}, which can no longer be found; {advice}.")
     if bad_rows := sum(len(one.bad_rows) for one in inputs):
-        warn(f"Set {bad_rows:,} bad rows aside in the Parquet file {folder / '_bad-rows'}.")
+        warn(f"Set {several(bad_rows, 'bad row')} aside in the Parquet file {folder / '_bad-rows'}.")
 
 
 def _counted(inputs: list[Input]) -> str:
@@ -160,7 +160,7 @@ def _do_what_is_due(
         annotator.warn_if_unknown(unknown[value], tokens[value])
     if warning := next(filter(None, (part.get("warning") for output in outputs for part in output)), None):
         warn(warning)
-    choice.warn_of_missing(rows, "rows have null results")
+    choice.warn_of_missing(rows, "row", "null results")
     for row in bad_rows.to_pylist():
         due[row["file"]].bad_rows.append(row)
     return list(inputs.values()), files, {one.name for one in due.values()}

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from distcat.arrays import Ints, offsets_of
-from distcat.errors import UserError
+from distcat.errors import UserError, several
 from distcat.io.blocks import Records
 from distcat.io.conditions import distinct_values
 from distcat.io.formats import has_columns
@@ -76,10 +76,10 @@ class Choice(Generic[Option]):
             return iter([(self.value_of(source), records)])
         return ((value, records.take(rows)) for value, rows in rows_by_value(records.table, keys[0]))
 
-    def warn_of_missing(self, rows: Counter[Value], outcome: str) -> None:
+    def warn_of_missing(self, rows: Counter[Value], unit: str, outcome: str) -> None:
         """`rows` counts those of each value."""
         if list(rows := +rows) == [None] and None in self.options and len(self.options) > 1:
             warn(f"No row has a value in a column named {self.column!r}, so all got the model for a null.")
         if self.column and (rows := Counter({value: n for value, n in rows.items() if value not in self.options})):
             named = [shown(self.column, value) for value, _ in rows.most_common(5)] + ["others"] * (len(rows) > 5)
-            warn(f"There is no model for {', '.join(named)}, so {rows.total():,} {outcome}.")
+            warn(f"There is no model for {', '.join(named)}, so {several(rows.total(), unit)} got {outcome}.")

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from distcat.errors import DistcatError, UserError
+from distcat.errors import DistcatError, UserError, several
 from distcat.io.conditions import Condition
 from distcat.io.source import Source
 from distcat.io.sources import Inputs
@@ -14,6 +14,7 @@ from distcat.job.by_column.models import Models, newest_versions
 from distcat.job.by_column.splitting import Columns, Splitter
 from distcat.job.model import TrainedModel
 from distcat.job.running import Order, run_job, stored_sources
+from distcat.job.sharding import first_of
 from distcat.progress import notice, warn
 from distcat.store.archive import held
 from distcat.store.leases import is_leased, lease
@@ -91,8 +92,8 @@ def _inputs_of(sources: list[Source], whole: Inputs) -> Inputs:
 def _report_bad_rows(run: Run, splitter: Splitter) -> None:
     if splitter.bad_rows:
         write_table(run.folder / BAD_ROWS, splitter.bad_rows)
-        first = "{file}, line {line}: {reason}".format_map(splitter.bad_rows[:1].to_pylist()[0])
-        warn(f"Set {len(splitter.bad_rows):,} bad rows aside in {run.folder / BAD_ROWS}. First: {first}")
+        first = first_of(splitter.bad_rows)
+        warn(f"Set {several(len(splitter.bad_rows), 'bad row')} aside in {run.folder / BAD_ROWS}. First: {first}")
     else:
         (run.folder / BAD_ROWS).delete()
 
