@@ -26,6 +26,7 @@ class _Tagged:
     words: Sentences
     found: Ints
     tags: Sentences
+    is_guessed: Bools | None  # whether each token's own tag is the gold one
 
 
 def score(
@@ -35,7 +36,8 @@ def score(
     if column not in ("upos", "xpos"):
         raise UserError(f"--column takes upos or xpos, not {column!r}")
     decoder, tokens, events, unseen = tagger.decoder, 0, 0, 0
-    likelihood, labelled = 0.0, []
+    likelihood, labelled, tagger = 0.0, [], tagger.with_answers()
+    has_tags = tagger.has_universal and (column == "upos" or tagger.overlay.changes_tags)
     for source, progress in zip(gold, readings_of(gold, reading), strict=True):
         for block in read_blocks(progress, decoder.splitting):
             words = normalise(block.sentences, decoder.text)
@@ -46,7 +48,8 @@ def score(
             if block.conllu and len(block.conllu.cells):
                 if len(tags := block.conllu.sentences(column)) != len(words) or len(tags.ids) != len(words.ids):
                     raise UserError(f"{source.label} has a word whose {column.upper()} cell is empty")
-                labelled.append(_Tagged(words, decoder.categories(words), tags))
+                is_guessed = numbers(pc.equal(tagger.universal_tags(words)[0], tags.tokens())) if has_tags else None
+                labelled.append(_Tagged(words, decoder.categories(words), tags, is_guessed))
     if not tokens:
         raise UserError(f"there are no words in {gold[0].label}")
     entropy = -likelihood / events / np.log(2)
@@ -79,7 +82,9 @@ def _against_gold(decoder: Decoder, blocks: list[_Tagged], column: str, confusio
     is_unseen = (decoder.rows(words.words) < 0)[ids]
     ranks = np.where(is_unseen, -1, numbers(pc.index_in(words.words, shortlist).fill_null(len(shortlist) - 1))[ids])
     stages = pairwise([0, *CategoryFacts.of(decoder.version).stage_ends])
+    guessed = [block.is_guessed for block in blocks if block.is_guessed is not None]
     scores: dict[str, Any] = standard_scores(table) | {
+        "upos_accuracy": float(100 * np.concatenate(guessed)[is_scored].mean()) if guessed else None,
         "meta_accuracy": meta_accuracy(first, table - first),
         "unseen_accuracy": accuracy(is_unseen),
         "accuracy_by_stage": [accuracy((start <= ranks) & (ranks < end)) for start, end in stages],

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from distcat.arrays import Array, Float32s, offsets_of
 from distcat.categories.fit import induce
-from distcat.categories.lexicon.vectors import all_vectors
+from distcat.categories.lexicon.vectors import NO_VECTORS, all_vectors
 from distcat.categories.tagger import Tagger
 from distcat.errors import UserError
 from distcat.io.streams import batched, items_of, text_array, token_array
@@ -58,7 +58,7 @@ class CategoryVectorizer(TransformerMixin, BaseEstimator):
             tagger = self._tagger(X, run).with_answers()
             if self.features == "vectors":
                 if not (found := all_vectors(tagger.version)):
-                    raise UserError("the model has no word vectors at hand; give the run folder of one that has them")
+                    raise UserError(NO_VECTORS)
                 order = numbers(pc.sort_indices(found[0]))
                 self.words_, self.vectors_ = found[0].take(order), found[1][order]
                 names = [f"vector_{place}" for place in range(self.vectors_.shape[1])]

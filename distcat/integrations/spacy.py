@@ -78,10 +78,10 @@ class Component:
         self.vocab.lookups.set_table("lexeme_cluster", table)
 
     def _set_vectors(self, tagger: "distcat.Tagger") -> None:
-        from distcat.categories.lexicon.vectors import all_vectors
+        from distcat.categories.lexicon.vectors import NO_VECTORS, all_vectors
 
         if not (found := all_vectors(tagger.version)):
-            warn("The model has no word vectors at hand. They stay in the run folder, so give that to have them.")
+            warn(NO_VECTORS)
             self.vocab.vectors = Vectors(strings=self.vocab.strings)
             return
         keys = [self.vocab.strings.add(word) for word in found[0].to_pylist()]

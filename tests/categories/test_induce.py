@@ -1,19 +1,21 @@
 import gzip
 import json
 import re
+import shutil
 import subprocess
 import sys
 import unicodedata
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from distcat import Lexicon, UserError, evaluate, induce, load, tag_corpus, tag_files
+from distcat import Lexicon, Teacher, UserError, evaluate, induce, load, tag_corpus, tag_files
 from distcat.categories.metrics import meta_accuracy, standard_scores
 from distcat.categories.stored import LEXICON_SCHEMA
-from tests.toy import CLASSES, toy_conllu, toy_sentences, toy_text
+from tests.toy import CLASSES, tagged_sentences, toy_conllu, toy_sentences, toy_text
 
 
 @pytest.fixture
@@ -198,3 +200,15 @@ def test_someone_elses_folder_is_left_alone(tmp_path):
     with pytest.raises(UserError, match="holds other files"):
         induce(toy_sentences(), tmp_path, classes=CLASSES)
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("lexicon.parquet", "mine")]
+
+
+def test_evaluate_scores_the_tags_that_tag_gives_and_follows_answers(toy_run, tmp_path):
+    (gold := tmp_path / "gold.conllu").write_text(toy_conllu(40, seed=5))
+    run, sentences = shutil.copytree(toy_run, tmp_path / "run"), tagged_sentences(40, seed=5)
+    tagged = load(run).pipe([word for word, _ in sentence] for sentence in sentences)
+    pairs = zip(chain.from_iterable(tagged), chain.from_iterable(sentences), strict=True)
+    expected = 100 * np.mean([token.upos == tag for token, (_, tag) in pairs])
+    assert evaluate(run, gold)["upos_accuracy"] == pytest.approx(expected)
+    assert evaluate(run, gold, column="xpos")["upos_accuracy"] is None
+    Teacher(run).teach(gold)
+    assert evaluate(run, gold, column="xpos")["upos_accuracy"] == 100

@@ -14,6 +14,8 @@ from distcat.text.sentences import STRING, numbers
 
 _BATCH = 20_000
 
+NO_VECTORS = "The model has no word vectors at hand. They stay in the run folder, and the preset `fast` learns none."
+
 
 def vector_batches(version: Version, columns: tuple[str, ...] = ("word", "vector")) -> Iterator[pa.RecordBatch]:
     """None, if the version has no vectors."""
