@@ -25,7 +25,8 @@ def versions(run: options.RunArgument, as_json: options.JsonOption = False) -> N
 
 
 def _version_cells(row: "VersionRow") -> tuple[object, ...]:
-    notes = [f"rollback to {row['restored']}"] * bool(row["restored"]) + ["pruned"] * row["pruned"]
+    notes = [f"rollback to {row['restored']}"] * bool(row["restored"])
+    notes += ["top-up"] * row["topped_up"] + ["pruned"] * row["pruned"]
     drift, unseen = (None if share is None else f"{share:.1f}%" for share in (row["drift"], row["unseen"]))
     figures = row["tokens"], row["words"], drift, row["perplexity"], row["unigram_perplexity"], unseen
     return row["version"], row["created"][:19].replace("T", " "), *figures, ", ".join(notes)

@@ -23,7 +23,8 @@ def _choose(wanted: str | None, is_text: Mapping[str, bool], label: str, learnt:
     if len(names) == 1:
         return names[0]
     problem = f"there is no text column {wanted!r}" if wanted else "the text column is unclear"
-    message = f"{label}: {problem}; name it with --text-column. The columns are: {', '.join(is_text) or 'none'}"
+    advice = "a parser reads its tags from that" if wanted in ("upos", "xpos") else "name it with --text-column"
+    message = f"{label}: {problem}; {advice}. The columns are: {', '.join(is_text) or 'none'}"
     if unread := [name for name in is_text if not is_text[name]]:
         message += f". Only strings and lists of strings are read, so not {', '.join(unread)}"
     raise UserError(message)

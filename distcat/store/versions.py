@@ -23,6 +23,7 @@ class VersionRow(TypedDict):
     unigram_perplexity: float | None
     unseen: float | None
     restored: int | None
+    topped_up: bool
     pruned: bool
 
 
@@ -36,6 +37,7 @@ def versions(run: RunPath) -> list[VersionRow]:
         | {name: version.manifest.facts.get(name) for name in ("tokens", "words", "classes", "drift")}
         | {name: getattr(version.facts.quality, name, None) for name in ("perplexity", "unigram_perplexity", "unseen")}
         | {"restored": version.manifest.restored, "pruned": version.is_pruned}
+        | {"topped_up": bool(version.manifest.facts.get("topped_up"))}
         for version in opened.versions()
     )
     return cast(list[VersionRow], list(rows))

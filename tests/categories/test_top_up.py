@@ -114,7 +114,7 @@ def test_new_words_are_placed_and_can_be_queried(folder):
     assert len(lexicon.examples("newtion")) == 3
     assert lexicon.describe(found["dog"]["category"])["typical"]
     rerun(folder)
-    assert Run(folder / "run").last_number() == 3
+    assert [row["topped_up"] for row in distcat.versions(folder / "run")] == [False, True, True]
 
 
 def test_text_without_new_words_and_with_repeats(base, folder):

@@ -7,6 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from distcat import UserError, evaluate, induce, load, tag_corpus, tag_files
+from distcat.io.columns import text_columns
 from tests.conftest import ROOT
 from tests.io.test_readers import read, saved
 
@@ -88,3 +89,8 @@ def test_files_that_leave_no_doubt_are_read_together(tmp_path):
         table(tmp_path, f"{number}.jsonl", {key: "the dog"})
     saved(tmp_path, "more.txt", "the dog")
     assert len(b"".join(tag_files(load(STORED / "categories"), [tmp_path])).splitlines()) == 3
+
+
+def test_a_missing_column_of_tags_is_not_one_to_name():
+    with pytest.raises(UserError, match="no text column 'upos'; a parser reads its tags"):
+        text_columns(pa.schema({"tokens": pa.list_(pa.string())}), [None, "upos"], "the table")
