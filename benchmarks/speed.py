@@ -42,11 +42,12 @@ def commands(corpus: Path, scratch: Path, peer: str | None, many_classes: bool) 
         return measure(*DISTCAT, "induce", text, "--out", run, *options)
 
     induce()  # compiles the kernels that only a corpus with a tail needs
-    print(f"One word count takes {unit:.2f} s. The first `demo` compiles for {cold.wall - warm.wall:.1f} s.")
+    print(f"One word count takes {unit:.2f} s. The first `demo` takes {cold.wall:.1f} s, and the next {warm.wall:.1f}.")
     print_header("command", "word counts", "CPU, s", "wall, s", "memory, MB")
     one, two = np.median([[induce("--workers", workers) for workers in (1, 2)] for _ in range(3)], 0)
     one, two = report("`induce`, one worker", Cost(*one)), report("`induce`, two workers", Cost(*two))
-    report("`tag`", measure(*DISTCAT, "tag", run, corpus))
+    tagging = [measure(*DISTCAT, "tag", run, corpus) for _ in range(4)][1:]  # the first compiles
+    report("`tag`", Cost(*np.median(tagging, 0)))
 
     lines = corpus.read_text("utf-8").splitlines(keepends=True)
     print_row("`tagger.tag`, a sentence at a time", (singly := singly_seconds(run, lines)) / unit, singly, "", "")
