@@ -170,7 +170,7 @@ def test_mistakes_in_the_command(distcat, corpus, tmp_path):
         ((corpus,), "either --out"),
         ((corpus, "--model", tmp_path, "--trainer", "em"), "train.trainer is for learning"),
         ((corpus, "--out", tmp_path / "run", "--version", 1), "goes with --model"),
-        ((corpus, "--out", tmp_path / "run", "--format", "xml"), "conllu, brackets"),
+        ((corpus, "--out", tmp_path / "run", "--format", "xml"), "conllu, tree, brackets"),
         ((raw, "--out", tmp_path / "run", "--column", "upos"), "this needs tags"),
     ):
         assert message in distcat("parse", *arguments, status=2).stderr
