@@ -76,7 +76,7 @@ class Decoder:
         if rows is None:
             rows = read_table(version.verified(prefix + LEXICON), COLUMNS)
         self._words, self._counts = buffers(rows["word"].cast(STRING).combine_chunks()), numbers(rows["count"])
-        self._known, self._tokens = memberships_of(rows, self.classes), np.maximum(self.stored.tokens, 0.01)
+        self._known = memberships_of(rows, self.classes)
         self._latest_rows, self._latest_shares = _Latest[Int64s](), _Latest[_Shares]()
 
     @cached_property
@@ -196,7 +196,7 @@ class Decoder:
         return self._lattice_of(self._known.data, self._known.indices, self._known.indptr)
 
     def _lattice_of(self, shares: Float64s, categories: Int32s, starts: Int64s) -> lattice.Lattice:
-        return self._lattice(starts, categories, shares / self._tokens[categories])
+        return self._lattice(starts, categories, self.stored.emissions(shares, categories))
 
     def _lattice(self, starts: Int64s, categories: Int32s, emissions: Float64s) -> lattice.Lattice:
         return lattice.Lattice.of(starts, categories, emissions, self.stored.transitions, self.classes + 1)

@@ -79,9 +79,8 @@ class _Parsing(Annotator):
         in_row = np.where(heads > 0, heads + offsets[rows_of(offsets)] - rows[rows_of(rows)], heads).astype(np.int32)
         values = {"tags": tagged.tags.tokens(), "heads": pa.array(in_row, mask=heads == NO_HEAD)}
         values |= {"relations": trees.relations, "chunks": self.model.chunks(tagged)}
-        tagger, is_raw = self._reader.tagger, block.texts is not None and block.texts.type == STRING
-        is_doubtful = is_raw and self._reader.splits_at_spaces_unasked
-        warning = prose_warning(tagger.version, block.words) if tagger and is_doubtful else None
+        version, is_raw = self._reader.splits_as, block.texts is not None and block.texts.type == STRING
+        warning = prose_warning(version, block.words) if version and is_raw else None
         return Annotation(token_columns(block.words, firsts, block.texts, values), *counts, block.texts, warning)
 
     def warn_if_unknown(self, unknown: int, tokens: int) -> None:

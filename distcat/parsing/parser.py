@@ -149,8 +149,8 @@ class Parser(TrainedModel):
         if not (splitting := reader.text):
             raise UserError("this parser needs a tag for each word, so it takes a list of (word, tag), not raw text")
         sentences, counts = tokenise(text_array(texts), splitting.using(tokenizer))
-        if reader.tagger and tokenizer == "auto" and reader.splits_at_spaces_unasked:
-            warn_if_prose(reader.tagger.version, sentences, once=True)
+        if reader.splits_as and tokenizer == "auto":
+            warn_if_prose(reader.splits_as, sentences, once=True)
         trees = self._analyse(reader.of_lists(grouped(sentences.tokens(), sentences.offsets)))
         return (Forest(filter(None, trees[start:stop])) for start, stop in pairwise(offsets_of(counts)))
 

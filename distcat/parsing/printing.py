@@ -57,8 +57,8 @@ def printed(
         before = 0
         for reading in readings_of(sources, settings):
             for passage in checked(reader, known_tags, reader.read(reading), reading.piece.source):
-                if not before and passage.source and reader.tagger and reader.splits_at_spaces_unasked:
-                    warn_if_prose(reader.tagger.version, passage.words)
+                if not before and passage.source and reader.splits_as:
+                    warn_if_prose(reader.splits_as, passage.words)
                 yield passage, before
                 before += len(passage.words)
 

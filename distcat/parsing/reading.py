@@ -31,6 +31,7 @@ from distcat.parsing.model.tagsets import is_punctuation
 from distcat.parsing.settings import GroupSettings, SplittingSettings
 from distcat.parsing.tagged import OF_GROUPS, Tagged, as_universal, likeliest_tags
 from distcat.store.location import Location, checksum_of
+from distcat.store.run import Version
 from distcat.text.sentences import STRING, Sentences, grouped, split_on_spaces, text
 from distcat.text.settings import TextSettings
 from distcat.text.shards import Columns, read_shard
@@ -102,8 +103,9 @@ class TagReader:
         return own.model_copy(update=self.splitting.model_dump(exclude_defaults=True))
 
     @property
-    def splits_at_spaces_unasked(self) -> bool:
-        return self.splitting.tokenizer == "auto" and bool(self.text and self.text.tokenizer == "whitespace")
+    def splits_as(self) -> Version | None:
+        """The tagger's version, if raw text is split as its corpus was."""
+        return self.tagger.version if self.tagger and self.splitting.tokenizer == "auto" else None
 
     @property
     def needs_tags(self) -> bool:

@@ -98,7 +98,7 @@ def test_words_that_a_top_up_placed_may_move_in_the_next_whole_run(text, run, tm
     lines = [line for line in text.read_text().splitlines(True) if " w0 " in line]
     (more := tmp_path / "b.txt").write_text("".join(lines).replace(" w0 ", " new "))
     with monkeypatch.context() as untrained:  # so that its spelling alone places it, wrongly
-        untrained.setattr(running, "train_newcomers", lambda *own: own[4][np.flatnonzero(own[5])])
+        untrained.setattr(running, "train_newcomers", lambda *own: own[5][np.flatnonzero(own[6])])
         assert distcat.induce([text, more], out, settings=settings).version.manifest.facts["topped_up"]
 
     def kin():

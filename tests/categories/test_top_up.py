@@ -1,5 +1,4 @@
 import shutil
-from collections import Counter
 from itertools import pairwise
 
 import numpy as np
@@ -20,7 +19,7 @@ from distcat.store.run import Run
 from distcat.text.sentences import Sentences
 from tests.engines.corpus import SENTENCES
 from tests.engines.corpus import SETTINGS as SMALL
-from tests.engines.test_same_result import table_rows
+from tests.engines.test_same_result import check_tables
 from tests.toy import CLASSES
 
 SETTINGS = SMALL | {"top_up": 2}
@@ -75,13 +74,7 @@ def test_counts_equal_a_plain_count_and_old_words_stay(base, folder, names):
         tokens = rerun(folder)
     assert tokens == len(" ".join(FIRST + SECOND).split())
     sentences, run = SENTENCES + [line.split() for line in FIRST + SECOND], folder / "run"
-    words = Counter(word for sentence in sentences for word in sentence)
-    pairs = Counter(pair for sentence in sentences for pair in pairwise(["", *sentence, ""]))
-    assert [tuple(row.values()) for row in table_rows(run, "vocabulary")] == sorted(words.items())
-    assert sorted(tuple(row.values()) for row in table_rows(run, "bigrams")) == sorted(
-        (*p, n) for p, n in pairs.items()
-    )
-    assert sorted(row["word"] for row in table_rows(run, "stages")) == sorted(words)
+    words, pairs = check_tables(run, sentences)
 
     old, new, version = rows(base), rows(folder), Run(run).version()
     assert [(word, row["count"]) for word, row in new.items()] == sorted(words.items())

@@ -20,14 +20,16 @@ def table_rows(run, name):
     return [row for entry in folder.files() for row in read_table(entry.location).to_pylist()]
 
 
-def check_tables(run):
-    words = Counter(word for sentence in SENTENCES for word in sentence)
-    pairs = Counter(pair for sentence in SENTENCES for pair in pairwise(["", *sentence, ""]))
+def check_tables(run, sentences=SENTENCES):
+    """Returns the plain counts of words and of pairs."""
+    words = Counter(word for sentence in sentences for word in sentence)
+    pairs = Counter(pair for sentence in sentences for pair in pairwise(["", *sentence, ""]))
     assert [tuple(row.values()) for row in table_rows(run, "vocabulary")] == sorted(words.items())
     assert sorted(tuple(row.values()) for row in table_rows(run, "bigrams")) == sorted(
         (*p, n) for p, n in pairs.items()
     )
     assert sorted(row["word"] for row in table_rows(run, "stages")) == sorted(words)
+    return words, pairs
 
 
 def test_tables_equal_a_plain_count(local_run):

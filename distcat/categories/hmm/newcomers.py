@@ -24,7 +24,7 @@ _PENALTY = 1.0  # on words that are mostly seen once, so it does not grow with t
 
 @dataclass(frozen=True)
 class Newcomers(Model):
-    """Its one table is p(category | word). Over a category's tokens, that is an emission but for the word's count."""
+    """Its one table is p(category | word)."""
 
     expectation: HmmExpectation
     memberships: sp.csr_array  # the start
@@ -54,7 +54,7 @@ class Newcomers(Model):
         return cls({"emissions": table}, {"emissions": np.zeros(len(used))}, expectation, start, tagger)
 
     def probabilities(self, weights: Mapping[str, Float64s]) -> dict[str, Float64s]:
-        emissions = self.learnt(weights).data / np.maximum(self.tagger.tokens, 0.01)[self.memberships.indices]
+        emissions = self.tagger.emissions(self.learnt(weights).data, self.memberships.indices)
         return {"emissions": emissions, "transitions": self.tagger.transitions.ravel()}
 
     def learnt(self, weights: Mapping[str, Float64s]) -> sp.csr_array:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from distcat.arrays import Float32s, Float64s, offsets_of
+from distcat.arrays import Float32s, Float64s, Ints, offsets_of
 from distcat.categories.hmm.features import Template, apply_template, indicator
 from distcat.cluster.guesser import Guesser
 from distcat.text.sentences import STRING, numbers
@@ -43,6 +43,10 @@ class StoredTagger:
     @cached_property
     def _guesser(self) -> Guesser:
         return Guesser(self.endings, self.ending_table)
+
+    def emissions(self, shares: Float64s, categories: Ints) -> Float64s:
+        """From p(category | word) to p(word | category), but for the word's count, which every category shares."""
+        return shares / np.maximum(self.tokens[categories], 0.01)
 
     def guess(self, words: pa.Array, templates: Mapping[str, Template]) -> Float64s:
         """Probabilities for unseen words from their spelling, (words, classes)."""

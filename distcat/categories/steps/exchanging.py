@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from distcat.arrays import Bools, Float32s, Int32s, Int64s, Ints, rows_of
+from distcat.arrays import Array, Bools, Float32s, Int32s, Int64s, Ints, rows_of
 from distcat.categories.settings import CategorySettings
 from distcat.categories.steps.counting import Counted
 from distcat.categories.steps.embedding import Vectors
@@ -177,11 +177,13 @@ def _inherited(parent: Version, ranked: Ranked) -> tuple[Int32s, Bools]:
     gives none, so they are those of the last whole run, which its vectors keep.
     """
     labels, counts = np.full(len(ranked), -1, np.int32), np.zeros(len(ranked))
-    counted = VECTORS if CategoryFacts.of(parent).topped_up else LEXICON
-    for file, column, values in ((LEXICON, "category", labels), (counted, "count", counts)):
-        for rows in read_batches(parent.verified(file), ["word", column]):
+    columns: dict[str, dict[str, Array]] = {LEXICON: {"category": labels}}
+    columns.setdefault(VECTORS if CategoryFacts.of(parent).topped_up else LEXICON, {})["count"] = counts
+    for file, wanted in columns.items():
+        for rows in read_batches(parent.verified(file), ["word", *wanted]):
             is_ranked = (ranks := ranked.of(rows["word"])) >= 0
-            values[ranks[is_ranked]] = numbers(rows[column])[is_ranked]
+            for column, values in wanted.items():
+                values[ranks[is_ranked]] = numbers(rows[column])[is_ranked]
     before, now = (np.floor(np.log1p(own) / np.log(_COUNT_STEP)) for own in (counts, ranked.true_counts))
     return labels, before != now
 

@@ -14,7 +14,7 @@ from distcat.store.location import Location
 from distcat.store.tables import read_table
 from distcat.text.bigrams import Counts, gathering
 from distcat.text.sentences import STRING, in_order, numbers
-from distcat.text.strings import search_sorted
+from distcat.text.strings import places_in_order
 
 
 def _categories_in(part: Location, classes: int) -> Callable[[pa.Array], Int32s]:
@@ -22,12 +22,7 @@ def _categories_in(part: Location, classes: int) -> Callable[[pa.Array], Int32s]
     table = read_table(part, ["word", "category"])
     known, categories = table["word"].combine_chunks().cast(STRING), numbers(table["category"])
     categories = np.append(categories, np.int32(classes))
-
-    def of(words: pa.Array) -> Int32s:
-        places, is_word = search_sorted(known, words)
-        return categories[np.where(is_word, places, -1)]
-
-    return of
+    return lambda words: categories[places_in_order(words, known)]
 
 
 def _split(counted: Counted, lexicon: list[Location], classes: int, part: int) -> list[Counts]:

@@ -144,7 +144,7 @@ def tag_files(
     for groups, counts, block, has_spaces, output in engine.map(render, read()):
         for (value, some), count in zip(groups, counts, strict=True):
             own = choice.options.get(value)
-            if is_as_corpus and own and own.text.tokenizer == "whitespace" and not (total[value] or some.conllu):
+            if is_as_corpus and own and not (total[value] or some.conllu):
                 warn_if_prose(own.tagger.version, some.sentences)
             total[value] += len(some.sentences.ids)
             unseen[value] += count

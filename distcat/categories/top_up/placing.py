@@ -15,7 +15,6 @@ from distcat.categories.request import Request
 from distcat.categories.settings import CategorySettings
 from distcat.categories.steps.staging import StoredTargets
 from distcat.categories.stored import CategoryFacts
-from distcat.categories.top_up.additions import Additions
 from distcat.cluster.items import Items
 from distcat.cluster.membership import falling, from_labels
 from distcat.cluster.profiles import Sides, Totals, bounds_from, dense, nearness, profiles_of
@@ -111,17 +110,18 @@ def weigh(guesses: sp.csr_array, words: Int64s, counts: Ints, profiles: Sides, p
 def train_newcomers(
     job: Job,
     after: Step,
-    additions: Additions,
+    shard: Location,
+    words: pa.Array,
     tagger: StoredTagger,
     start: sp.csr_array,
     is_new: Bools,
     request: Request,
 ) -> sp.csr_array:
-    """`start` has a row for each word of the added text. The result has those of the new words."""
+    """`start` has a row for each of the shard's `words`. The result has those of the new words."""
     settings = request.settings
     if settings.train.rounds and is_new.any():
         names = settings.hmm.templates if settings.train.features else ("word",)
-        model = Newcomers.of(tagger, additions.sentences().words, start, is_new, names, request.templates)
+        model = Newcomers.of(tagger, words, start, is_new, names, request.templates)
         how = settings.train.model_copy(update={"trainer": "em"})
-        start = model.learnt(job.train(job.step("training", after), model, [additions.shard("evidence")], how).weights)
+        start = model.learnt(job.train(job.step("training", after), model, [shard], how).weights)
     return start[np.flatnonzero(is_new)]

@@ -70,7 +70,8 @@ def top_up(job: Job, corpus: Sharded, request: Request, text: TextSettings) -> b
             own = places_among(new, (band := contexts.read(0, 0)).words)
             start = weigh(guesses, np.flatnonzero(is_new), band.counts[own], profiles.take(own), pairs)
     with job.phase("train"):
-        learnt = train_newcomers(job, contexts.step, additions, decoder.stored, start, is_new, request)
+        shard = additions.shard("evidence")
+        learnt = train_newcomers(job, contexts.step, shard, added.words, decoder.stored, start, is_new, request)
         rows = np.where(is_new, len(is_new) + np.cumsum(is_new) - 1, np.arange(len(is_new)))
         memberships = sp.vstack([guesses, falling(learnt, LEAST_SHARE)], format="csr")[rows]
 

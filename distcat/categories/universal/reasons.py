@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 
 from distcat.arrays import Array, Int64s
 from distcat.categories.universal.tags import NAMES, TAGS
+from distcat.errors import several
 from distcat.text.sentences import numbers, places_among
 from distcat.text.spelling import CAPITAL, DIGIT, SYMBOLS, shapes
 
@@ -71,7 +72,7 @@ class Reasons:
         size = "short " if length < 0.8 else "long " if length > 1.25 else ""
         needed = np.searchsorted(np.cumsum(self._largest[own, ::-1]), 0.8 * tokens) + 1
         if needed <= _FEW_WORDS:
-            return f"a closed class, mostly {needed} {size}word{'s' * int(needed > 1)}"
+            return f"a closed class, mostly {several(int(needed), f'{size}word')}"
         if (share := self._largest[own].sum() / tokens) > 0.5:
             return f"{_FEW_WORDS} of its {self._words[own]:,} {size}words make up {share:.0%} of it"
         return f"an open class of {self._words[own]:,} {size}words"
